@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
+export CHECKPOINT_DISABLE := 1
+
+.PHONY: demo test lint bench tools
+
+demo: .venv/installed
+	@$(BIN)/python scripts/fetch_tools.py opentofu
+	@sh examples/fleet/demo.sh
+
+test: tools
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: tools
+	$(BIN)/python -m benchmarks
+
+tools: .venv/installed
+	@$(BIN)/python scripts/fetch_tools.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]' py-rattler
+	@touch $@
