@@ -18,6 +18,7 @@ PACKAGES = {
     "kubernetes-server": ("1.34.3", ["kube-apiserver", "kube-controller-manager"]),
     "kubernetes-client": ("1.34.3", ["kubectl"]),
     "kubernetes-helm": ("4.2.0", ["helm"]),
+    "bubblewrap": ("0.11.1", ["bwrap"]),
     "vault": ("2.0.1", ["vault"]),
     "go-sops": ("3.13.1", ["sops"]),
     "postgresql": ("18.6", ["initdb", "postgres"]),
