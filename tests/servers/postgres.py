@@ -79,4 +79,12 @@ def _within_reach(programs, home):
     if all(folder.stat().st_mode & 0o001 for folder in (programs, *programs.parents)):
         return programs
     unneeded = shutil.ignore_patterns("include", "*.a", "doc", "man", "terminfo")
-    return shutil.copytree(programs.parent, home / "installation", symlinks=True, ignore=unneeded) / programs.name
+    copy = shutil.copytree(programs.parent, home / "i", symlinks=True, ignore=unneeded)
+    # conda-forge's build finds its data by a path inside each program. Slashes pad ours to the same length.
+    old = os.fsencode(programs.parent)
+    new = os.fsencode(copy).rjust(len(old), b"/")
+    assert len(new) == len(old), f"{copy} must be no longer than {programs.parent}"
+    for name in ("initdb", "postgres"):
+        program = copy / programs.name / name
+        program.write_bytes(program.read_bytes().replace(old, new))
+    return copy / programs.name
