@@ -1,0 +1,1 @@
+"""JSON, YAML and .env files as values that know their lines. Pure."""

@@ -1,0 +1,61 @@
+"""Files of variable values, in each format that we read."""
+
+from __future__ import annotations
+
+from varsmith.formats.json import read_json
+from varsmith.hcl.evaluate import Invalid, read_tfvars
+from varsmith.places import Document, Location
+from varsmith.problems import VarsmithError, failure
+from varsmith.values.value import Value
+
+
+def read_engine_file(document: Document, name: str) -> dict[str, Value]:
+    """A file as the engines read it: JSON if its name says so, and HCL otherwise."""
+    return _json_entries(document) if name.endswith(".json") else read_tfvars(document)
+
+
+def environment_value(name: str, text: str, where: Location) -> Value:
+    """Text from the environment or the command line, which the system does not promise to be UTF-8."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise failure("encoding", f"the value of {name} is not UTF-8 text", where) from None
+    return Value(text, where)
+
+
+def is_dotenv(name: str) -> bool:
+    return name.endswith(".env") or name.startswith(".env.")
+
+
+def read_source_file(document: Document, name: str) -> dict[str, Value]:
+    name = name.lower()
+    if name.endswith(".tfvars"):
+        values = read_tfvars(document)
+        if invalid := [value.cause.problems[0] for value in values.values() if isinstance(value, Invalid)]:
+            raise VarsmithError(*invalid)
+        return values
+    if name.endswith(".json"):
+        return _json_entries(document) if document.text.strip() else {}
+    if name.endswith((".yaml", ".yml")):
+        from varsmith.formats.yaml import read_yaml
+
+        documents = read_yaml(document)
+        if len(documents) > 1:
+            raise failure("syntax", "a values file holds one YAML document, and this is a second", documents[1].where)
+        return entries(documents[0]) if documents else {}
+    if is_dotenv(name):
+        from varsmith.formats.dotenv import read_dotenv
+
+        return read_dotenv(document)
+    hint = "Its name must end in .tfvars, .json, .yaml, .yml or .env."
+    raise failure("syntax", f"cannot tell the format of {name}", document.at(0, 0), hint)
+
+
+def entries(value: Value) -> dict[str, Value]:
+    if not isinstance(value.data, dict):
+        raise failure("syntax", f"expected a map of names to values, not {value.noun}", value.where)
+    return value.data
+
+
+def _json_entries(document: Document) -> dict[str, Value]:
+    return {name: value for name, value in entries(read_json(document)).items() if name != "//"}

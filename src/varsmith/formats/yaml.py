@@ -1,0 +1,181 @@
+"""YAML, built from the parser's events so that scalars keep their spelling and limits hold before anything grows."""
+
+from __future__ import annotations
+
+import re
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import yaml
+
+from varsmith.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, TOO_DEEP, TOO_MANY
+from varsmith.places import Document, Location
+from varsmith.problems import failure
+from varsmith.values.numbers import NUMERIC, format_number, parse_number
+from varsmith.values.value import Value, from_plain
+
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_BOOLEANS = {
+    spelling: truth
+    for truth, words in ((True, ("true", "yes", "on")), (False, ("false", "no", "off")))
+    for word in words
+    for spelling in (word, word.title(), word.upper())
+}
+_TAG = "tag:yaml.org,2002:"
+_TEXT_TAGS = {"!", _TAG + "str", _TAG + "timestamp"}
+_NEUTRAL_TAGS = {None, *(_TAG + name for name in ("int", "float", "bool", "null", "map", "seq"))}
+_HINTS = {
+    "mapping values are not allowed": 'Check the indentation, and quote text that holds ": ".',
+    "did not find expected key": "Check the indentation and the quotes.",
+    "did not find expected '-'": "Check the indentation.",
+    "could not find expected ':'": 'Check the indentation, and that a space follows each ":".',
+    "cannot start any token": "Indent with spaces, not tabs, and quote text that starts with @, % or `.",
+    "tab character": "Indent with spaces, not tabs.",
+}
+
+
+class _Anchored(NamedTuple):
+    value: Value
+    values: int
+    characters: int
+    height: int
+
+
+def read_yaml(document: Document) -> list[Value]:
+    """Each document in the file, leaving out the empty ones."""
+    reader = _Reader(document)
+    try:
+        return reader.documents()
+    except yaml.MarkedYAMLError as cause:
+        start = cause.problem_mark.index if cause.problem_mark else 0
+        hint = next((hint for sign, hint in _HINTS.items() if sign in str(cause.problem)), "")
+        raise failure("syntax", f"invalid YAML: {cause.problem}", document.at(start, start + 1), hint) from None
+    except yaml.reader.ReaderError as cause:
+        start = len(document.text.encode()[: cause.position].decode(errors="ignore"))
+        raise failure("syntax", f"invalid YAML: {cause.reason}", document.at(start, start + 1)) from None
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        self.next: Any = yaml.CSafeLoader(document.text).get_event
+        self.anchors: dict[str, _Anchored] = {}
+        self.values = self.characters = self.deepest = 0
+
+    def documents(self) -> list[Value]:
+        found = []
+        while not isinstance(event := self.next(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.DocumentStartEvent):
+                self.anchors.clear()
+                found.append(self.node(self.next(), 0))
+        return [value for value in found if value.data is not None]
+
+    def place(self, event: Any) -> Location:
+        return self.document.at(event.start_mark.index, event.end_mark.index)
+
+    def grow(self, values: int, characters: int, depth: int, where: Location) -> None:
+        self.values += values
+        self.characters += characters
+        if depth > self.deepest:
+            self.deepest = depth
+        if depth > MAX_DEPTH:
+            raise failure("limit", TOO_DEEP, where)
+        if self.values > MAX_VALUES or self.characters > 4 * MAX_FILE_BYTES:
+            raise failure("limit", TOO_MANY, where)
+
+    def node(self, event: Any, depth: int) -> Value:
+        where = self.place(event)
+        if type(event) is yaml.AliasEvent:
+            if (anchored := self.anchors.get(str(event.anchor))) is None:
+                hint = "An anchor must come first and cannot hold itself. Quote text that starts with *."
+                raise failure("syntax", "the alias names no finished anchor", where, hint)
+            self.grow(anchored.values, anchored.characters, depth + anchored.height, where)
+            return anchored.value.keyed(None)
+        if event.tag not in _NEUTRAL_TAGS and event.tag not in _TEXT_TAGS:
+            raise failure("syntax", "YAML tags are not supported", where, "Quote text that starts with !.")
+        if event.anchor is None:
+            return self.content(event, depth, where)
+        self.anchors.pop(event.anchor, None)
+        values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, depth
+        value = self.content(event, depth, where)
+        size = _Anchored(value, self.values - values, self.characters - characters, self.deepest - depth)
+        self.anchors[event.anchor] = size
+        self.deepest = max(deepest, self.deepest)
+        return value
+
+    def content(self, event: Any, depth: int, where: Location) -> Value:
+        if type(event) is yaml.ScalarEvent:
+            self.grow(1, len(event.value), depth, where)
+            return Value(event.value, where) if event.style or event.tag in _TEXT_TAGS else _guess(event.value, where)
+        self.grow(1, 0, depth, where)
+        if type(event) is yaml.SequenceStartEvent:
+            items = []
+            while type(event := self.next()) is not yaml.SequenceEndEvent:
+                items.append(self.node(event, depth + 1))
+            return Value(items, where.through(self.place(event)))
+        entries: dict[str, Value] = {}
+        inherited: dict[str, Value] = {}
+        while type(event := self.next()) is not yaml.MappingEndEvent:
+            key = self.place(event)
+            if type(event) is not yaml.ScalarEvent:
+                raise failure("syntax", "a key must be plain text", key, "Quote a value that starts with {{.")
+            if event.value in entries:
+                raise failure("syntax", "duplicate key", key, f"It is also set at {entries[event.value].key}.")
+            self.characters += len(event.value)
+            item = self.node(self.next(), depth + 1)
+            if event.value == "<<" and not event.style:
+                for base in item.data if isinstance(item.data, list) else [item]:
+                    if not isinstance(base.data, dict):
+                        raise failure("syntax", "<< takes a map or a list of maps", key)
+                    inherited = base.data | inherited
+            else:
+                item.key = key
+                entries[event.value] = item
+        return Value(inherited | entries if inherited else entries, where.through(self.place(event)))
+
+
+def _guess(text: str, where: Location) -> Value:
+    """An unquoted scalar. Dates, times and hexadecimal stay text, since nothing is lost that way."""
+    if text in _NULLS:
+        return Value(None, where)
+    data: bool | Decimal
+    if text in _BOOLEANS:
+        data = _BOOLEANS[text]
+        exact = text in ("true", "false")
+    elif NUMERIC.match(text):
+        try:
+            data = parse_number(text)
+        except ValueError as cause:
+            raise failure("limit", str(cause), where, "If it is text, quote it.") from None
+        exact = format_number(data) == text
+    else:
+        return Value(text, where)
+    return Value(data, where, spelling=None if exact else text, unquoted=True)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+
+def _represent(dumper: _Dumper, value: Value) -> yaml.Node:
+    data = value.data
+    if isinstance(data, Decimal):
+        text = format_number(data)
+        return dumper.represent_scalar(_TAG + ("float" if "." in text else "int"), text)
+    if isinstance(data, str):
+        quoted = NUMERIC.match(data) or re.search("[\x85\u2028\u2029]", data)
+        return dumper.represent_scalar(_TAG + "str", data, '"' if quoted else "|" if "\n" in data else None)
+    if isinstance(data, dict):
+        return dumper.represent_mapping(_TAG + "map", [(Value(name), item) for name, item in data.items()])
+    return dumper.represent_data(data)
+
+
+_Dumper.add_representer(Value, _represent)
+
+
+def write_yaml(*documents: object) -> str:
+    return yaml.dump_all(map(from_plain, documents), Dumper=_Dumper, allow_unicode=True, sort_keys=False, width=120)

@@ -1,0 +1,1 @@
+"""HCL text to syntax to values, and back. Pure."""

@@ -1,0 +1,300 @@
+"""A recursive-descent parser for HCL's native syntax."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from varsmith.hcl import templates
+from varsmith.hcl.scanner import HEREDOC, IDENTIFIER, Scanner
+from varsmith.hcl.syntax import (
+    Attribute,
+    Block,
+    Body,
+    Call,
+    Conditional,
+    Expression,
+    For,
+    Name,
+    ObjectOf,
+    Operation,
+    Splat,
+    Traversal,
+    TupleOf,
+    Unary,
+)
+from varsmith.places import Document
+from varsmith.values.numbers import LEADING_ZEROS, parse_number
+from varsmith.values.value import Value
+
+# How far to read a block: "parse" its expressions, "outline" them as text, or "skip" to its closing brace.
+Reading = Literal["parse", "outline", "skip"]
+
+_PLAIN_STRING = re.compile(r'"([^"\\$%\n]*)"')
+_NUMBER = re.compile(r"[0-9]+(?:\.?(?=[eE][-+]?[0-9])|\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_INDEX = re.compile(r"[0-9]+")
+_FUNCTION_NAME = re.compile(rf"{IDENTIFIER.pattern}(?:::{IDENTIFIER.pattern})*")
+_OPERATOR = re.compile(r"\|\||&&|[=!<>]=|[-+*%<>]|/(?!\*)")
+_LEVELS = {"||": 1, "&&": 2, "==": 3, "!=": 3, "<": 4, ">": 4, "<=": 4, ">=": 4, "+": 5, "-": 5, "*": 6, "/": 6, "%": 6}
+_KEYWORDS = {"true": True, "false": False, "null": None}
+_QUOTE_HINT = 'Strings take straight double quotes: "text".'
+
+
+def parse_file(document: Document, blocks: Mapping[str, Reading], attributes: Reading = "parse") -> Body:
+    """A whole file. `blocks` says how to read each type of block; an unlisted top-level one is skipped."""
+    return Parser(document).body(blocks, attributes, opened=None)
+
+
+def parse_expression(document: Document) -> Expression:
+    parser = Parser(document)
+    parser.multiline = True
+    expression = parser.expression()
+    if parser.peek():
+        raise parser.fail("unexpected text after the value")
+    return expression
+
+
+class Parser(Scanner):
+    def body(self, readings: Mapping[str, Reading], reading: Reading, opened: int | None) -> Body:
+        body = Body({}, [])
+        while (character := self.peek(over_lines=True)) != ("" if opened is None else "}"):
+            start = self.position
+            if not character:
+                raise self.fail("the block is never closed", opened)
+            if not (found := self.match(IDENTIFIER)):
+                raise self.fail("expected a name", hint="Names are not quoted." if character == '"' else "")
+            name, where = found[0], self.since(start)
+            if self.peek() == "=" and not self.text.startswith("==", self.position):
+                if name in body.attributes:
+                    raise self.fail(
+                        f'duplicate key "{name}"', start, f"It is also set at {body.attributes[name].where}."
+                    )
+                self.position += 1
+                self.peek()
+                first = self.position
+                expression = self.expression() if reading == "parse" else None
+                if expression is None:
+                    self.skip_expression()
+                span = self.since(first)
+                body.attributes[name] = Attribute(name, where, self.text[first : self.position], span, expression)
+            else:
+                labels, inner = self.block(readings, readings.get(name, "skip" if opened is None else reading))
+                body.blocks.append(Block(name, labels, where, inner))
+            character = self.peek()
+            if character not in ("\n", "") and not (character == "}" and opened is not None):
+                hint = "Entries are not separated by commas or semicolons." if character in ",;" else ""
+                raise self.fail("expected a new line after the value", hint=hint)
+        self.position += 1
+        return body
+
+    def block(self, readings: Mapping[str, Reading], reading: Reading) -> tuple[list[str], Body]:
+        self.count()
+        labels = []
+        while self.peek() != "{":
+            label = self.match(IDENTIFIER) or self.match(_PLAIN_STRING)
+            if label:
+                labels.append(label[label.lastindex or 0])
+            elif self.peek() == '"' and isinstance(escaped := templates.parse_quoted(self), Value):
+                labels.append(str(escaped.data))
+            else:
+                raise self.fail('expected "=" and a value after the name')
+        opened = self.position
+        self.position += 1
+        if reading == "skip":
+            self.skip_block(opened)
+            return labels, Body({}, [])
+        self.descend()
+        body = self.body(readings, reading, opened)
+        self.depth -= 1
+        return labels, body
+
+    def expression(self) -> Expression:
+        self.descend()
+        self.peek()
+        start = self.position
+        result = self.term()
+        end = self.position
+        if self.peek() not in ",\n]})":
+            result = self.operation(result, start, 1)
+            end = self.position
+            if self.take("?"):
+                then = self.expression()
+                self.expect(":", "and the conditional's other result")
+                otherwise = self.expression()
+                result, end = Conditional(self.since(start), result, then, otherwise), self.position
+        self.position = end
+        self.depth -= 1
+        return result
+
+    def operation(self, first: Expression, start: int, weakest: int) -> Expression:
+        rest: list[tuple[str, Expression]] = []
+        while True:
+            end = self.position
+            self.peek()
+            found = _OPERATOR.match(self.text, self.position)
+            if not found or _LEVELS[found[0]] < weakest:
+                self.position = end
+                return Operation(self.since(start), first, rest) if rest else first
+            self.position = found.end()
+            self.descend()
+            rest.append((found[0], self.operation(self.term(), found.end(), _LEVELS[found[0]] + 1)))
+            self.depth -= 1
+
+    def term(self) -> Expression:
+        self.count()
+        character = self.peek()
+        start = self.position
+        if character and character in "-!":
+            self.position += 1
+            self.descend()
+            operand = self.term()
+            self.depth -= 1
+            return Unary(self.since(start), character, operand)
+        source = self.primary(character)
+        steps = self.steps()
+        return Traversal(self.since(start), source, steps) if steps else source
+
+    def primary(self, character: str) -> Expression:
+        start = self.position
+        if character == '"':
+            found = self.match(_PLAIN_STRING)
+            return Value(found[1], self.since(start)) if found else templates.parse_quoted(self)
+        if character and character in "[{(":
+            return self.bracketed(character)
+        if found := self.match(_NUMBER):
+            return self.number(found)
+        if found := self.match(_FUNCTION_NAME):
+            name, end = found[0], self.position
+            if self.peek() == "(":
+                call = self.bracketed("call")
+                assert isinstance(call, Call)
+                return Call(self.since(start), name, call.arguments)
+            self.position = end
+            return Value(_KEYWORDS[name], self.since(start)) if name in _KEYWORDS else Name(self.since(start), name)
+        if found := self.match(HEREDOC):
+            return templates.parse_heredoc(self, found)
+        raise self.fail("expected a value", hint=_QUOTE_HINT if character and character in "'`\u201c\u2018" else "")
+
+    def number(self, found: re.Match[str]) -> Value:
+        try:
+            number = parse_number(found[0])
+        except ValueError as cause:
+            raise self.fail(str(cause), found.start(), code="limit") from None
+        return Value(number, self.since(found.start()), spelling=found[0] if LEADING_ZEROS.match(found[0]) else None)
+
+    def steps(self, *, attributes_only: bool = False) -> list[Expression | Splat]:
+        steps: list[Expression | Splat] = []
+        while True:
+            end = self.position
+            character = self.peek()
+            start = self.position
+            if character == "." and not self.text.startswith("...", start):
+                self.position += 1
+                self.count()
+                if self.take("*"):
+                    steps.append(self.splat(start, attributes_only=True))
+                elif found := self.match(_INDEX):
+                    steps.append(self.number(found))
+                else:
+                    steps.append(Value(self.identifier("an attribute name after the dot"), self.since(start)))
+            elif character == "[" and not attributes_only:
+                self.position += 1
+                outer, self.multiline = self.multiline, True
+                index = None if self.take("*") else self.expression()
+                self.expect("]", "after the index")
+                self.multiline = outer
+                steps.append(self.splat(start, attributes_only=False) if index is None else index)
+            else:
+                self.position = end
+                return steps
+
+    def splat(self, start: int, *, attributes_only: bool) -> Splat:
+        self.descend()
+        steps = self.steps(attributes_only=attributes_only)
+        self.depth -= 1
+        return Splat(self.since(start), steps)
+
+    def bracketed(self, opener: str) -> Expression:
+        start = self.position
+        self.position += 1
+        outer, self.multiline = self.multiline, True
+        result: Expression
+        if opener == "(":
+            # The empty operation keeps `(name)` from being taken for a bare key.
+            inner = self.expression()
+            self.expect(")", "to close the parenthesis")
+            result = Operation(self.since(start), inner, []) if isinstance(inner, Name) else inner
+        elif opener == "call":
+            arguments = self.items(")", start)
+            result = Call(self.since(start), "", arguments)
+        elif self.keyword("for"):
+            result = self.loop(start, "]" if opener == "[" else "}")
+        elif opener == "[":
+            items = self.items("]", start)
+            literals = [item for item in items if isinstance(item, Value)]
+            where = self.since(start)
+            result = Value(literals, where) if len(literals) == len(items) else TupleOf(where, items)
+        else:
+            self.multiline = False
+            result = self.object(start)
+        self.multiline = outer
+        return result
+
+    def items(self, closer: str, start: int) -> list[Expression]:
+        items = []
+        while (character := self.peek()) != closer:
+            if not character:
+                raise self.fail("the bracket is never closed", start)
+            items.append(self.expression())
+            if closer == ")":
+                self.take("...")
+            if not self.take(",") and self.peek() not in (closer, ""):
+                raise self.fail(f'expected "," or "{closer}" after the element')
+        self.position += 1
+        return items
+
+    def object(self, start: int) -> Expression:
+        items: list[tuple[Expression, Expression]] = []
+        while (character := self.peek(over_lines=True)) != "}":
+            if not character:
+                raise self.fail("the brace is never closed", start)
+            first = self.position
+            key = self.expression()
+            self.values -= 1  # a key is not a value
+            if isinstance(key, Value) and (word := self.text[first : self.position]) in _KEYWORDS:
+                key = Name(key.where, word)
+            elif isinstance(key, Name) and character == '"':
+                key = Operation(key.where, key, [])
+            if not (self.take("=") or self.take(":")):
+                raise self.fail('expected "=" and a value after the key')
+            items.append((key, self.expression()))
+            if not self.take(",") and self.peek() not in "\n}":
+                raise self.fail("expected a comma or a new line between entries")
+        self.position += 1
+        entries = {}
+        for key, item in items:
+            name = key.name if isinstance(key, Name) else key.text if isinstance(key, Value) else None
+            if name is None or not isinstance(item, Value):
+                return ObjectOf(self.since(start), items)
+            item.key = key.where
+            entries[name] = item
+        return Value(entries, self.since(start))
+
+    def loop_head(self) -> tuple[tuple[str | None, str], Expression]:
+        first = self.identifier('a name after "for"')
+        names = (first, self.identifier("a second name")) if self.take(",") else (None, first)
+        if not self.keyword("in"):
+            raise self.fail('expected "in" after the names')
+        return names, self.expression()
+
+    def loop(self, start: int, closer: str) -> For:
+        names, collection = self.loop_head()
+        self.expect(":", "after the collection")
+        key, value, grouped = None, self.expression(), False
+        if closer == "}":
+            self.expect("=>", "between the key and the value")
+            key, value, grouped = value, self.expression(), self.take("...")
+        condition = self.expression() if self.keyword("if") else None
+        self.expect(closer, 'to close the "for" expression')
+        return For(self.since(start), *names, collection, value, key, condition, grouped)

@@ -1,0 +1,11 @@
+"""Bounds on input, far above real use, so that a runaway file is refused instead of exhausting the machine."""
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_DEPTH = 64
+MAX_VALUES = 400_000  # in one file, after aliases and `for` expressions have expanded
+MAX_DIGITS = 1_000  # on either side of the decimal point
+MAX_MODULE_BYTES = 100 * 2**20
+
+TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
+TOO_MANY = f"the file holds or expands to more than {MAX_VALUES:,} values"
+TOO_LONG = f"the number has more than {MAX_DIGITS:,} digits"

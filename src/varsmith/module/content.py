@@ -1,0 +1,73 @@
+"""The files that make up a module's version: everything but state, dot-folders, values and manifests."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator, Set
+from pathlib import Path
+from typing import NamedTuple
+
+from varsmith.files import file_failure
+from varsmith.limits import MAX_MODULE_BYTES
+from varsmith.module.model import Module
+from varsmith.places import display_path
+from varsmith.problems import failure
+
+_NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")
+
+
+class ModuleFile(NamedTuple):
+    name: str
+    content: bytes
+    executable: bool = False
+
+
+def is_content(name: str) -> bool:
+    if name.startswith("."):
+        return name == ".terraform.lock.hcl"
+    return not (name.endswith(_NOT_CONTENT) or ".tfstate" in name or name in ("varsmith.yaml", "tfplan"))
+
+
+def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
+    """Sorted by name. `leave_out` holds the resolved paths of value sources and of our own output."""
+    if module.folder is None:
+        return [ModuleFile(name, module.inline[name].encode()) for name in module.names if is_content(name)]
+    files, size = [], 0
+    for path in _walk(module.folder, leave_out, ()):
+        try:
+            status = path.stat()
+            size += status.st_size
+            if size > MAX_MODULE_BYTES:
+                message = f"{display_path(module.folder)} holds more than {MAX_MODULE_BYTES >> 20} MiB"
+                raise failure("limit", message, hint="Keep the module in a folder of its own.")
+            name = path.relative_to(module.folder).as_posix()
+            files.append(ModuleFile(name, path.read_bytes(), bool(status.st_mode & 0o100)))
+        except OSError as cause:
+            raise file_failure("read", path, cause) from None
+    return sorted(files)
+
+
+def digest_files(files: list[ModuleFile]) -> str:
+    digest = hashlib.sha256()
+    for file in files:
+        digest.update(b"%s\0%d\0%s" % (os.fsencode(file.name), file.executable, hashlib.sha256(file.content).digest()))
+    return digest.hexdigest()
+
+
+def _walk(folder: Path, leave_out: Set[Path], ancestors: tuple[Path, ...]) -> Iterator[Path]:
+    """Links are followed, since shared files are often linked into a module, but never round a loop."""
+    real = folder.resolve()
+    if any(ancestor.is_relative_to(real) for ancestor in ancestors):
+        return
+    try:
+        paths = [
+            path for path in folder.iterdir() if is_content(path.name) and Path(os.path.realpath(path)) not in leave_out
+        ]
+    except OSError as cause:
+        raise file_failure("read", folder, cause) from None
+    for path in paths:
+        if path.is_dir():
+            yield from _walk(path, leave_out, (*ancestors, real))
+        elif path.is_file():
+            yield path

@@ -1,0 +1,39 @@
+"""Finding and calling Terraform or OpenTofu."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from varsmith.problems import failure
+
+ENGINES = ("tofu", "terraform")
+
+
+class Engine(NamedTuple):
+    """`name` decides which files a module has, even where the program is not installed."""
+
+    name: str
+    program: str | None
+
+    def require(self) -> str:
+        if self.program is None:
+            hint = "Install OpenTofu (opentofu.org/docs/intro/install) or Terraform, and choose with --engine."
+            raise failure("missing-program", f"{self.name} is not on PATH", hint=hint)
+        return self.program
+
+
+def find_program(name: str, environ: Mapping[str, str]) -> str | None:
+    # shutil.which would do, but importing shutil takes a tenth of a whole `resolve`.
+    filename = name + ".exe" if os.name == "nt" else name
+    paths = (os.path.abspath(os.path.join(folder, filename)) for folder in os.get_exec_path(environ))  # noqa: PTH100, PTH118
+    return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)  # noqa: PTH113
+
+
+def find_engine(choice: str | None, environ: Mapping[str, str]) -> Engine:
+    choice = choice or environ.get("VARSMITH_ENGINE")
+    if choice and choice not in ENGINES:
+        raise failure("usage", f'the engine must be "tofu" or "terraform", not "{choice}"', hint="See VARSMITH_ENGINE.")
+    engines = (Engine(name, find_program(name, environ)) for name in ([choice] if choice else ENGINES))
+    return next((engine for engine in engines if engine.program), Engine(choice or ENGINES[0], None))

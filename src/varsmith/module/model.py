@@ -1,0 +1,68 @@
+"""The parts of a module that bear on its variables."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+
+from varsmith.places import Location
+from varsmith.values.types import Type
+from varsmith.values.value import Value
+
+
+class Rule(NamedTuple):
+    """A `validation` block. Both expressions are HCL text, which only the engine evaluates."""
+
+    condition: str
+    message: str
+    where: Location
+
+
+class Variable(NamedTuple):
+    name: str
+    where: Location
+    type: Type | None = None  # None, unlike `any`, makes text stay text
+    default: Value | None = None
+    description: str = ""
+    sensitive: bool = False
+    ephemeral: bool = False
+    nullable: bool = True
+    rules: tuple[Rule, ...] = ()
+
+    @property
+    def secret(self) -> bool:
+        """An ephemeral value is one that must not be kept, so it gets a sensitive value's care."""
+        return self.sensitive or self.ephemeral
+
+
+class Backend(NamedTuple):
+    """A `backend` block, or a `cloud` block (kind "cloud"). Nested settings are named like `workspaces.name`."""
+
+    kind: str
+    settings: dict[str, Value]
+    where: Location
+
+    @property
+    def remote(self) -> bool:
+        return self.kind in ("cloud", "remote")
+
+    def text(self, name: str) -> str | None:
+        return self.settings[name].text if name in self.settings else None
+
+
+class Checkout(NamedTuple):
+    url: str
+    commit: str
+    root: Path
+
+
+class Module:
+    def __init__(self, folder: Path | None, inline: dict[str, str] | None = None) -> None:
+        self.folder = folder
+        self.inline = inline or {}  # the files of a module that has no folder
+        self.checkout: Checkout | None = None
+        self.names: list[str] = []
+        self.variables: dict[str, Variable] = {}
+        self.locals: dict[str, str] = {}
+        self.children: list[str] = []  # the paths of the local modules that it calls
+        self.backend: Backend | None = None

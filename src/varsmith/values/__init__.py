@@ -1,0 +1,1 @@
+"""Terraform values, their types, and conversion between them. Pure."""

@@ -1,0 +1,171 @@
+"""Conversion of a value to a type constraint, by the engines' rules, noting what they let slip."""
+
+from __future__ import annotations
+
+import json
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Literal, NamedTuple
+
+from varsmith.values.numbers import LEADING_ZEROS, NUMERIC, parse_number
+from varsmith.values.types import ANY, MAPPINGS, PRIMITIVES, Type, unify
+from varsmith.values.value import Step, Value
+
+Path = tuple[Step, ...]
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+
+
+class Finding(NamedTuple):
+    """Something wrong at `path`. `detail` continues a sentence that begins with the path, and quotes no data."""
+
+    kind: Literal["type", "unquoted", "unknown-attribute", "leading-zeros"]
+    path: Path
+    value: Value
+    detail: str = ""
+    holder: Type = ANY  # for an unknown attribute, the object type that lacks it
+
+    @property
+    def fatal(self) -> bool:
+        return self.kind in ("type", "unquoted")
+
+
+def convert(value: Value, wanted: Type) -> tuple[Value | None, list[Finding]]:
+    """The converted value, or None if any finding is fatal, and every finding."""
+    converter = _Converter()
+    converted = converter.convert(value, wanted, ())
+    return (None if converter.failures else converted), converter.findings
+
+
+class _Converter:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self.failures = 0
+
+    def refuse(self, value: Value, path: Path, detail: str, kind: Literal["type", "unquoted"] = "type") -> Value:
+        self.findings.append(Finding(kind, path, value, detail))
+        self.failures += 1
+        return value
+
+    def convert(self, value: Value, wanted: Type, path: Path) -> Value:
+        data, kind = value.data, wanted.kind
+        if data is None:
+            return value if kind == "any" else Value(None, value.where, wanted.concrete(), value.key)
+        if not isinstance(data, list | dict):
+            if kind in PRIMITIVES or kind == "any":
+                return self.primitive(value, kind, path)
+        elif kind == "any":
+            return self.untyped(value, data, path)
+        elif isinstance(data, dict):
+            if kind == "object":
+                return self.object(value, data, wanted, path)
+            if kind == "map":
+                return self.collection(value, data.items(), wanted, path)
+        elif kind == "tuple":
+            if len(data) != len(wanted.members):
+                return self.refuse(value, path, f"must have exactly {len(wanted.members)} elements")
+            items = [self.convert(item, wanted.members[index].type, (*path, index)) for index, item in enumerate(data)]
+            return Value(items, value.where, key=value.key)
+        elif kind in ("list", "set"):
+            return self.collection(value, enumerate(data), wanted, path)
+        return self.refuse(value, path, f"must be {'an' if kind == 'object' else 'a'} {kind}, not {value.noun}")
+
+    def untyped(self, value: Value, data: list[Value] | dict[str, Value], path: Path) -> Value:
+        if isinstance(data, list):
+            data = [self.convert(item, ANY, (*path, index)) for index, item in enumerate(data)]
+        else:
+            data = {_normal(name): self.convert(item, ANY, (*path, name)) for name, item in data.items()}
+        return Value(data, value.where, value.type if value.type.element else None, value.key)
+
+    def primitive(self, value: Value, kind: str, path: Path) -> Value:
+        data = value.data
+        if value.spelling is not None:
+            capitalised = kind == "any" and value.spelling.lower() == value.text
+            if value.unquoted and kind in ("string", "any") and not capitalised:
+                return self.refuse(value, path, "is unquoted, and YAML would change its text", "unquoted")
+            if LEADING_ZEROS.match(value.spelling):
+                self.findings.append(Finding("leading-zeros", path, value))
+        if kind in ("any", value.type.kind):
+            data = _normal(data) if isinstance(data, str) else data
+            if data is value.data and value.spelling is None:
+                return value
+        elif kind == "string":
+            data = value.text
+        elif kind == "bool" and isinstance(data, str) and data in _BOOLEANS:
+            data = _BOOLEANS[data]
+        elif kind == "number" and isinstance(data, str) and NUMERIC.match(data):
+            if LEADING_ZEROS.match(data):
+                self.findings.append(Finding("leading-zeros", path, value))
+            try:
+                data = parse_number(data)
+            except ValueError as cause:
+                return self.refuse(value, path, f"is refused: {cause}")
+        else:
+            wanted = "true or false" if kind == "bool" else "a number"
+            found = "other text" if isinstance(data, str) else value.noun
+            return self.refuse(value, path, f"must be {wanted}, not {found}")
+        return Value(data, value.where, key=value.key)
+
+    def object(self, value: Value, given: dict[str, Value], wanted: Type, path: Path) -> Value:
+        attributes = {}
+        for name, member_type, optional, default in wanted.members:
+            item = given.get(name)
+            if default is not None and (item is None or item.data is None):
+                item = default
+            if item is None and not optional:
+                self.refuse(value, path, f'lacks the attribute "{name}"')
+            attributes[name] = self.convert(item or Value(None, value.where), member_type, (*path, name))
+        for name, item in given.items():
+            if name not in attributes:
+                self.findings.append(Finding("unknown-attribute", (*path, name), item, holder=wanted))
+        return Value(attributes, value.where, key=value.key)
+
+    def collection(self, value: Value, given: Iterable[tuple[Step, Value]], wanted: Type, path: Path) -> Value:
+        element = wanted.element or ANY
+        failures = self.failures
+        items = {step: self.convert(item, element, (*path, step)) for step, item in given}
+        if items and element.has_any and self.failures == failures:
+            common = unify(item.type for item in items.values())
+            if common is not None:
+                items = {step: self.convert(item, common, (*path, step)) for step, item in items.items()}
+            types = {item.type for item in items.values()}
+            if wanted.kind == "map" or element != ANY:
+                types = types - {ANY} or types
+            if common is None or len(types) > 1:
+                return self.refuse(value, path, "must have elements that are all of one type")
+            element = types.pop()
+        result_type = Type(wanted.kind, element.concrete())
+        if wanted.kind == "map":
+            return Value(
+                {_normal(str(name)): item for name, item in items.items()}, value.where, result_type, value.key
+            )
+        elements = list(items.values())
+        if wanted.kind == "set" and self.failures == failures:
+            elements = sorted({item.identity(): item for item in elements}.values(), key=_set_order)
+        return Value(elements, value.where, result_type, value.key)
+
+
+def _normal(text: str) -> str:
+    """The engines hold every string in Unicode's composed form."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def _set_order(value: Value) -> tuple[bool, str | Decimal | bool]:
+    data = value.data
+    return (True, "") if data is None else (False, _sort_text(value) if isinstance(data, list | dict) else data)
+
+
+def _sort_text(value: Value) -> str:
+    """The engines order a set of collections by this rendering of each."""
+    data, kind = value.data, value.type.kind
+    if isinstance(data, list):
+        return ("<{}>" if kind == "tuple" else "[{}]").format("".join(f"{_sort_text(item)};" for item in data))
+    if isinstance(data, dict) and kind in MAPPINGS:
+        names = {name: f"{json.dumps(name, ensure_ascii=False)}:" if kind == "map" else "" for name in sorted(data)}
+        body = "".join(f"{prefix}{_sort_text(data[name])};" for name, prefix in names.items())
+        return f"{{{body}}}" if kind == "map" else f"<{body}>"
+    if isinstance(data, bool):
+        return "T" if data else "F"
+    if isinstance(data, Decimal):
+        return f"{float(data):.10g}"
+    return "~" if data is None else json.dumps(data, ensure_ascii=False)
