@@ -1,0 +1,1 @@
+"""HCP Terraform, Coder and Kubernetes: transport only."""

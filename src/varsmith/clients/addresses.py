@@ -1,0 +1,57 @@
+"""Service addresses, and the errors that any service gives."""
+
+from __future__ import annotations
+
+from ipaddress import ip_address
+from urllib.parse import quote, urlsplit
+
+from varsmith.places import NOWHERE, Location
+from varsmith.problems import VarsmithError, error, failure
+
+
+class ApiError(VarsmithError):
+    """`status` is None where no answer came."""
+
+    def __init__(self, status: int | None, message: str, hint: str = "") -> None:
+        super().__init__(error("service", message, hint=hint))
+        self.status = status
+
+    @property
+    def uncertain(self) -> bool:
+        """A write that ends like this may have happened all the same."""
+        return self.status is None or self.status >= 500
+
+
+def base_url(address: str, at: Location = NOWHERE) -> str:
+    """`https://host[:port][/path]`, in a form that can be compared."""
+    address = address.strip()
+    try:
+        url = urlsplit(address if "://" in address else f"https://{address}")
+        port = "" if url.port in (None, 443 if url.scheme == "https" else 80) else f":{url.port}"
+        host = (url.hostname or "").encode("idna").decode()
+    except ValueError:
+        raise failure("address", "the address is not a host name or a URL", at) from None
+    odd = url.username is not None or url.query or url.fragment or any(c in address for c in "\\ \t\r\n\0")
+    if url.scheme not in ("http", "https") or not host or odd:
+        raise failure("address", "the address must be a host name or an https URL, with no user or query", at)
+    result = f"{url.scheme}://{f'[{host}]' if ':' in host else host}{port}{url.path.rstrip('/')}"
+    if url.scheme == "http" and not is_loopback(result):
+        raise failure("address", f"{result} would carry a token unencrypted", at, "Plain http is for loopback only.")
+    return result
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return host == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def segment(name: str) -> str:
+    """A user's text as one segment of a URL's path."""
+    return name.replace(".", "%2E") if not name.strip(".") else quote(name, safe="")

@@ -1,0 +1,1 @@
+"""The manifests: their schema, and loading them into a project."""

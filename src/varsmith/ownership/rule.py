@@ -1,0 +1,117 @@
+"""The ownership rule: from what is wanted, what is held and who owns it, to what must be done."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from varsmith.manifest.targets import Policy
+from varsmith.ownership.claims import Claim
+
+Action = Literal[
+    "create", "update", "revert", "adopt", "delete", "release", "keep", "unverified", "foreign", "conflict"
+]
+WRITES: frozenset[Action] = frozenset({"create", "update", "revert", "adopt", "delete", "release"})
+
+
+class Key(NamedTuple):
+    category: str
+    name: str
+
+
+class Held(NamedTuple):
+    claim: Claim | None
+    readable: bool = True
+    intact: bool | None = True  # whether it is still what the claim's digest says; None if we cannot tell
+    mislabelled: bool = False  # its description is not the one wanted
+
+
+class Rules(NamedTuple):
+    owner: str
+    fingerprint: str
+    strategy: str = "tolerate"
+    include: Sequence[str] | None = None
+    exclude: Sequence[str] = ()
+    prune: bool = True
+    adopt_unreadable: bool = False
+    take_over: bool = False  # --adopt
+    rewrite_secrets: bool = False
+
+    def covers(self, name: str) -> bool:
+        included = self.include is None or any(fnmatchcase(name, glob) for glob in self.include)
+        return included and not any(fnmatchcase(name, glob) for glob in self.exclude)
+
+    def under(self, *policies: Policy | None) -> Rules:
+        """With each policy's fields in turn, weakest first."""
+        fields = {"strategy": "on_drift_strategy", "adopt_unreadable": "adopt"}
+        fields |= {name: name for name in ("include", "exclude", "prune")}
+        given = ((ours, getattr(policy, theirs, None)) for policy in policies for ours, theirs in fields.items())
+        return self._replace(**{name: value for name, value in given if value is not None})
+
+
+class Decision(NamedTuple):
+    key: Key
+    action: Action
+    reason: str = ""
+
+
+def decide(wanted: Mapping[Key, str], held: Mapping[Key, Held], rules: Rules) -> list[Decision]:
+    """`wanted` gives each value's keyed digest. Sorted; a variable that needs nothing is left out."""
+    decisions = (
+        _for_wanted(key, wanted[key], held.get(key), rules) if key in wanted else _for_unwanted(key, held[key], rules)
+        for key in sorted(wanted.keys() | held.keys())
+        if rules.covers(key.name)
+    )
+    return [decision for decision in decisions if decision]
+
+
+def _for_wanted(key: Key, digest: str, held: Held | None, rules: Rules) -> Decision | None:
+    if held is None:
+        return Decision(key, "create")
+    claim = held.claim
+    if claim is None:
+        return _unless_unreadable(Decision(key, "adopt"), held, rules)
+    if (claim.owner, claim.fingerprint) != (rules.owner, rules.fingerprint):
+        if rules.take_over:
+            return Decision(key, "adopt", f"taken from {claim.owner}")
+        return Decision(key, "conflict", _whose(claim, rules))
+    if claim.digest != digest:
+        return Decision(key, "update")
+    if held.intact is False:
+        return Decision(key, "keep" if rules.strategy == "ignore" else "revert", "edited outside")
+    if held.mislabelled:
+        return Decision(key, "update", "description")
+    if held.intact is None:
+        return Decision(key, "update", "rewritten") if rules.rewrite_secrets else Decision(key, "unverified")
+    return None
+
+
+def _for_unwanted(key: Key, held: Held, rules: Rules) -> Decision | None:
+    """Only what is ours is deleted, and under `reconcile` what is nobody's. Another stack's never is."""
+    claim = held.claim
+    if claim is None:
+        sweeps = rules.strategy == "reconcile" and rules.prune
+        return _unless_unreadable(Decision(key, "delete", "nobody's"), held, rules) if sweeps else None
+    if claim.owner != rules.owner:
+        return None
+    if claim.fingerprint != rules.fingerprint and not rules.take_over:
+        return Decision(key, "foreign", _whose(claim, rules))
+    return Decision(key, "delete" if rules.prune else "release")
+
+
+def _unless_unreadable(decision: Decision, held: Held, rules: Rules) -> Decision:
+    if held.readable or rules.adopt_unreadable or rules.take_over:
+        return decision
+    reason = "is sensitive and not ours, so its value would be lost for good. Allow that with policy.adopt or --adopt"
+    return Decision(decision.key, "conflict", reason)
+
+
+def _whose(claim: Claim, rules: Rules) -> str:
+    if claim.owner != rules.owner:
+        return f"belongs to {claim.owner}. Remove it from one of the stacks, or take it with --adopt"
+    return (
+        f"is claimed by {claim.owner} under another key ({claim.fingerprint}; ours is {rules.fingerprint}). Either "
+        "another team's stack has the same name (set spec.owner), or this runner lacks the team's VARSMITH_KEY. "
+        "--adopt takes it"
+    )

@@ -1,0 +1,1 @@
+"""Where values are read from: one file a kind."""

@@ -1,0 +1,57 @@
+"""The world that one command, or one reconciliation, sees. Whatever it reads, it reads once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from varsmith.memo import Memo
+from varsmith.module.engine import Engine
+from varsmith.places import NOWHERE, Location
+from varsmith.problems import failure
+
+if TYPE_CHECKING:
+    from varsmith.clients.kube import Kube
+    from varsmith.manifest.project import Project
+
+
+class Context(Memo):
+    def __init__(self, environ: Mapping[str, str], engine: Engine, project: Project | None = None) -> None:
+        super().__init__()
+        self.environ = environ
+        self.engine = engine
+        self.project = project
+        self.offline = False
+        self.kube_context: str | None = None
+        self.kube: Kube | None = None
+        self.cleanup = ExitStack()
+        # For a cluster's stacks, whose authors must not borrow this machine's files, environment or logins.
+        self.confined = False
+        self.allowed_addresses: Sequence[str] = ()
+        self.objects: Memo = self  # where the cluster's ConfigMaps and Secrets are remembered
+
+    def cluster_if_any(self) -> Kube | None:
+        def connect() -> Kube | None:
+            from varsmith.clients.kube import Kube, load_config
+
+            config = load_config(self.environ, self.kube_context)
+            kube = Kube(config) if config else None
+            if kube:
+                self.cleanup.callback(kube.close)
+            return kube
+
+        return self.kube or self.once("cluster", connect)
+
+    def cluster(self, at: Location = NOWHERE) -> Kube:
+        if kube := self.cluster_if_any():
+            return kube
+        raise failure("cluster", "no Kubernetes cluster is configured", at, "Set KUBECONFIG, or pass --context.")
+
+    def permit(self, host: str, at: Location) -> None:
+        """Call before connecting to a host that a manifest names."""
+        if self.offline:
+            raise failure("offline", f"{host} is not asked, because of --offline", at)
+        if self.allowed_addresses and not any(fnmatchcase(host, each.lower()) for each in self.allowed_addresses):
+            raise failure("refused", f"{host} is not among the addresses that the operator allows", at)

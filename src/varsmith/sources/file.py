@@ -1,0 +1,35 @@
+"""The File source."""
+
+from __future__ import annotations
+
+from varsmith.files import read_document
+from varsmith.formats.generated import read_header
+from varsmith.formats.varfile import is_dotenv, read_source_file
+from varsmith.manifest.sources import FileSource
+from varsmith.places import Document
+from varsmith.problems import failure
+from varsmith.sources.context import Context
+from varsmith.sources.reading import Reading
+
+
+def read(source: FileSource, context: Context, namespace: str | None) -> Reading:
+    path = source.local_path(source.path)
+
+    def load() -> Reading:
+        document = read_document(path, source.at("path"))
+        if read_header(document.text):
+            raise failure("source", f"{document.name} is Varsmith's own output, and no source", source.at("path"))
+        return parse(document, path.name, document.name)
+
+    return context.once(("File", path.resolve()), load)
+
+
+def parse(document: Document, filename: str, label: str) -> Reading:
+    values = read_source_file(document, filename)
+    if not is_dotenv(filename.lower()):
+        return Reading(label, values)
+    # In a .env file, TF_VAR_region means region, and beats a bare region.
+    prefixed = {name.removeprefix("TF_VAR_"): value for name, value in values.items() if name.startswith("TF_VAR_")}
+    return Reading(
+        label, {name: v for name, v in values.items() if not name.startswith("TF_VAR_")} | prefixed, text=True
+    )

@@ -1,0 +1,92 @@
+"""What `check` adds to evaluation: things that work, but are probably not what anyone meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence, Set
+from pathlib import Path
+
+from varsmith.module.declarations import auto_var_files
+from varsmith.places import Document, Location
+from varsmith.problems import Problem, did_you_mean, warning
+from varsmith.resolution.offers import Offer
+from varsmith.stacks.model import Evaluation
+from varsmith.stacks.session import Session
+
+
+def advise(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path], *, whole: bool) -> list[Problem]:
+    """`whole` says that these are all the project's stacks, without which nothing shared can be judged."""
+    whole = whole and all(each.complete and not each.hold for each in evaluations)
+    problems = [problem for each in evaluations for problem in unmarked_secrets(each)]
+    problems += _unloaded_files(evaluations, session, loaded)
+    problems += _idle_overrides(evaluations, whole)
+    return problems + list(_unused_keys(evaluations, session)) if whole else problems
+
+
+def unmarked_secrets(evaluation: Evaluation) -> Iterator[Problem]:
+    for name, resolved in evaluation.local.items() if evaluation.module else ():
+        if resolved.sensitive and not resolved.variable.secret and any(offer.sensitive for offer in resolved.winners):
+            message = f'"{name}" gets a sensitive value, but the module does not mark it, so Terraform would print it'
+            problem = warning("unmarked-secret", message, resolved.variable.where, "Add sensitive = true there.")
+            yield problem._replace(stack=evaluation.title)
+
+
+def project_value_files(session: Session) -> frozenset[Path]:
+    """Every file that any manifest reads values from or writes them to, and the manifests themselves."""
+
+    def collect() -> frozenset[Path]:
+        project = session.project
+        if project is None:
+            return frozenset()
+        from varsmith.manifest.references import value_files
+
+        specs = [*(stack.spec for stack in project.stacks.values()), *(layer.spec for layer in project.layers.values())]
+        return frozenset([*project.files, *(path for spec in specs for path in value_files(spec))])
+
+    return session.once("value files", collect)
+
+
+def _unloaded_files(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path]) -> Iterator[Problem]:
+    for module in dict.fromkeys(each.module for each in evaluations):
+        if module and module.folder and not module.checkout:
+            for name in sorted(set(module.names) - set(auto_var_files(module))):
+                path = module.folder / name
+                if name.endswith((".tfvars", ".tfvars.json")) and path.resolve() not in {
+                    *loaded,
+                    *project_value_files(session),
+                }:
+                    hint = "Name it in a File source or with -var-file, or rename it to end in .auto.tfvars."
+                    yield warning("unloaded-file", f"nothing loads {name}", Location(Document("", path)), hint)
+
+
+def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[Problem]:
+    """A layer's override is idle only if it is so for every stack in which it wins."""
+    verdicts: dict[Location, tuple[Offer, Offer] | None] = {}
+    for resolved in dict.fromkeys(resolved for each in evaluations for resolved in each.local.values()):
+        winner = resolved.winner
+        if winner and winner.tier == "manifest" and (whole or not winner.shared) and verdicts.get(winner.where, True):
+            below = resolved.idle_override()
+            verdicts[winner.where] = (winner, below) if below else None
+    for winner, below in filter(None, verdicts.values()):
+        message = f'the override of "{winner.name}" in {winner.holder} changes nothing'
+        yield warning("idle-override", message, winner.where, f"{below.holder.capitalize()} gives the same value.")
+
+
+def _unused_keys(evaluations: Sequence[Evaluation], session: Session) -> Iterator[Problem]:
+    unused = {
+        (o.where, o.name): o
+        for each in evaluations
+        for o in each.dropped
+        if o.tier == "manifest" and o.undeclared == "quiet"
+    }
+    for evaluation in evaluations if unused else ():
+        for offer in evaluation.offers:
+            if offer.name in evaluation.local:
+                unused.pop((offer.where, offer.name), None)
+    declared = {name for module in {each.module for each in evaluations} if module for name in module.variables}
+    for offer in unused.values():
+        hint = did_you_mean(offer.name, declared - {offer.name})
+        yield warning("unused-key", f'no stack uses "{offer.name}" from {offer.holder}', offer.where, hint)
+    attached = {holder.spec for each in evaluations for holder in each.holders}
+    for (_, name), layer in session.project.layers.items() if session.project else ():
+        if layer.spec not in attached:
+            yield warning("unused-layer", f"no stack takes layer {name}", layer.at(), "Check its selector.")

@@ -1,0 +1,171 @@
+"""Offers from one layer or stack: its `vars`, its `varsFrom`, and its environment."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from varsmith.hcl.evaluate import Invalid
+from varsmith.manifest.project import Holder
+from varsmith.manifest.sources import Environment, EnvVar, Source, Var
+from varsmith.places import Location
+from varsmith.problems import Problem, VarsmithError, error, warning
+from varsmith.resolution.offers import Offer, Tier
+from varsmith.sources.context import Context
+from varsmith.sources.kinds import read_source
+from varsmith.sources.objects import read_named
+from varsmith.sources.reading import ABSENT
+from varsmith.sources.single import is_optional, pick, read_value
+from varsmith.stacks.engine_inputs import PREFIX
+from varsmith.values.value import Value
+
+
+class Gatherer:
+    """A source that fails becomes a problem, and the rest are still read, so that one run reports them all."""
+
+    def __init__(self, holder: Holder, context: Context, namespace: str | None) -> None:
+        self.holder, self.context, self.namespace = holder, context, namespace
+        self.problems: list[Problem] = []
+
+    @contextmanager
+    def reading(self, optional: bool) -> Iterator[None]:
+        try:
+            yield
+        except VarsmithError as cause:
+            first = cause.problems[0]
+            if cause.code == "offline":
+                self.problems.append(warning("offline", first.message, first.location))
+            elif not (optional and cause.code in ABSENT):
+                self.problems += cause.problems
+
+    def values(self) -> list[Offer]:
+        """Weakest first."""
+        spec = self.holder.spec
+        inline = [(entry.override, offer) for entry in spec.vars for offer in self._var(entry)]
+        sourced = [offer for source in spec.vars_from for offer in self._source(source)]
+        above = spec.precedence == "vars"
+        offers = [
+            *(offer for override, offer in inline if not (above or override)),
+            *sourced,
+            *(offer for override, offer in inline if above or override),
+        ]
+        for offer in offers:
+            offer.tie = self.holder.priority if self.holder.by_selector else None
+        return offers
+
+    def _single(self, entry: Var | EnvVar, given: Value, tier: Tier) -> Iterator[Offer]:
+        source = entry.value_from
+        with self.reading(bool(source and is_optional(source))):
+            offer = Offer(
+                entry.name,
+                read_value(source, self.context, self.namespace) if source else given,
+                self.holder.label,
+                tier,
+                where=entry.at("name"),
+                decoding="text" if source else None,
+                sensitive=entry.sensitive or bool(source and source.secret_key_ref),
+            )
+            offer.inline, offer.from_environment = source is None, bool(source and source.env)
+            yield offer
+
+    def _var(self, entry: Var) -> list[Offer]:
+        offers = list(self._single(entry, entry.value, "manifest"))
+        for offer in offers:
+            offer.merge, offer.final, offer.description = entry.merge, entry.final, entry.description
+            offer.shared = self.holder.is_layer
+            offer.undeclared = "quiet" if self.holder.is_layer else "error"
+        return offers
+
+    def _source(self, source: Source) -> list[Offer]:
+        offers = []
+        with self.reading(source.optional):
+            reading = read_source(source, self.context, self.namespace)
+            chosen = (
+                [(key, key) for key in reading.values] if source.vars_keys is None else map(_renaming, source.vars_keys)
+            )
+            for key, name in chosen:
+                with self.reading(source.optional):
+                    offer = Offer(
+                        name,
+                        _lenient(reading.values.get(key)) or pick(reading, key, source.at("varsKeys")),
+                        self.holder.label,
+                        "manifest",
+                        decoding="text" if reading.text else None,
+                        sensitive=source.sensitive or reading.sensitive or key in reading.sensitive_keys,
+                    )
+                    offer.merge, offer.shared = source.merge, self.holder.is_layer
+                    offers.append(offer)
+        return offers
+
+    def environment(self, entries: Sequence[Environment]) -> list[Offer]:
+        """Weakest first, in Kubernetes' order: every envFrom, then every env."""
+        offers = []
+        for source in (source for entry in entries for source in entry.env_from):
+            reference = source.secret_ref or source.config_map_ref
+            assert reference
+            with self.reading(source.optional or reference.optional):
+                kind = "Secret" if source.secret_ref else "ConfigMap"
+                offers += self.keys_of(kind, reference.name, None, source.prefix, source.at())
+        for variable in (variable for entry in entries for variable in entry.env):
+            offers += self._single(variable, Value(variable.value, variable.at("value")), "variables")
+        for offer in offers:
+            text = offer.value.text or ""
+            if offer.sensitive and offer.from_environment and not text:
+                self.problems.append(error("empty-secret", f"the sensitive {offer.name} is empty", offer.where))
+            elif "\0" in text or "=" in offer.name or "\0" in offer.name:
+                self.problems.append(error("source", f"{offer.name} cannot be put in an environment", offer.where))
+        return offers
+
+    def keys_of(self, kind: str, name: str, only: str | None, prefix: str, at: Location) -> list[Offer]:
+        reading = read_named(kind, name, self.context, self.namespace, at)
+        return [
+            Offer(prefix + key, pick(reading, key, at), self.holder.label, "variables", sensitive=reading.sensitive)
+            for key in ([only] if only else reading.values)
+        ]
+
+
+def _renaming(entry: str) -> tuple[str, str]:
+    key, _, name = entry.partition(":")
+    return key, name or key
+
+
+def _lenient(found: Value | Problem | None) -> Value | None:
+    """A key that cannot be read, such as a binary one, matters only to a stack whose value it would be."""
+    return Invalid(VarsmithError(found), found.location, found.location) if isinstance(found, Problem) else found
+
+
+def terraform_variables(environment: Sequence[Offer]) -> list[Offer]:
+    """What the `TF_VAR_` entries of an environment offer."""
+    offers = []
+    for entry in environment:
+        if entry.name.startswith(PREFIX):
+            name = entry.name.removeprefix(PREFIX)
+            offer = Offer(
+                name,
+                entry.value,
+                entry.holder,
+                "variables",
+                where=entry.where,
+                decoding="engine",
+                sensitive=entry.sensitive,
+            )
+            offer.from_environment = entry.from_environment
+            offers.append(offer)
+    return offers
+
+
+class Gathered(NamedTuple):
+    values: list[Offer]
+    environment: list[Offer]
+    from_environment: list[Offer]
+    problems: list[Problem]
+
+
+def gather(holder: Holder, context: Context, namespace: str | None) -> Gathered:
+    def read() -> Gathered:
+        gatherer = Gatherer(holder, context, namespace)
+        values, environment = gatherer.values(), gatherer.environment(holder.spec.variables)
+        return Gathered(values, environment, terraform_variables(environment), gatherer.problems)
+
+    return context.once((holder, namespace), read) if holder.is_layer else read()

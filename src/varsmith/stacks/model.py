@@ -1,0 +1,82 @@
+"""The result of evaluating a stack or a plain module folder."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from varsmith.module.model import Module
+from varsmith.problems import Problem, has_errors
+from varsmith.resolution.offers import Offer
+from varsmith.resolution.variable import Resolved
+from varsmith.values.types import Type
+from varsmith.values.value import Value
+
+if TYPE_CHECKING:
+    from varsmith.manifest.project import Holder, Stack
+    from varsmith.versions.records import Version
+
+
+class Hold(NamedTuple):
+    """Take a stored version's values in place of the manifest's."""
+
+    version: Version
+    secrets: Literal["old", "current"]
+
+
+class Request(NamedTuple):
+    flags: tuple[Offer, ...] = ()
+    shell: bool = True
+    remote: bool = False  # also ask the workspace or Coder
+    validate: bool = True
+    hold: Hold | None = None
+
+
+class Evaluation:
+    def __init__(self, title: str, stack: Stack | None = None, folder: Path | None = None) -> None:
+        self.title, self.stack, self.folder = title, stack, folder
+        self.module: Module | None = None
+        self.holders: list[Holder] = []
+        self.offers: list[Offer] = []  # weakest first
+        self.dropped: list[Offer] = []
+        self.local: dict[str, Resolved] = {}
+        self.variables: dict[str, Resolved] = {}  # the same, or ranked with the remote values if those were read
+        self.environment: dict[str, Offer] = {}
+        self.remote_environment: dict[str, Offer] = {}
+        self.problems: list[Problem] = []
+        self.complete = True  # every source was read
+        self.executes_locally = False  # the module has a workspace, and that runs nothing itself
+        self.hold: Hold | None = None
+
+    @property
+    def failed(self) -> bool:
+        return has_errors(self.problems)
+
+    @property
+    def runs_remotely(self) -> bool:
+        backend = self.module and self.module.backend
+        return bool(backend and backend.remote) and not self.executes_locally
+
+    def values(self) -> dict[str, Value]:
+        return {name: each.value for name, each in self.variables.items() if each.value is not None}
+
+    def declared_type(self, name: str) -> Type | None:
+        """With no module to ask, a value is taken to suit its variable, and a null to be for a string."""
+        resolved = self.variables[name] if name in self.variables else self.local[name]
+        if self.module or resolved.value is None or resolved.value.data is None:
+            return resolved.variable.type
+        return resolved.value.type
+
+    def is_secret(self, entry: Offer) -> bool:
+        """An entry of the environment is as sensitive as the variable that it sets."""
+        resolved = self.local.get(entry.name.removeprefix("TF_VAR_")) if entry.name.startswith("TF_VAR_") else None
+        return entry.sensitive or bool(resolved and resolved.sensitive)
+
+
+def as_the_engine_would(evaluation: Evaluation, *also: str) -> Evaluation:
+    """Turns into warnings the errors that only `check` and `apply` stop for, and those with the codes given."""
+    forgiven = ("unknown-attribute", *also)
+    evaluation.problems = [
+        problem._replace(severity="warning") if problem.code in forgiven else problem for problem in evaluation.problems
+    ]
+    return evaluation

@@ -1,0 +1,160 @@
+"""The operator's store: for each stack, one Secret of state and history, and one for each version."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import hashlib
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+import msgspec
+
+from varsmith.clients.addresses import ApiError
+from varsmith.clients.kube import OWN_SECRET_TYPE, SECRET, Json, Kube
+from varsmith.clients.lease import Lease
+from varsmith.problems import failure
+from varsmith.versions.keys import new_key
+from varsmith.versions.records import FORMAT, Event, Record, State, Version
+from varsmith.versions.store import Store, locked_elsewhere
+
+STORE_LABEL = "varsmith.dev/store"
+KEY_SECRET = "varsmith-key"
+KEPT_VERSIONS = 20
+KEPT_EVENTS = 100
+_MAX_BYTES = 900_000  # a Secret holds 1 MiB
+_R = TypeVar("_R", bound=Record)
+
+
+class _Head(Record):
+    owner: str
+    state: State = msgspec.field(default_factory=State)
+    digests: dict[int, str] = {}
+    events: list[Event] = []  # newest first
+
+
+def object_name(owner: str) -> str:
+    """Readable, unique, and short enough for a suffix within a label's 63 characters."""
+    readable = re.sub(r"[^a-z0-9]+", "-", owner.rpartition("/")[2].lower())[:24].strip("-") or "stack"
+    return f"varsmith-{readable}-{hashlib.sha256(owner.encode()).hexdigest()[:10]}"
+
+
+def cluster_key(kube: Kube, namespace: str, *, create: bool) -> str | None:
+    secret = kube.get(SECRET, namespace, KEY_SECRET)
+    if secret is None and create:
+        body = {"metadata": {"name": KEY_SECRET}, "type": f"{OWN_SECRET_TYPE}key", "stringData": {"key": new_key()}}
+        try:
+            secret = kube.create(SECRET, namespace, body)
+        except ApiError as cause:
+            if cause.status != 409:
+                raise
+            secret = kube.get(SECRET, namespace, KEY_SECRET)
+    if secret and secret.get("type") != f"{OWN_SECRET_TYPE}key":
+        # Only that type keeps a stack in the same namespace from reading it.
+        raise failure("key", f"Secret {namespace}/{KEY_SECRET} must have the type {OWN_SECRET_TYPE}key")
+    return base64.b64decode(secret.get("data", {}).get("key", "")).decode(errors="replace") if secret else None
+
+
+class KubernetesStore(Store):
+    label = "the Kubernetes store"
+
+    def __init__(self, kube: Kube) -> None:
+        self.kube = kube
+        self._heads: dict[str, tuple[_Head, str | None]] = {}  # with the resourceVersion that each was read at
+
+    def _namespace(self, owner: str) -> str:
+        found = re.match(r"([a-z0-9][-a-z0-9]*)/", owner)
+        return found[1] if found else self.kube.namespace
+
+    def _unpack(self, secret: Json, record: type[_R]) -> _R:
+        try:
+            self.check_format(int(base64.b64decode(secret["data"]["format"])))
+            unpacker = zlib.decompressobj(wbits=31)
+            return self.decode(unpacker.decompress(base64.b64decode(secret["data"]["content"]), 64 * 2**20), record)
+        except (KeyError, ValueError, zlib.error):
+            raise self.damaged(f"Secret {secret['metadata']['name']} cannot be read") from None
+
+    def _pack(self, name: str, part: str, record: Record) -> Json:
+        fields = {"format": str(FORMAT).encode(), "content": gzip.compress(msgspec.json.encode(record), 1)}
+        return {
+            "metadata": {"name": name, "labels": {STORE_LABEL: part}},
+            "type": f"{OWN_SECRET_TYPE}store",
+            "data": {key: base64.b64encode(content).decode() for key, content in fields.items()},
+        }
+
+    def _head(self, owner: str) -> _Head:
+        if owner not in self._heads:
+            secret = self.kube.get(SECRET, self._namespace(owner), object_name(owner))
+            revision = secret["metadata"]["resourceVersion"] if secret else None
+            self._heads[owner] = (self._unpack(secret, _Head) if secret else _Head(owner=owner), revision)
+        return self._heads[owner][0]
+
+    def _write_head(self, head: _Head) -> None:
+        """Conditional on the revision, so a writer whose lease has run out cannot undo another's work."""
+        owner = head.owner
+        revision = self._heads.pop(owner)[1]
+        head.events = head.events[:KEPT_EVENTS]
+        while (
+            len((body := self._pack(object_name(owner), "head", head))["data"]["content"]) > _MAX_BYTES
+            and head.events[1:]
+        ):
+            head.events.pop()
+        if revision:
+            body["metadata"]["resourceVersion"] = revision
+        written = (self.kube.replace if revision else self.kube.create)(SECRET, self._namespace(owner), body)
+        self._heads[owner] = (head, written["metadata"]["resourceVersion"])
+
+    def owners(self) -> list[str]:
+        return sorted(
+            self._unpack(secret, _Head).owner for secret in self.kube.list(SECRET, "*", {STORE_LABEL: "head"})
+        )
+
+    @contextmanager
+    def lock(self, owner: str) -> Iterator[None]:
+        lease = Lease(self.kube, self._namespace(owner), object_name(owner))
+        if not lease.acquire():
+            raise locked_elsewhere(owner)
+        self._heads.pop(owner, None)
+        try:
+            yield
+        finally:
+            lease.release()
+
+    def state(self, owner: str) -> State:
+        return self.decode(msgspec.json.encode(self._head(owner).state), State)  # a copy, for the caller to change
+
+    def save(self, owner: str, state: State, *events: Event) -> None:
+        head = self._head(owner)
+        head.state, head.events = self.decode(msgspec.json.encode(state), State), [*reversed(events), *head.events]
+        needed = tuple(filter(None, (state.active, state.failed, state.pin)))
+        expired = [n for n in sorted(head.digests)[:-KEPT_VERSIONS] if not head.digests[n].startswith(needed)]
+        for number in expired:
+            del head.digests[number]
+            self.kube.delete(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
+        self._write_head(head)
+
+    def events(self, owner: str, limit: int | None = None) -> list[Event]:
+        return self._head(owner).events[:limit]
+
+    def add(self, owner: str, version: Version) -> None:
+        # Applied rather than created: a crash may have left a Secret of this number that the head never listed.
+        body = self._pack(f"{object_name(owner)}-v{version.number}", "version", version)
+        self.kube.apply(SECRET, self._namespace(owner), body, "varsmith")
+        head = self._head(owner)
+        head.digests[version.number] = version.digest
+        self._write_head(head)
+
+    def numbered(self, owner: str, number: int) -> Version | None:
+        listed = number in self._head(owner).digests
+        secret = self.kube.get(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}") if listed else None
+        return self._unpack(secret, Version) if secret else None
+
+    def numbers(self, owner: str, digest_prefix: str = "", limit: int | None = None) -> list[int]:
+        digests = self._head(owner).digests
+        return sorted((number for number in digests if digests[number].startswith(digest_prefix)), reverse=True)[:limit]
+
+    def close(self) -> None:
+        self._heads.clear()
