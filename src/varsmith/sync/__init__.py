@@ -1,0 +1,1 @@
+"""Plan, apply, promote, release and waves: the path that every target shares."""

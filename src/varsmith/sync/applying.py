@@ -1,0 +1,164 @@
+"""Carrying out a plan, one stack at a time under its lock."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+from varsmith.problems import VarsmithError, failure
+from varsmith.stacks.session import Session
+from varsmith.sync.guards import current_commit, reads_cluster
+from varsmith.sync.history import new_event, record_version
+from varsmith.sync.model import StackPlan, StackResult, TargetPlan, TargetResult
+from varsmith.sync.planning import replan_target
+from varsmith.targets.base import Journal, Pending, Target
+from varsmith.versions.content import Item, seal
+from varsmith.versions.records import Event, State, TargetRecord
+
+_STALE_HINT = "Nothing was written there. Plan again."
+
+
+def apply_stacks(plans: Sequence[StackPlan], session: Session) -> list[StackResult]:
+    return session.each("applying", lambda plan: apply_stack(plan, session), plans)
+
+
+def apply_stack(plan: StackPlan, session: Session) -> StackResult:
+    """Never raises for a stack's own faults. An idle one is left without a single write."""
+    result = StackResult(plan.stack.title, "unchanged", plan.number or None, plan.digest)
+    if plan.delivery is None:
+        result.outcome = "suspended" if plan.suspended else "failed"
+        return result
+    result.targets = [_idle(target) for target in plan.targets]
+    try:
+        if plan.pending or not _is_recorded(plan, session):
+            with session.store.lock(plan.stack.owner):
+                _Application(plan, session, result).run()
+    except VarsmithError as cause:
+        result.problems += (problem._replace(stack=result.stack) for problem in cause.problems)
+    outcomes = {target.outcome for target in result.targets}
+    if result.problems or "failed" in outcomes:
+        result.outcome = "failed"
+    elif plan.pending:
+        result.outcome = "pending" if "pending" in outcomes else "applied"
+    return result
+
+
+def _idle(plan: TargetPlan) -> TargetResult:
+    if plan.failed:
+        return TargetResult(plan.id, "failed", next(each.message for each in plan.problems if each.severity == "error"))
+    return TargetResult(
+        plan.id, "skipped" if plan.pending else "unchanged", plan.target.awaiting if plan.target else ""
+    )
+
+
+def _is_recorded(plan: StackPlan, session: Session) -> bool:
+    """Whether the store already says all that an apply with nothing to deliver would tell it."""
+    state, spec = session.store.state(plan.stack.owner), plan.stack.spec
+    if plan.deletes is not None:
+        return state.active is None and not state.targets
+    if plan.failed:
+        return True
+    settled = (state.active, state.failed, state.pin, state.deletes) == (
+        plan.digest,
+        None,
+        spec.pin,
+        spec.deletion_policy == "delete",
+    )
+    return settled and state.targets.keys() == {target.id for target in plan.targets}
+
+
+class _Application:
+    def __init__(self, plan: StackPlan, session: Session, result: StackResult) -> None:
+        assert plan.delivery
+        self.plan, self.delivery, self.session, self.result = plan, plan.delivery, session, result
+        self.owner = plan.stack.owner
+        self.state = session.store.state(self.owner)
+        self.saved: State = deepcopy(self.state)
+
+    def save(self, *events: Event) -> None:
+        if events or self.state != self.saved:
+            self.session.store.save(self.owner, self.state, *events)
+            self.saved = deepcopy(self.state)
+
+    def run(self) -> None:
+        plan = self.plan
+        if plan.deletes is None:
+            if self.state.active not in (plan.active_digest, plan.digest):
+                raise failure("stale-plan", "another version was applied after this plan was made", hint=_STALE_HINT)
+            self.result.number = record_version(self.owner, self.delivery.content, plan.digest, self.session)
+        self.result.targets = [self.deliver(target) for target in plan.targets]
+        self.conclude()
+
+    def deliver(self, approved: TargetPlan) -> TargetResult:
+        if not approved.pending:
+            if approved.target and not approved.failed:
+                self.note(approved.target, leaving=approved.leaving)
+            return _idle(approved)
+        try:
+            # Stacks that share a target take turns, each reading it again first.
+            with self.session.lock(approved.id):
+                current = replan_target(approved, self.state)
+                if current.failed or current.target is None:
+                    raise VarsmithError(*(problem for problem in current.problems if problem.severity == "error"))
+                if not current.writes() <= approved.writes():
+                    raise failure("stale-plan", f"{approved.id} has changed since the plan was made", hint=_STALE_HINT)
+                self.write(current, current.target)
+        except Pending as waiting:
+            return TargetResult(approved.id, "pending", str(waiting))
+        except VarsmithError as cause:
+            self.result.problems += (problem._replace(stack=self.result.stack) for problem in cause.problems)
+            return TargetResult(approved.id, "failed", cause.problems[0].message)
+        return TargetResult(approved.id, "applied", current.target.awaiting)
+
+    def write(self, plan: TargetPlan, target: Target) -> None:
+        def save_notes() -> None:
+            self.note(target)
+            self.save()
+
+        def back_up(items: dict[str, Item]) -> None:
+            sealed = {name: seal(name, item, self.session.keyring) for name, item in items.items()}
+            self.save(new_event(self.session, "backup", detail=target.id, replaced=sealed))
+
+        try:
+            if plan.pending:
+                target.apply(Journal(save_notes, back_up))
+        finally:
+            self.note(target)
+        self.note(target, leaving=plan.leaving)
+
+    def note(self, target: Target, *, leaving: bool = False) -> None:
+        if leaving:
+            self.state.targets.pop(target.id, None)
+        else:
+            namespace = target.delivery.stack.namespace
+            self.state.targets[target.id] = TargetRecord(
+                spec=target.locator(), namespace=namespace, notes=deepcopy(target.notes)
+            )
+
+    def conclude(self) -> None:
+        plan, state, session, action = self.plan, self.state, self.session, self.delivery.intent.action
+        outcomes = {target.outcome for target in self.result.targets}
+        failed = ", ".join(target.id for target in self.result.targets if target.outcome == "failed")
+        version = {"version": self.result.number, "digest": plan.digest} if plan.deletes is None else {}
+        events = []
+        if failed:
+            if state.failed != plan.digest or self.delivery.intent.retry:  # the operator's retries log nothing new
+                events.append(new_event(session, action, outcome="failed", detail=failed, **version))
+            state.failed = plan.digest or None
+        elif "pending" not in outcomes:
+            if plan.deletes is not None or state.active != plan.digest or "applied" in outcomes:
+                events.append(new_event(session, action, **version))
+            state.active, state.failed = plan.digest or None, None
+            state.targets = {
+                id: record for id, record in state.targets.items() if id in {each.id for each in plan.targets}
+            }
+        if plan.deletes is None:
+            spec = plan.stack.spec
+            state.pin, state.deletes = spec.pin, spec.deletion_policy == "delete"
+            state.key = session.keyring.fingerprint if self.delivery.content.has_secrets else None
+            if action == "apply":
+                state.commit = current_commit(session) or state.commit
+                state.reads_cluster = (
+                    reads_cluster(self.delivery.evaluation, session) and session.cluster_if_any() is not None
+                )
+        self.save(*events)

@@ -1,0 +1,64 @@
+"""Signs that this machine is not the one that should be applying: the wrong key, no cluster, an old checkout."""
+
+from __future__ import annotations
+
+from varsmith.manifest.references import object_references
+from varsmith.module.git import git, head_commit
+from varsmith.problems import Problem, VarsmithError, error, failure, warning
+from varsmith.stacks.model import Evaluation
+from varsmith.stacks.session import Session
+from varsmith.targets.base import Intent
+from varsmith.versions.content import Content
+from varsmith.versions.records import State
+
+
+def check_key(content: Content, state: State, session: Session, intent: Intent) -> None:
+    if content.has_secrets and state.key and not intent.adopt and state.key != session.keyring.fingerprint:
+        raise session.keyring.mismatch(state.key, "To move to this key instead, pass --adopt.")
+
+
+def reads_cluster(evaluation: Evaluation, session: Session) -> bool:
+    """Whether the stack names a ConfigMap or Secret that the project does not hold."""
+    project, stack = session.project, evaluation.stack
+    assert project
+    assert stack
+    references = (reference for holder in evaluation.holders for reference in object_references(holder.spec))
+    return any(project.object(kind, name, stack.namespace) is None for kind, name in references)
+
+
+def check_cluster(evaluation: Evaluation, state: State, session: Session) -> None:
+    if state.reads_cluster and reads_cluster(evaluation, session) and session.cluster_if_any() is None:
+        message = "the last apply read optional sources from a cluster, and none is configured here"
+        raise failure("cluster", message, hint="Their values must not count as removed. Set KUBECONFIG.")
+
+
+def current_commit(session: Session) -> str | None:
+    root = session.project and session.project.root
+    return session.once("commit", lambda: head_commit(root, session.environ)) if root else None
+
+
+def check_checkout(state: State, session: Session, intent: Intent) -> list[Problem]:
+    applied, head = state.commit, current_commit(session)
+    if intent.force or intent.action != "apply" or not applied or not head or applied == head:
+        return []
+    return session.once(("checkout", applied), lambda: _compare(applied, session))
+
+
+def _compare(applied: str, session: Session) -> list[Problem]:
+    root = session.project and session.project.root
+    assert root
+
+    def contains(commit: str, ancestor: str) -> bool:
+        try:
+            git(root, session.environ, "merge-base", "--is-ancestor", "--", ancestor, commit)
+        except VarsmithError:
+            return False
+        return True
+
+    if contains("HEAD", applied):
+        return []
+    if git(root, session.environ, "rev-parse", "--is-shallow-repository") == "true" and not contains(applied, "HEAD"):
+        message = f"this shallow clone cannot tell whether it has commit {applied[:12]}, the last one applied"
+        return [warning("behind", message, hint="Fetch the whole history to have that checked.")]
+    message = f"this checkout is behind the last apply: it lacks commit {applied[:12]}"
+    return [error("behind", message, hint="Pull first, or pass --force to apply it all the same.")]

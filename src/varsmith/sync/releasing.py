@@ -1,0 +1,76 @@
+"""Giving up ownership, whether or not the stack still exists."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from msgspec import structs
+
+from varsmith.manifest.project import Stack
+from varsmith.manifest.schema import StackSpec
+from varsmith.problems import VarsmithError, failure
+from varsmith.sources.modules import stack_module
+from varsmith.stacks.model import Evaluation
+from varsmith.stacks.session import Session
+from varsmith.sync.model import StackPlan
+from varsmith.sync.planning import plan_targets
+from varsmith.targets.base import Delivery, Intent
+from varsmith.versions.content import Content
+
+
+def plan_release(stack: Stack, session: Session, intent: Intent, *, delete: bool) -> StackPlan:
+    """No source is read, so this works when they are gone."""
+    evaluation = Evaluation(stack.title, stack)
+    with suppress(VarsmithError):  # these only lend a policy and a backend's defaults
+        evaluation.holders = session.project.holders(stack) if session.project else []
+        if not session.confined or not (stack.spec.module and stack.spec.module.path):
+            evaluation.module = stack_module(stack, session)
+    plan = StackPlan(stack, deletes=delete)
+    plan.delivery = Delivery(stack, evaluation, session, intent, Content({}, {}), "", [])
+    plan.targets = plan_targets(plan, session.store.state(stack.owner))
+    return plan
+
+
+def former_stack(owner: str, stack: Stack | None) -> Stack:
+    """Stands for a stack that no manifest holds. The store remembers its targets, or `stack` lends its own."""
+    if stack is None:
+        namespace, _, name = owner.rpartition("/")
+        return Stack(name, namespace or None, {}, StackSpec(owner=owner))
+    spec = structs.replace(stack.spec, owner=owner)
+    spec.__dict__.update(stack.spec.__dict__)
+    return stack._replace(spec=spec)
+
+
+def plan_owner_release(
+    owner: str, stack: Stack | None, session: Session, intent: Intent, *, delete: bool
+) -> list[StackPlan]:
+    """With neither a stack nor a record to say where the owner wrote, every target in the project is searched."""
+    if stack or session.store.state(owner).targets:
+        return [plan_release(former_stack(owner, stack), session, intent, delete=delete)]
+    stacks = session.project.stacks.values() if session.project else ()
+    plans = [plan_release(former_stack(owner, each), session, intent, delete=delete) for each in stacks]
+    seen: set[str] = set()
+    for plan in plans:
+        plan.targets = [
+            target for target in plan.targets if target.id not in seen and (target.changes or target.failed)
+        ]
+        seen |= {target.id for target in plan.targets}
+    if not seen:
+        hint = "Name a stack whose targets to search, and give the owner in full, as NAMESPACE/STACK."
+        raise failure("usage", f'nothing here is known to belong to "{owner}"', hint=hint)
+    merged = next(plan for plan in plans if plan.targets)
+    merged.targets = [target for plan in plans for target in plan.targets]
+    return [merged]
+
+
+def plan_removed_stacks(session: Session, intent: Intent) -> list[StackPlan]:
+    """Stacks that asked for `deletionPolicy: delete` and have left the project.
+
+    Only the project's own store can say so: in a shared one, they may be another project's.
+    """
+    if session.store_address or session.project is None:
+        return []
+    present = {stack.owner for stack in session.project.stacks.values()}
+    states = {owner: session.store.state(owner) for owner in session.store.owners() if owner not in present}
+    gone = [owner for owner, state in states.items() if state.deletes and state.targets]
+    return [plan_release(former_stack(owner, None), session, intent, delete=True) for owner in gone]

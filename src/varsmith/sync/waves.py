@@ -1,0 +1,77 @@
+"""Rolling a change out in waves, each of which must succeed before the next begins."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from varsmith.problems import VarsmithError, failure
+from varsmith.stacks.session import Session
+from varsmith.sync.applying import apply_stack, apply_stacks
+from varsmith.sync.model import Plan, StackPlan, StackResult
+from varsmith.sync.promoting import plan_promotion
+from varsmith.targets.base import Intent
+
+
+class Wave(NamedTuple):
+    name: str
+    stacks: list[StackPlan]
+
+
+def split_waves(plan: Plan, order: str) -> list[Wave]:
+    """`order` is LABEL=VALUE,VALUE,... Stacks that match none of the values go last."""
+    label, _, listed = (part.strip() for part in order.partition("="))
+    values = [value.strip() for value in listed.split(",")]
+    if not label or not all(values) or len(set(values)) < len(values):
+        raise failure("usage", f'cannot read --waves "{order}"', hint="It looks like: ring=canary,staging,prod")
+    waves = [
+        Wave(f"{label}={value}", [each for each in plan.stacks if each.stack.labels.get(label) == value])
+        for value in values
+    ]
+    if not any(wave.stacks for wave in waves):
+        raise failure("usage", f"no stack is in any of the waves {order}", hint="Check the label's name.")
+    return [*waves, Wave("the rest", [each for each in plan.stacks if each.stack.labels.get(label) not in values])]
+
+
+def apply_waves(
+    waves: list[Wave], session: Session, *, rollback: bool, proceed: Callable[[Wave], bool]
+) -> list[StackResult]:
+    """`proceed` is asked before each wave with changes, except the first. Finished waves cost nothing a second time."""
+    results: list[StackResult] = []
+    stopped = started = False
+    for wave in waves:
+        pending = any(each.pending for each in wave.stacks)
+        stopped = stopped or (started and pending and not proceed(wave))
+        if stopped:
+            results += [StackResult(each.stack.title, "skipped") for each in wave.stacks]
+            continue
+        if pending and wave.name:
+            started = True
+            session.progress.say("", f"wave {wave.name}")
+        outcomes = apply_stacks(wave.stacks, session)
+        results += outcomes
+        # A Job that only planned has not tried the change, so it is no evidence for the next wave.
+        stopped = any(each.outcome == "failed" or any(target.detail for target in each.targets) for each in outcomes)
+        if rollback and any(each.outcome == "failed" for each in outcomes):
+            session.each(
+                "rolling back", lambda pair: _roll_back(*pair, session), list(zip(wave.stacks, outcomes, strict=True))
+            )
+    return results
+
+
+def _roll_back(plan: StackPlan, result: StackResult, session: Session) -> None:
+    """Secrets stay current, as the old ones may have been revoked."""
+    if not (plan.pending and plan.changes_version and plan.delivery):
+        return
+    try:
+        previous = session.store.with_digest(plan.stack.owner, plan.active_digest)
+        if previous is None:
+            raise failure("rollback", "the store has no earlier version to roll back to")
+        session.progress.say(result.stack, f"rolling back to {previous.name}")
+        back = plan_promotion(plan.stack, previous, "current", session, Intent("rollback")).stacks[0]
+        outcome = apply_stack(back, session)
+        result.rolled_back = outcome.outcome != "failed"
+        if not result.rolled_back:
+            raise VarsmithError(*(each for each in (*back.all_problems, *outcome.problems) if each.severity == "error"))
+    except VarsmithError as cause:
+        result.problems += (problem._replace(stack=result.stack) for problem in cause.problems)

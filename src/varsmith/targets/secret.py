@@ -1,0 +1,199 @@
+"""The `secret` target, by server-side apply.
+
+Each stack is a field manager. An outside edit takes a key from its manager, so the claims also stand in an annotation.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from varsmith.clients.addresses import ApiError
+from varsmith.clients.kube import OWN_SECRET_TYPE, SECRET, Json, Kind
+from varsmith.formats.generated import write_var_file
+from varsmith.hcl.write import write_argument
+from varsmith.manifest.targets import Target as TargetEntry
+from varsmith.ownership.claims import Claim, read_claims, write_claims
+from varsmith.ownership.rule import Held, Key
+from varsmith.problems import error, failure
+from varsmith.targets.base import Delivery, Journal
+from varsmith.targets.changes import ITSELF, Change
+from varsmith.targets.shared import SharedTarget
+from varsmith.values.value import Value
+from varsmith.versions.content import Item
+from varsmith.versions.keys import Keyring
+
+ANNOTATION = "claims.varsmith.dev/"
+_KEY = re.compile(r"[-._a-zA-Z0-9]{1,253}\Z")
+_MAX_BYTES = 2**20
+
+
+def _mark(owner: str) -> str:
+    return hashlib.sha256(owner.encode()).hexdigest()[:16]
+
+
+def _digest(keyring: Keyring, name: str, encoded: str) -> str:
+    return keyring.digest(name, encoded)[:20]
+
+
+def is_as_written(secret: Mapping[str, Any], owner: str, keyring: Keyring) -> bool:
+    """Whether the owner's claims all hold and no key is nobody's, so that a change to the Secret needs no look."""
+    data, annotations = secret.get("data") or {}, secret["metadata"].get("annotations") or {}
+    claims = {name: read_claims(text) for name, text in annotations.items() if name.startswith(ANNOTATION)}
+    ours = claims.get(ANNOTATION + _mark(owner), {})
+    holds = all(name in data and claim.digest == _digest(keyring, name, data[name]) for name, claim in ours.items())
+    return bool(ours) and holds and data.keys() <= {name for each in claims.values() for name in each}
+
+
+class SecretTarget(SharedTarget):
+    def __init__(self, entry: TargetEntry, delivery: Delivery) -> None:
+        super().__init__(entry, delivery)
+        assert entry.secret
+        self.spec = entry.secret
+        self.kube = self.session.cluster(self.spec.at())
+        self.namespace = delivery.stack.namespace or self.kube.namespace
+        self.id = f"secret {self.namespace}/{self.spec.name}"
+        owner = delivery.stack.owner
+        self.annotation = ANNOTATION + _mark(owner)
+        self.manager = f"varsmith:{owner if len(owner) < 110 else _mark(owner)}"
+        self.encoded: dict[str, str] = {}
+
+    def locator(self) -> dict[str, Any]:
+        return {"secret": {"name": self.spec.name}}
+
+    def wanted(self) -> Mapping[Key, tuple[Item, str]]:
+        rules = self.rules()
+        wanted = {}
+        for name, (item, text) in self._texts().items():
+            if not rules.covers(name):
+                continue
+            if text is None or not _KEY.match(name):
+                why = "its name is no Secret key" if text is not None else f"{item.value.noun} does not survive as text"
+                message = f'the {self.spec.format} format of {self.id} cannot carry "{name}": {why}'
+                self.problems.append(error("format", message, item.value.where, "The tfvars format carries any value."))
+            self.encoded[name] = base64.b64encode((text or "").encode()).decode()
+            wanted[Key("key", name)] = (item, _digest(self.session.keyring, name, self.encoded[name]))
+        if sum(map(len, self.encoded.values())) * 3 // 4 > _MAX_BYTES:
+            self.problems.append(error("limit", f"the values are larger than the 1 MiB that {self.id} holds"))
+        return wanted
+
+    def _texts(self) -> dict[str, tuple[Item, str | None]]:
+        content = self.delivery.content
+        if self.spec.format == "env":
+            texts = {name: (item, item.value.text) for name, item in content.env.items()}
+            for name, item in content.routed("manifest").items():
+                texts[f"TF_VAR_{name}"] = (
+                    item,
+                    write_argument(item.value, self.delivery.evaluation.declared_type(name)),
+                )
+            return texts
+        items = content.routed("manifest", "variables")
+        if self.spec.format == "keys":
+            return {name: (item, item.value.text) for name, item in items.items()}
+        values = {name: item.value for name, item in items.items()}
+        whole = Item(Value(values), any(item.sensitive for item in items.values()))
+        return {self.spec.key: (whole, write_var_file(values, as_json=True))}
+
+    def read(self) -> Mapping[Key, tuple[Held, Item | None]]:
+        self.secret = self.kube.get(SECRET, self.namespace, self.spec.name)
+        secret = self.secret or {"metadata": {}}
+        if str(secret.get("type")).startswith(OWN_SECRET_TYPE):
+            raise failure("refused", f"{self.id} holds Varsmith's own data, and is no target", self.spec.at())
+        self.data: dict[str, str] = secret.get("data") or {}
+        annotations = secret["metadata"].get("annotations") or {}
+        self.claims = {name: read_claims(text) for name, text in annotations.items() if name.startswith(ANNOTATION)}
+        by_key = {key: claim for claims in self.claims.values() for key, claim in claims.items()}
+        present = {}
+        for name, encoded in self.data.items():
+            claim = by_key.get(name)
+            text = base64.b64decode(encoded or "").decode(errors="backslashreplace")
+            intact = claim is None or claim.digest == _digest(self.session.keyring, name, encoded or "")
+            present[Key("key", name)] = (Held(claim, intact=intact), Item(Value(text), True, self.id))
+        return present
+
+    def plan(self) -> list[Change]:
+        changes = super().plan()
+        if self.secret is None:
+            changes.insert(0, Change("create", "the Secret", ITSELF))
+        if any(change.writes for change in changes) or self.notes.get("nudge"):
+            changes += [Change("notify", f"{each.kind} {each.name}", ITSELF) for each in self.spec.notify]
+        return changes
+
+    def apply(self, journal: Journal) -> None:
+        changed = bool(self.writes()) or (self.secret is None and self.deletes is None)
+        if changed and self.spec.notify and self.deletes is None:
+            # Noted first, and the same on a retry, so that each change is exactly one nudge.
+            self.notes["nudge"] = f"{self.delivery.digest[:12]}-{time.time_ns()}"
+            journal.save()
+        if changed:
+            self.back_up(journal)
+            self._write()
+        if nudge := self.notes.get("nudge"):
+            self._notify(nudge)
+            del self.notes["nudge"]
+
+    def _write(self) -> None:
+        actions = {decision.key.name: decision.action for decision in self.writes()}
+        claims = {name: claim for name, claim in self.claims.get(self.annotation, {}).items() if name in self.data}
+        data = {name: self.data[name] for name in claims}
+        for name in actions:
+            if Key("key", name) in self.items:
+                digest = self.items[Key("key", name)][1]
+                claims[name], data[name] = (
+                    Claim(self.delivery.stack.owner, self.session.keyring.fingerprint, digest),
+                    self.encoded[name],
+                )
+            else:
+                claims.pop(name, None)
+                data.pop(name, None)
+        metadata: Json = {
+            "name": self.spec.name,
+            "annotations": {self.annotation: write_claims(claims)} if claims else {},
+        }
+        if self.secret:
+            metadata["resourceVersion"] = self._hand_over(actions)  # so that nobody's write in between is lost
+        self.kube.apply(SECRET, self.namespace, {"metadata": metadata, "data": data}, self.manager)
+
+    def _hand_over(self, actions: Mapping[str, str]) -> str:
+        """What an apply cannot do: delete a key that others manage, keep one that we drop, or end another's claim."""
+        assert self.secret
+        metadata = self.secret["metadata"]
+        leaving = {name for name, action in actions.items() if action in ("delete", "release", "adopt")}
+        if not leaving:
+            return str(metadata["resourceVersion"])
+        managers = metadata.get("managedFields") or []
+        for manager in managers:
+            if manager["manager"].startswith("varsmith:"):
+                for name in leaving:
+                    manager.get("fieldsV1", {}).get("f:data", {}).pop(f"f:{name}", None)
+        annotations = {
+            annotation: write_claims({name: claim for name, claim in claims.items() if name not in leaving}) or None
+            for annotation, claims in self.claims.items()
+            if leaving & claims.keys()
+        }
+        patch = {
+            "metadata": {
+                "resourceVersion": metadata["resourceVersion"],
+                "managedFields": managers,
+                "annotations": annotations,
+            },
+            "data": {name: None for name in leaving if actions[name] == "delete"},
+        }
+        return str(self.kube.patch(SECRET, self.namespace, self.spec.name, patch)["metadata"]["resourceVersion"])
+
+    def _notify(self, nudge: str) -> None:
+        for each in self.spec.notify:
+            if each.api_version.startswith("tf.galleybytes.com/"):
+                metadata = {"labels": {"kubernetes.io/change-cause": nudge}}
+            else:
+                metadata = {"annotations": {"reconcile.fluxcd.io/requestedAt": nudge}}
+            try:
+                self.kube.patch(Kind(each.api_version, each.kind), self.namespace, each.name, {"metadata": metadata})
+            except ApiError as cause:
+                if cause.status != 404:
+                    raise
+                self.say(f"{each.kind} {each.name} does not exist yet, and will read the Secret when it does")

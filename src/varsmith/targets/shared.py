@@ -1,0 +1,80 @@
+"""What the targets that others also write to have in common: the ownership rule, put to work."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Mapping
+
+from varsmith.ownership.rule import WRITES, Decision, Held, Key, Rules, decide
+from varsmith.problems import error, warning
+from varsmith.stacks.remote import rules_for
+from varsmith.targets.base import Journal, Target
+from varsmith.targets.changes import Change
+from varsmith.versions.content import Item
+
+
+class SharedTarget(Target):
+    decisions: list[Decision]
+    deletes: bool | None = None  # set while the stack is giving the target up
+
+    @abstractmethod
+    def wanted(self) -> Mapping[Key, tuple[Item, str]]:
+        """Each value with its keyed digest. What the target cannot hold goes into `problems`."""
+
+    @abstractmethod
+    def read(self) -> Mapping[Key, tuple[Held, Item | None]]:
+        """Each variable that is there, with its value if that can be read."""
+
+    def rules(self) -> Rules:
+        delivery = self.delivery
+        intent = delivery.intent
+        rules = Rules(
+            delivery.stack.owner,
+            self.session.keyring.fingerprint,
+            take_over=intent.adopt,
+            rewrite_secrets=intent.rewrite_secrets,
+        )
+        rules = rules_for(delivery.evaluation, self.entry, rules)
+        if self.deletes is None:
+            return rules
+        # A release gives up all that is ours and touches nothing else. `prune: false` still deletes nothing.
+        asked = intent.action == "release"
+        return rules._replace(
+            strategy="tolerate", include=None, exclude=(), prune=self.deletes and (asked or rules.prune)
+        )
+
+    def plan(self) -> list[Change]:
+        self.items = self.wanted() if self.deletes is None else {}
+        self.present = self.read()
+        held = {key: each for key, (each, _) in self.present.items()}
+        self.decisions = decide({key: digest for key, (_, digest) in self.items.items()}, held, self.rules())
+        for key, action, reason in self.decisions:
+            if action == "conflict" or (action == "foreign" and self.deletes is not None):
+                self.problems.append(error("conflict", f'"{key.name}" in {self.id} {reason}'))
+            elif action == "foreign":
+                self.problems.append(warning("conflict", f'"{key.name}" in {self.id} is left alone: it {reason}'))
+        return list(map(self.change, self.decisions))
+
+    def plan_release(self, *, delete: bool) -> list[Change]:
+        self.deletes = delete
+        return SharedTarget.plan(self)
+
+    def change(self, decision: Decision) -> Change:
+        key, action, reason = decision
+        before = self.present[key][1] if key in self.present else None
+        after = self.items[key][0] if key in self.items else None
+        return Change(
+            action, key.name, key.category, before, after, "" if action in ("conflict", "foreign") else reason
+        )
+
+    def writes(self) -> list[Decision]:
+        return [decision for decision in self.decisions if decision.action in WRITES]
+
+    def back_up(self, journal: Journal) -> None:
+        lost = {}
+        for change in map(self.change, self.decisions):
+            if change.action in ("adopt", "delete", "revert", "replace") and change.before:
+                name = change.name if change.category != "env" else f"env.{change.name}"
+                lost[name] = change.before._replace(sensitive=change.hides_before)
+        if lost:
+            journal.back_up(lost)

@@ -1,0 +1,1 @@
+"""The task list, and running it or any other command on this machine."""

@@ -1,0 +1,123 @@
+"""A stack's tasks as plain data, which runs the same here and in a Job."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from varsmith.files import read_document
+from varsmith.manifest.schema import APPLY_TASKS, STAGES, Script
+from varsmith.problems import VarsmithError, has_errors
+from varsmith.resolution.offers import Offer
+from varsmith.sources.context import Context
+from varsmith.sources.single import read_key
+from varsmith.stacks.gather import Gatherer
+from varsmith.stacks.model import Evaluation
+from varsmith.tasks.arguments import VALUE_COMMANDS, with_flag
+
+Goal = Literal["plan", "apply", "destroy"]
+
+
+class Places(NamedTuple):
+    """Where the runner puts things."""
+
+    var_file: str
+    plan_file: str
+    data_folder: str
+    backend_file: str | None
+    workspace: str | None
+
+
+class Task(NamedTuple):
+    name: str
+    commands: list[list[str]]  # the engine's arguments; empty for setup and hooks
+    script: str | None  # runs in place of the commands
+    env: dict[str, str]
+    secrets: list[str]
+
+    @property
+    def stage(self) -> str:
+        return self.name.removesuffix("-delete")
+
+
+def list_tasks(
+    goal: Goal, evaluation: Evaluation, context: Context, places: Places, inherited: Mapping[str, str]
+) -> list[Task]:
+    """`inherited` is the environment that the tasks' own will be laid over."""
+    init = [["init", "-input=false"]]
+    backend = evaluation.module and evaluation.module.backend
+    creates_workspace = places.workspace and not (backend and backend.remote)
+    if places.workspace and creates_workspace:
+        init.append(["workspace", "select", "-no-color", "-or-create", places.workspace])
+    commands = {
+        "init": init,
+        "plan": [["plan", "-input=false"]],
+        "apply": [["apply", "-input=false", places.plan_file]],
+    }
+    tasks = []
+    for stage in APPLY_TASKS[: APPLY_TASKS.index("preapply")] if goal == "plan" else APPLY_TASKS:
+        name = f"{stage}-delete" if goal == "destroy" else stage
+        options = [
+            each for holder in evaluation.holders for each in holder.spec.task_options if {name, "*"} & {*each.tasks}
+        ]
+        script = next((each.script for each in reversed(options) if each.script), None)
+        is_hook = stage not in ("setup", *STAGES)
+        if is_hook and not (script and any(name in each.tasks for each in options)):
+            continue
+        offers = task_environment(name, evaluation, context)
+        env = {key: offer.value.text or "" for key, offer in offers.items()}
+        secrets = [env[key] for key, offer in offers.items() if evaluation.is_secret(offer)]
+        env |= _engine_environment(goal, places, {**inherited, **env}) | {"VARSMITH_TASK": name}
+        if places.workspace:
+            # The workspace may not exist yet, and init refuses to start in one that does not.
+            env["TF_WORKSPACE"] = "" if creates_workspace and stage == "init" and not script else places.workspace
+        text = _read_script(script, evaluation, context) if script else None
+        tasks.append(Task(name, commands.get(stage, []), text, env, secrets))
+    return tasks
+
+
+def task_environment(name: str | None, evaluation: Evaluation, context: Context) -> dict[str, Offer]:
+    """Weakest layer first; within one, `variables`, `credentials`, then the task's options (none for `exec`)."""
+    namespace = evaluation.stack.namespace if evaluation.stack else None
+    labels = [holder.label for holder in evaluation.holders]
+    environment: dict[str, Offer] = {}
+    for holder in evaluation.holders:
+        gatherer = Gatherer(holder, context, namespace)
+        offers = [offer for offer in evaluation.environment.values() if offer.holder == holder.label]
+        for credential in holder.spec.credentials:
+            reference = credential.secret_name_ref
+            offers += gatherer.keys_of("Secret", reference.name, reference.key, "", reference.at())
+        offers += gatherer.environment(
+            [each for each in holder.spec.task_options if name and {name, "*"} & {*each.tasks}]
+        )
+        if has_errors(gatherer.problems):
+            raise VarsmithError(*gatherer.problems)
+        environment |= {offer.name: offer for offer in offers}
+    return environment | {key: offer for key, offer in evaluation.environment.items() if offer.holder not in labels}
+
+
+def _engine_environment(goal: Goal, places: Places, environ: Mapping[str, str]) -> dict[str, str]:
+    """Flags travel in TF_CLI_ARGS_, so that a script's bare `tofu plan` does what the default would."""
+    env = with_flag(environ, VALUE_COMMANDS, f"-var-file={places.var_file}")
+    env["TF_CLI_ARGS_plan"] += f" {shlex.quote(f'-out={places.plan_file}')}" + (
+        " -destroy" if goal == "destroy" else ""
+    )
+    if places.backend_file:
+        env |= with_flag(env, ["init"], f"-backend-config={places.backend_file}")
+    return env | {
+        "TF_DATA_DIR": places.data_folder,
+        "TF_IN_AUTOMATION": "1",
+        "VARSMITH_VAR_FILE": places.var_file,
+        "VARSMITH_PLAN_FILE": places.plan_file,
+    }
+
+
+def _read_script(script: Script, evaluation: Evaluation, context: Context) -> str:
+    if script.config_map_selector:
+        namespace = evaluation.stack.namespace if evaluation.stack else None
+        text = read_key("ConfigMap", script.config_map_selector, context, namespace).text or ""
+    else:
+        text = read_document(script.local_path(script.path), script.at()).text if script.path else script.inline or ""
+    text = text.replace("\r\n", "\n")
+    return text if text.startswith("#!") else f"#!/bin/sh\nset -e\n{text}\n"
