@@ -1,1 +1,24 @@
+"""Varsmith, the variable layer for Terraform and OpenTofu.
+
+The names in `__all__` are the public Python API. Every other module is internal.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from varsmith.api import Plan, Project, Result, Variable, apply, load, plan, resolve
+    from varsmith.problems import Problem, VarsmithError
+
 __version__ = "0.1.0"
+__all__ = ["Plan", "Problem", "Project", "Result", "Variable", "VarsmithError", "apply", "load", "plan", "resolve"]
+
+
+def __getattr__(name: str) -> object:
+    """The API loads on first use, so that the command does not pay for it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'varsmith' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("varsmith.api"), name)

@@ -1,0 +1,5 @@
+import sys
+
+from varsmith.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,99 @@
+"""`check`, and the formats in which CI systems take its problems."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+from varsmith import __version__
+from varsmith.cli.opening import find_subject, open_session, request_of, require_project
+from varsmith.cli.output import count, paint, report
+from varsmith.formats.json import write_json
+from varsmith.problems import Problem, VarsmithError, grouped, has_errors, problems_data
+from varsmith.stacks.advice import advise
+from varsmith.stacks.evaluate import evaluate_all
+
+
+def run(args: Namespace) -> int:
+    try:
+        checked, problems = _check(args)
+    except VarsmithError as cause:  # a broken manifest is a finding too, in whatever format was asked for
+        if cause.code == "usage":
+            raise
+        checked, problems = [], list(cause.problems)
+    if args.strict:
+        problems = [each._replace(severity="error") if each.severity == "warning" else each for each in problems]
+    failed = has_errors(problems)
+    if args.format == "json":
+        print(write_json({"ok": not failed, "checked": checked, "problems": problems_data(problems)}, "", sort=False))
+    elif args.format == "sarif":
+        print(write_json(_sarif(problems), "", sort=False))
+    elif args.format == "github":
+        for problem, stacks in grouped(problems).items():
+            print(_annotation(problem, stacks))
+    else:
+        report(problems, name_stacks=len(checked) > 1)
+        severities = [problem.severity for problem in grouped(problems)]
+        tally = ", ".join(count(severities.count(each), each) for each in ("error", "warning") if each in severities)
+        what = checked[0] if len(checked) == 1 else count(len(checked), "stack") if checked else "the manifests"
+        print(
+            paint(
+                f"Checked {'this folder' if what == '.' else what}: {tally or 'no problems'}.",
+                "red" if failed else "green",
+            )
+        )
+    return int(failed)
+
+
+def _check(args: Namespace) -> tuple[list[str], list[Problem]]:
+    with open_session(args, args.stacks) as session:
+        subjects = [find_subject(name, session) for name in args.stacks]
+        if args.selector or (session.project and not subjects):
+            subjects = [*require_project(session).select(args.stacks, args.selector)]
+        whole = bool(subjects) and not args.stacks and not args.selector
+        evaluations = evaluate_all(subjects or [Path.cwd()], session, request_of(args, remote=True))
+        loaded = {Path(argument).resolve() for flag, argument in args.values if flag == "-var-file"}
+        problems = [problem for each in evaluations for problem in each.problems]
+        return [each.title for each in evaluations], problems + advise(evaluations, session, loaded, whole=whole)
+
+
+def _repository_path(problem: Problem) -> str | None:
+    """CI systems place an annotation by its path from the repository's root."""
+    path = problem.location.document and problem.location.document.path
+    if not path:
+        return None
+    root = next((folder for folder in path.parents if (folder / ".git").exists()), Path.cwd())
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+def _sentence(problem: Problem, stacks: Sequence[str]) -> str:
+    where = f"In {', '.join(stacks[:20])}." if stacks else ""
+    return "\n".join(filter(None, [problem.message, problem.location.label, problem.hint, where]))
+
+
+def _annotation(problem: Problem, stacks: Sequence[str]) -> str:
+    def escaped(text: object, special: str) -> str:
+        return "".join(f"%{ord(each):02X}" if each in special else each for each in str(text))
+
+    properties: dict[str, object] = {"title": f"varsmith {problem.code}"}
+    if path := _repository_path(problem):
+        properties = {"file": path, "line": problem.location.line, "col": problem.location.column} | properties
+    listed = ",".join(name + "=" + escaped(text, "%\r\n:,") for name, text in properties.items())
+    return f"::{problem.severity.replace('note', 'notice')} {listed}::" + escaped(_sentence(problem, stacks), "%\r\n")
+
+
+def _sarif(problems: Sequence[Problem]) -> dict[str, object]:
+    results = []
+    for problem, stacks in grouped(problems).items():
+        path = _repository_path(problem)
+        region = {"startLine": problem.location.line, "startColumn": problem.location.column}
+        locations = [{"physicalLocation": {"artifactLocation": {"uri": quote(path)}, "region": region}}] if path else []
+        message = {"text": _sentence(problem, stacks)}
+        results.append({"ruleId": problem.code, "level": problem.severity, "message": message, "locations": locations})
+    rules = [{"id": code} for code in sorted({problem.code for problem in problems})]
+    tool = {"driver": {"name": "Varsmith", "version": __version__, "rules": rules}}
+    run = {"tool": tool, "columnKind": "unicodeCodePoints", "results": results}
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

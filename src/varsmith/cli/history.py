@@ -1,0 +1,142 @@
+"""`history`, `diff` and `copy-store`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from varsmith.cli.opening import bare_session, open_session, owner_named, require_project
+from varsmith.cli.output import columns, count, paint, printable
+from varsmith.cli.plans import as_text, change_lines
+from varsmith.formats.json import write_json
+from varsmith.hcl.write import write_value
+from varsmith.problems import VarsmithError, failure
+from varsmith.stacks.delivery import content_of
+from varsmith.stacks.evaluate import evaluate
+from varsmith.stacks.model import Request
+from varsmith.stacks.session import Session
+from varsmith.sync.comparing import compare_contents, sealed_content, stored_content
+from varsmith.sync.describe import change_data
+from varsmith.values.value import MASKED, Value
+from varsmith.versions.content import SHORT, Content, unseal
+from varsmith.versions.locate import open_store
+from varsmith.versions.records import Event
+from varsmith.versions.store import copy_store
+
+
+def run_history(args: Namespace) -> int:
+    with open_session(args, [args.stack]) as session:
+        owner, store, limit = owner_named(args.stack, session), session.store, args.limit or None
+        active, events = store.state(owner).active, store.events(owner, limit)
+        versions = [
+            version for number in store.numbers(owner, limit=limit) if (version := store.numbered(owner, number))
+        ]
+        if not versions and not events:
+            require_project(session).stack(args.stack)
+        replaced = [_replaced(event, session, reveal=args.show_sensitive) for event in events]
+    if args.format == "json":
+        data = {
+            "owner": owner,
+            "versions": [
+                {
+                    "name": each.name,
+                    "digest": each.digest,
+                    "created": each.created,
+                    "active": each.digest == active,
+                    "moduleCommit": each.module_commit,
+                }
+                for each in versions
+            ],
+            "events": [
+                {
+                    field: getattr(event, field)
+                    for field in ("time", "who", "action", "outcome", "digest", "commit", "detail")
+                }
+                | {
+                    "version": f"v{event.version}" if event.version else None,
+                    "replaced": {n: v or MASKED for n, v in lost.items()},
+                }
+                for event, lost in zip(events, replaced, strict=True)
+            ],
+        }
+        print(write_json(data, "", sort=False))
+    elif not versions and not events:
+        print(f"{args.stack} has no versions yet. `varsmith apply` records the first.")
+    else:
+        rows = [
+            [
+                each.name,
+                each.digest[:SHORT],
+                each.created,
+                (each.module_commit or "")[:SHORT],
+                "active" * (each.digest == active),
+            ]
+            for each in versions
+        ]
+        commits = "MODULE COMMIT" * any(each.module_commit for each in versions)
+        _table(["VERSION", "DIGEST", "RECORDED", commits, ""], rows, [{}] * len(rows))
+        print()
+        _table(["WHEN", "WHAT", "VERSION", "WHO", "COMMIT", ""], list(map(_event_row, events)), replaced)
+    return 0
+
+
+def _replaced(event: Event, session: Session, *, reveal: bool) -> dict[str, Value | None]:
+    items = unseal(event.replaced, session.keyring if reveal else None)
+    return {name: item.value if reveal or not item.sensitive else None for name, item in items.items()}
+
+
+def _event_row(event: Event) -> list[str]:
+    what = event.action + (f" ({event.outcome})" if event.outcome != "succeeded" else "")
+    return [
+        event.time,
+        what,
+        f"v{event.version}" if event.version else "",
+        event.who,
+        (event.commit or "")[:7],
+        event.detail,
+    ]
+
+
+def _table(titles: list[str], rows: list[list[str]], below: list[dict[str, Value | None]]) -> None:
+    heading, *lines = columns([titles, *rows])
+    print(paint(heading, "bold"))
+    for line, values in zip(lines, below, strict=True):
+        print(line)
+        for name, value in values.items():
+            print(printable(f"  {name} was {write_value(value) if value else MASKED}"))
+
+
+def run_diff(args: Namespace) -> int:
+    sides, reveal = [args.before, args.after], args.show_sensitive
+    with open_session(args, sides) as session:
+        changes = compare_contents(*(_side(side, session, reveal=reveal) for side in sides))
+    if args.format == "json":
+        listed = [change_data(change, reveal=reveal) for change in changes]
+        print(write_json({"before": args.before, "after": args.after, "changes": listed}, "", sort=False))
+    else:
+        print("\n".join(as_text(list(change_lines(changes, 0, reveal=reveal)))) or "No differences.")
+    return 2 if changes and args.detailed_exitcode else 0
+
+
+def _side(name: str, session: Session, *, reveal: bool) -> Content:
+    """Unless they are to be shown, secrets are compared by their digests and never opened."""
+    stack, at, version = name.rpartition("@")
+    if at:
+        stored = session.store.named(owner_named(stack, session), version)
+        return stored_content(stored, session.keyring if reveal else None)
+    evaluation = evaluate(require_project(session).stack(name), session, Request(shell=False, validate=False))
+    if errors := [each for each in evaluation.problems if each.severity == "error" and each.code != "missing"]:
+        raise VarsmithError(*errors)
+    content = content_of(evaluation, session)
+    return content if reveal else sealed_content(content, session.keyring)
+
+
+def run_copy(args: Namespace) -> int:
+    with bare_session(args) as session:
+        source, destination = open_store(args.source, session), open_store(args.destination, session)
+        if not source.owners():
+            raise failure("store", f"{source.label} is empty, or does not exist")
+        if source.label == destination.label:
+            raise failure("usage", "the two stores are the same")
+        copied = copy_store(source, destination)
+    print(f"Copied {count(sum(copied.values()), 'version')} of {count(len(copied), 'stack')} into {destination.label}.")
+    return 0

@@ -1,0 +1,57 @@
+"""The entry point. Whatever goes wrong ends here as a message and exit code 1."""
+
+from __future__ import annotations
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from varsmith.cli.arguments import COMMANDS, parse
+from varsmith.cli.output import report
+from varsmith.problems import Problem, VarsmithError, error, unexpected
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(50_000, 50, 100)  # parsers make many objects and no cycles
+    try:
+        args = parse(list(sys.argv[1:] if argv is None else argv))
+        if getattr(args, "verbose", False):
+            _log_requests()
+        module, _, function = COMMANDS[args.command].handler.partition(":")
+        code = int(getattr(import_module(f"varsmith.cli.{module}"), function)(args))
+        sys.stdout.flush()
+    except VarsmithError as cause:
+        return _fail(*cause.problems)
+    except KeyboardInterrupt:
+        return _fail(error("interrupted", "interrupted", hint="Running it again finishes whatever was left."))
+    except BrokenPipeError:
+        return _fail(error("output", "standard output was closed before everything was written"))
+    except OSError as cause:
+        return _fail(error("file", f"{cause.filename or 'standard output'}: {cause.strerror}"))
+    except Exception as cause:
+        return _fail(unexpected(cause))
+    return code
+
+
+def _fail(*problems: Problem) -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:  # or Python would try again on its way out, and print a traceback
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    report(problems)
+    return 1
+
+
+def _log_requests() -> None:
+    """Only our own loggers, which never see a body: the libraries' would print headers."""
+    import logging
+
+    logger = logging.getLogger("varsmith")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.DEBUG)

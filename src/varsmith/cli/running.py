@@ -1,0 +1,81 @@
+"""`exec` and `run`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+
+from varsmith.cli.opening import find_subject, open_session, request_of, require_project
+from varsmith.cli.output import confirm, has_color, report, require_terminal
+from varsmith.problems import Problem, failure, warning
+from varsmith.stacks.evaluate import evaluate
+from varsmith.stacks.model import Evaluation, as_the_engine_would
+from varsmith.stacks.session import Session
+
+
+def run_exec(args: Namespace) -> int:
+    from varsmith.tasks.execute import Command, execute
+
+    if not args.words or not args.words[0]:
+        raise failure("usage", "exec needs a command after --", hint="For example: varsmith exec -- tofu plan")
+    command = Command(args.words)
+    with open_session(args, [args.subject]) as session:
+        subject = find_subject(args.subject, session)
+        evaluation = evaluate(subject, session, request_of(args, remote=False))
+        if args.remote or evaluation.runs_remotely:
+            evaluation = evaluate(subject, session, request_of(args, remote=True))
+        module = evaluation.module
+        as_the_engine_would(
+            evaluation, *(["missing"] if command.may_bring_values(module.folder if module else None) else [])
+        )
+        if evaluation.runs_remotely and args.values and not args.remote:
+            raise failure(
+                "usage",
+                "the module runs in its workspace, and exec passes no values there",
+                hint="Put the value in the manifest.",
+            )
+        if not evaluation.failed:
+            evaluation.problems += _remote_warnings(evaluation, session, remote_values=args.remote)
+        report(evaluation.problems, name_stacks=False)
+        return (
+            1
+            if evaluation.failed or not evaluation.complete
+            else execute(command, evaluation, session, remote_values=args.remote)
+        )
+
+
+def _remote_warnings(evaluation: Evaluation, session: Session, *, remote_values: bool) -> Iterator[Problem]:
+    if remote_values:
+        offers = [*(each.winner for each in evaluation.variables.values()), *evaluation.remote_environment.values()]
+        if names := sorted({offer.name for offer in offers if offer and offer.unreadable}):
+            message = f"the workspace does not give out the sensitive {', '.join(names)}"
+            yield warning("unreadable", message, hint="Set them yourself, if the command needs them.")
+    if evaluation.runs_remotely and evaluation.stack:
+        from varsmith.sync.planning import undelivered
+
+        if names := undelivered(evaluation.stack, session):
+            message = f"the workspace lags behind the manifest in {', '.join(names)}"
+            yield warning("lagging", message, hint="A remote run sees only what `varsmith apply` has delivered there.")
+
+
+def run_tasks(args: Namespace) -> int:
+    from varsmith.sync.running import run_and_log
+
+    if args.goal != "plan" and not args.auto_approve:
+        require_terminal("Pass --auto-approve.")
+    with open_session(args, [args.stack]) as session:
+        stack = require_project(session).stack(args.stack)
+        if session.confined:
+            raise failure("refused", "a cluster's stack runs in its job target, and not on this machine")
+        evaluation = evaluate(stack, session, request_of(args, remote=False))
+        if evaluation.runs_remotely:  # the workspace may execute locally
+            evaluation = evaluate(stack, session, request_of(args, remote=True))
+        report(as_the_engine_would(evaluation).problems, name_stacks=False)
+        if evaluation.failed:
+            return 1
+        question = f"{args.goal.capitalize()} {stack.title} as planned above?"
+        run_and_log(
+            args.goal, evaluation, session, lambda: args.auto_approve or confirm(question), color=has_color(sys.stdout)
+        )
+    return 0

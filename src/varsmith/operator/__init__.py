@@ -1,0 +1,1 @@
+"""The Kubernetes operator: a thin front on the core."""

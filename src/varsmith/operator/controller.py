@@ -1,0 +1,148 @@
+"""When to reconcile which stack: after a change to anything that it uses, on an interval, and after a failure."""
+
+from __future__ import annotations
+
+import logging
+import random
+import time
+from collections.abc import Mapping
+from threading import Lock
+from typing import Any, NamedTuple
+
+from varsmith.manifest.decode import decode
+from varsmith.manifest.project import Stack
+from varsmith.manifest.schema import VarLayer
+from varsmith.manifest.selectors import matches
+from varsmith.memo import Memo
+from varsmith.operator import telemetry
+from varsmith.operator.queue import Key, WorkQueue
+from varsmith.operator.reconcile import Reconciler, Reference
+from varsmith.operator.status import Verdict, failure_verdict
+from varsmith.problems import VarsmithError, unexpected
+from varsmith.sources.cluster_project import VAR_LAYER, as_document
+from varsmith.targets.job import STACK_ANNOTATION
+from varsmith.targets.secret import is_as_written
+
+Body = Mapping[str, Any]
+_log = logging.getLogger("varsmith.operator")
+_READS_LAST = 10.0  # seconds; this bounds the harm of an event that a broken watch has missed
+_POLL = 5.0
+_FIRST_BACKOFF, _MAX_BACKOFF = 0.5, 300.0
+_WRITTEN = "written Secret"
+
+
+class _Known(NamedTuple):
+    owner: str
+    labels: dict[str, str]
+    references: set[Reference]
+
+
+class Controller:
+    def __init__(self, reconciler: Reconciler) -> None:
+        self.reconciler = reconciler
+        self.queue = WorkQueue(self._work, reconciler.settings.workers)
+        self._guard = Lock()
+        self._stacks: dict[str, dict[str, _Known]] = {}  # by namespace, then name
+        self._dependents: dict[tuple[str, Reference], set[str]] = {}
+        self._signatures: dict[Key, object] = {}
+        self._failures: dict[Key, int] = {}
+        self._retries: set[Key] = set()  # a person changed something, so what failed for good may be tried again
+        self._reads_since = time.monotonic()
+
+    def on_stack(self, kind: str | None, body: Body) -> None:
+        """`kind` is ADDED, MODIFIED, DELETED, or None for what was found at the start of a watch."""
+        metadata = body["metadata"]
+        key = (metadata["namespace"], metadata["name"])
+        signature = [
+            metadata.get(field) for field in ("uid", "generation", "labels", "annotations", "deletionTimestamp")
+        ]
+        if kind == "DELETED" or self._signatures.get(key) != signature:  # our own status changes none of these
+            self._wake(key, retry=kind is not None or key in self._signatures)
+            self._signatures[key] = signature
+        if kind == "DELETED":
+            self._signatures.pop(key)
+
+    def on_layer(self, kind: str | None, body: Body) -> None:
+        namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
+        self.reconciler.reads.forget((VAR_LAYER.name, namespace))
+        try:
+            selector = decode(as_document(VAR_LAYER, dict(body)), VarLayer).spec.selector
+            broken = False
+        except VarsmithError:
+            selector, broken = None, True
+        with self._guard:
+            stacks = dict(self._stacks.get(namespace, {}))
+        for stack, known in stacks.items():
+            takes = (VAR_LAYER.name, name) in known.references or (selector and matches(selector, known.labels))
+            if takes or broken or (namespace, stack) in self._failures:
+                self._wake((namespace, stack), retry=bool(takes) and kind is not None)
+
+    def on_data(self, object_kind: str, kind: str | None, body: Body) -> None:
+        namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
+        self.reconciler.reads.forget((object_kind, namespace, name))
+        with self._guard:
+            readers = list(self._dependents.get((namespace, (object_kind, name)), ()))
+            writers = self._dependents.get((namespace, (_WRITTEN, name)), ()) if object_kind == "Secret" else ()
+            owners = {stack: self._stacks[namespace][stack].owner for stack in writers}
+        for stack in readers:
+            self._wake((namespace, stack), retry=kind is not None)
+        for stack, owner in owners.items():
+            settled = (namespace, stack) not in self._failures and is_as_written(body, owner, self.reconciler.keyring)
+            if kind == "DELETED" or not settled:
+                self._wake((namespace, stack), retry=False)
+
+    def start_over(self) -> None:
+        """Before watching anew: what the watches list then is taken for changed."""
+        self._signatures.clear()
+        self.reconciler.reads = Memo()
+
+    def on_job(self, body: Body) -> None:
+        if stack := (body["metadata"].get("annotations") or {}).get(STACK_ANNOTATION):
+            self._wake((body["metadata"]["namespace"], stack), retry=False)
+
+    def _wake(self, key: Key, *, retry: bool) -> None:
+        if retry:
+            self._retries.add(key)
+        self.queue.add(key)
+
+    def _index(self, key: Key, stack: Stack | None, references: set[Reference]) -> None:
+        namespace, name = key
+        with self._guard:
+            if earlier := self._stacks.setdefault(namespace, {}).pop(name, None):
+                for reference in earlier.references:
+                    self._dependents[namespace, reference].discard(name)
+                    if not self._dependents[namespace, reference]:
+                        del self._dependents[namespace, reference]
+            if stack:
+                references = references | {(_WRITTEN, each.secret.name) for each in stack.spec.targets if each.secret}
+                self._stacks[namespace][name] = _Known(stack.owner, stack.labels, references)
+                for reference in references:
+                    self._dependents.setdefault((namespace, reference), set()).add(name)
+
+    def _work(self, key: Key) -> None:
+        began, retry = time.monotonic(), key in self._retries
+        self._retries.discard(key)
+        interval = self.reconciler.settings.interval
+        if began - self._reads_since > min(_READS_LAST, interval):
+            self.reconciler.reads, self._reads_since = Memo(), began
+        verdict: Verdict | None
+        try:
+            verdict = self.reconciler.reconcile(
+                *key, retry=retry, depends=lambda stack, found: self._index(key, stack, found)
+            )
+        except Exception as cause:  # the status could not be written either
+            verdict = failure_verdict(cause.problems if isinstance(cause, VarsmithError) else [unexpected(cause)])
+            _log.warning("%s", verdict.message, extra={"stack": "/".join(key)})
+        telemetry.record(key, verdict, time.monotonic() - began)
+        failures = self._failures.pop(key, 0)
+        if verdict is None:
+            self._index(key, None, set())
+        elif verdict.failed:
+            self._failures[key] = failures + 1
+            if retry and verdict.reason in ("Locked", "Unavailable"):  # it never got as far as trying
+                self._retries.add(key)
+            self.queue.add(key, min(_FIRST_BACKOFF * 2 ** min(failures, 20), _MAX_BACKOFF, interval))
+        else:
+            self.queue.add(
+                key, min(_POLL, interval) if verdict.reason == "Progressing" else interval * random.uniform(0.9, 1.1)
+            )

@@ -1,0 +1,110 @@
+"""The operator's life: the key, the election, the watches, and a clean end."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import signal
+from collections.abc import Mapping
+from threading import Event
+
+from varsmith.clients.addresses import ApiError
+from varsmith.clients.kube import Kube
+from varsmith.clients.lease import Lease
+from varsmith.operator import telemetry
+from varsmith.operator.controller import Controller
+from varsmith.operator.reconcile import Reconciler
+from varsmith.operator.settings import Settings
+from varsmith.operator.watching import watch
+from varsmith.problems import failure
+from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK
+from varsmith.versions.keys import Keyring
+from varsmith.versions.kubernetes import cluster_key
+
+LEADER_LEASE = "varsmith-operator"
+_log = logging.getLogger("varsmith.operator")
+_RETRY_SECONDS = 1.0
+_GRACE_SECONDS = 20.0
+
+
+def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> int:
+    telemetry.configure_logs(verbose=settings.verbose)
+    _check_access(kube, settings)
+    key = environ["VARSMITH_KEY"] if "VARSMITH_KEY" in environ else cluster_key(kube, settings.home, create=True)
+    keyring = Keyring(lambda: key or "")
+    _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
+    controller = Controller(Reconciler(kube, settings, keyring, environ))
+    stopping, leading, watching = Event(), Event(), Event()
+    telemetry.QUEUED.set_function(controller.queue.depth)
+    telemetry.LEADER.set_function(leading.is_set)
+    if settings.listen:
+        # A standby is ready too, or a rolling update would wait for it for ever.
+        telemetry.serve(
+            settings.listen,
+            alive=lambda: not watching.is_set() or controller.queue.dispatcher.is_alive(),
+            ready=lambda: watching.is_set() or not leading.is_set(),
+        )
+    lease = Lease(kube, settings.home, LEADER_LEASE)
+    lease.on_loss = _give_way
+    _stop_on_signals(stopping)
+    if not _win_election(lease, stopping):
+        return 0
+    leading.set()
+    controller.queue.dispatcher.start()
+    try:
+        while not stopping.is_set():
+            try:
+                asyncio.run(watch(kube, controller, settings.namespaces, watching))
+                stopping.set()
+            except Exception as cause:
+                _log.warning("the watches broke (%s), and start again", type(cause).__name__)
+                controller.start_over()
+            _stop_on_signals(stopping)
+            stopping.wait(_RETRY_SECONDS)
+    finally:
+        controller.queue.stop(_GRACE_SECONDS)
+        lease.release()
+        _log.info("stopped")
+    return 0
+
+
+def _check_access(kube: Kube, settings: Settings) -> None:
+    """kopf would wait in silence for CRDs or rights that are missing."""
+    user = kube.config.user
+    if user is None or user.exec:
+        raise failure("cluster", "the operator needs a token or a client certificate, and cannot use an exec plugin")
+    for namespace in settings.namespaces or ["*"]:
+        for kind in (VAR_STACK, VAR_LAYER):
+            try:
+                kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
+            except ApiError as cause:
+                hint = "Install the CRDs: varsmith schema --crds | kubectl apply --server-side -f -"
+                raise failure("cluster", str(cause), hint=hint if cause.status == 404 else "") from None
+
+
+def _stop_on_signals(stopping: Event) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+
+
+def _win_election(lease: Lease, stopping: Event) -> bool:
+    standing_by = False
+    while not stopping.is_set():
+        try:
+            if lease.acquire():
+                _log.info("leading")
+                return True
+            if not standing_by:
+                _log.info("standing by")
+            standing_by = True
+        except ApiError as cause:
+            _log.warning("%s", cause)
+        stopping.wait(_RETRY_SECONDS)
+    return False
+
+
+def _give_way() -> None:
+    """Another replica leads now. Ending at once is safe, as any apply can be taken up after a kill."""
+    _log.error("another replica has taken the lead")
+    os._exit(1)

@@ -1,0 +1,15 @@
+"""What the operator was started with."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Settings(NamedTuple):
+    namespaces: list[str]  # empty for all
+    home: str  # the namespace of the key and of the leader's Lease
+    interval: float
+    allowed_addresses: list[str]
+    listen: str | None
+    workers: int
+    verbose: bool

@@ -1,0 +1,86 @@
+"""Watches, on kopf. Only `on.event` is used: kopf's other handlers would copy Secrets into annotations."""
+
+from __future__ import annotations
+
+from itertools import repeat
+from pathlib import Path
+from threading import Event
+from typing import Any
+
+import kopf
+from lightkube.config.kubeconfig import SingleConfig
+
+from varsmith.clients.kube import OWN_SECRET_TYPE, Kube
+from varsmith.manifest.base import GROUP, VERSION
+from varsmith.operator.controller import Controller
+from varsmith.targets.job import JOB_LABEL
+
+
+async def watch(kube: Kube, controller: Controller, namespaces: list[str], started: Event) -> None:
+    """Until SIGTERM or SIGINT."""
+    registry = kopf.OperatorRegistry()
+
+    @kopf.on.login(registry=registry)
+    def log_in(**_: Any) -> kopf.ConnectionInfo:
+        return _connection(kube.config)
+
+    # These are coroutines only so that kopf calls them directly, and not through a pool of threads.
+    @kopf.on.event(GROUP, VERSION, "varstacks", registry=registry)
+    async def stack(event: kopf.RawEvent, **_: Any) -> None:
+        controller.on_stack(event["type"], event["object"])
+
+    @kopf.on.event(GROUP, VERSION, "varlayers", registry=registry)
+    async def layer(event: kopf.RawEvent, **_: Any) -> None:
+        controller.on_layer(event["type"], event["object"])
+
+    @kopf.on.event("v1", "configmaps", registry=registry)
+    async def config_map(event: kopf.RawEvent, **_: Any) -> None:
+        controller.on_data("ConfigMap", event["type"], event["object"])
+
+    @kopf.on.event("v1", "secrets", registry=registry)
+    async def secret(event: kopf.RawEvent, **_: Any) -> None:
+        controller.on_data("Secret", event["type"], event["object"])
+
+    @kopf.on.event("batch", "v1", "jobs", registry=registry)
+    async def job(event: kopf.RawEvent, **_: Any) -> None:
+        controller.on_job(event["object"])
+
+    settings = kopf.OperatorSettings()
+    settings.posting.enabled = False
+    settings.scanning.disabled = True  # it would need to list every namespace and CRD
+    settings.networking.error_backoffs = repeat(1.0)  # outlast any restart of the API server
+    settings.watching.field_selectors["v1", "secrets"] = f"type!={OWN_SECRET_TYPE}store"
+    settings.watching.label_selectors["batch", "v1", "jobs"] = JOB_LABEL
+    settings.watching.server_timeout, settings.watching.client_timeout = (
+        540,
+        600,
+    )  # so that a dead connection is noticed
+    await kopf.operator(
+        registry=registry,
+        settings=settings,
+        standalone=True,
+        clusterwide=not namespaces,
+        namespaces=namespaces,
+        ready_flag=started,
+    )
+
+
+def _connection(config: SingleConfig) -> kopf.ConnectionInfo:
+    """The same cluster and user as the writes go to. kopf asks again after a 401, and a pod's token is rotated."""
+    cluster, user = config.cluster, config.user
+    assert user
+
+    def path(name: str | None) -> str | None:
+        return str(config.abs_file(name)) if name else None
+
+    return kopf.ConnectionInfo(
+        server=cluster.server,
+        ca_path=path(cluster.certificate_auth),
+        ca_data=cluster.certificate_auth_data,
+        insecure=cluster.insecure,
+        token=Path(user.token_file).read_text().strip() if user.token_file else user.token,
+        certificate_path=path(user.client_cert),
+        certificate_data=user.client_cert_data,
+        private_key_path=path(user.client_key),
+        private_key_data=user.client_key_data,
+    )
