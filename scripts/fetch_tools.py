@@ -20,6 +20,7 @@ PACKAGES = {
     "kubernetes-helm": ("4.2.0", ["helm"]),
     "bubblewrap": ("0.11.1", ["bwrap"]),
     "vault": ("2.0.1", ["vault"]),
+    "time": ("1.10", ["time"]),
     "go-sops": ("3.13.1", ["sops"]),
     "postgresql": ("18.6", ["initdb", "postgres"]),
 }

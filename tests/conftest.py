@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import KEY, Workplace
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+TOOLS = Path(__file__).resolve().parent.parent / ".tools" / "bin"
+AMBIENT = (
+    "TF_",
+    "TFE_",
+    "CODER_",
+    "VAULT_",
+    "BAO_",
+    "SOPS_",
+    "VARSMITH_",
+    "KUBE",
+    "GIT_",
+    "GITHUB_",
+    "GITLAB_",
+    "XDG_",
+)
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch, capfd):
+    """An empty working folder, with an empty home and none of the machine's logins."""
+    for name in os.environ:
+        if name.startswith(AMBIENT):
+            monkeypatch.delenv(name)
+    for folder in ("project", "home", "tmp"):
+        (tmp_path / folder).mkdir()
+    identity = {
+        f"GIT_{who}_{what}": "tests@example.com" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    }
+    environment = {
+        "HOME": str(tmp_path / "home"),
+        "TMPDIR": str(tmp_path / "tmp"),
+        "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
+        "VARSMITH_KEY": KEY,
+        "CHECKPOINT_DISABLE": "1",
+    }
+    for name, value in (environment | identity).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr("tempfile.tempdir", None)
+    monkeypatch.chdir(tmp_path / "project")
+    return Workplace(tmp_path / "project", monkeypatch, capfd)
