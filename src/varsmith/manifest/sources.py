@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar, TypeAlias
 
+from msgspec import field
+
 from varsmith.manifest.base import Part, doc
 from varsmith.values.value import Value
 
@@ -44,7 +46,7 @@ class Var(Part):
 
     one_of: ClassVar = ("value", "valueFrom")
     name: Annotated[str, doc("The variable's name in the module.", r"^[^\s=]+$")]
-    value: Annotated[Value, doc("Any value, null included.")] = Value(None)
+    value: Annotated[Value, doc("Any value, null included.")] = field(default_factory=lambda: Value(None))
     value_from: ValueFrom | None = None
     description: Annotated[str, doc("Shown in targets that have descriptions, in place of the module's.")] = ""
     sensitive: Annotated[bool, doc("Never print or store the value in the clear.")] = False

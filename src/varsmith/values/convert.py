@@ -125,8 +125,10 @@ class _Converter:
         failures = self.failures
         items = {step: self.convert(item, element, (*path, step)) for step, item in given}
         if items and element.has_any and self.failures == failures:
-            common = unify(item.type for item in items.values())
-            if common is not None:
+            # Where `any` is only part of the element's type, the engines look for a common type in some cases alone.
+            unifies = element == ANY or wanted.kind == "list" or (wanted.kind == "map" and element.kind != "tuple")
+            common = unify(item.type for item in items.values()) if unifies else element
+            if unifies and common is not None:
                 items = {step: self.convert(item, common, (*path, step)) for step, item in items.items()}
             types = {item.type for item in items.values()}
             if wanted.kind == "map" or element != ANY:
