@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
+unexport PYTHONDONTWRITEBYTECODE  # the tests start the command hundreds of times
 
 .PHONY: demo test lint bench tools
 

@@ -1,5 +1,3 @@
-import sys
+from varsmith.cli.main import command
 
-from varsmith.cli.main import main
-
-sys.exit(main())
+command()

@@ -19,7 +19,7 @@ class Document:
         self.inside = inside
 
     def at(self, start: int, end: int) -> Location:
-        return self.inside or Location(self, start, end)
+        return self.inside or tuple.__new__(Location, (self, start, end, ""))  # the parsers' hottest line
 
     @cached_property
     def name(self) -> str:

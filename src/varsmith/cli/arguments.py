@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 from varsmith import __version__
 from varsmith.problems import did_you_mean, failure
 
-Flag = Callable[[argparse.ArgumentParser], object]
+Flag = Callable[[argparse.ArgumentParser], argparse.Action]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -330,6 +330,11 @@ def whole_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _synopsis(action: argparse.Action) -> str:
+    word = " ".join([*action.option_strings, str(action.metavar or "|".join(action.choices or ()))])
+    return {"?": f"[{word}]", "*": f"[{word}...]"}.get(str(action.nargs), word)
+
+
 def parse(words: list[str]) -> argparse.Namespace:
     """Options may come before the command, or between its arguments."""
     position = next(
@@ -344,10 +349,10 @@ def parse(words: list[str]) -> argparse.Namespace:
             "usage", f'there is no command "{name}"', hint=did_you_mean(name, COMMANDS) or "See: varsmith --help"
         )
     command = COMMANDS[name]
-    usage: dict[str, Any] = {"usage": "%(prog)s [STACK|DIR] [options] -- COMMAND..."} if name == "exec" else {}
-    parser = _Parser(prog=f"varsmith {name}", **usage, **_settings(command.summary, command.example))
-    for add in command.flags:
-        add(parser)
+    parser = _Parser(prog=f"varsmith {name}", **_settings(command.summary, command.example))
+    actions = [add(parser) for add in command.flags]
+    shown = [_synopsis(action) for action in actions if action.required or not action.option_strings]
+    parser.usage = " ".join(["%(prog)s", *shown, "[options]", *["-- COMMAND..."] * (name == "exec")])
     end = words.index("--") if name == "exec" and "--" in words else len(words)
     return parser.parse_intermixed_args(words[:end], argparse.Namespace(command=name, words=words[end + 1 :]))
 

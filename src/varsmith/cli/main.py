@@ -8,17 +8,25 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from varsmith.cli.arguments import COMMANDS, parse
 from varsmith.cli.output import report
 from varsmith.problems import Problem, VarsmithError, error, unexpected
 
 
+def command() -> NoReturn:
+    """The installed program: `main`, with the garbage collector out of its way."""
+    gc.set_threshold(50_000, 50, 100)  # parsers make many objects and no cycles
+    code = main()
+    gc.freeze()  # or Python would walk them all once more on its way out
+    sys.exit(code)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(50_000, 50, 100)  # parsers make many objects and no cycles
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
         if getattr(args, "verbose", False):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from json.encoder import encode_basestring
 
 from varsmith.hcl.scanner import Scanner
 from varsmith.places import Document
@@ -13,7 +14,6 @@ from varsmith.values.value import Value, from_plain
 _GAP = re.compile(r"[ \t\r\n]*")
 _SCALAR = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _KEYWORDS = {"true": True, "false": False, "null": None}
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _DECODER = json.JSONDecoder()
 
 
@@ -74,7 +74,7 @@ class _Reader(Scanner):
         except json.JSONDecodeError as cause:
             reason = cause.msg.removesuffix(" at").removesuffix(" starting").lower()
             raise self.fail(f"invalid JSON string: {reason}", cause.pos) from None
-        return str(text) if text.isascii() else _SURROGATE.sub("\ufffd", text)
+        return str(text) if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
 
     def more(self, closer: str) -> bool:
         if self.take(","):
@@ -123,9 +123,9 @@ def write_json(data: object, indent: str | None = None, *, sort: bool = True) ->
         names = sorted(value.data) if sort else value.data
         colon = ":" if inner is None else ": "
         brackets = "{}"
-        items = [json.dumps(n, ensure_ascii=False) + colon + write_json(value.data[n], inner, sort=sort) for n in names]
+        items = [encode_basestring(n) + colon + write_json(value.data[n], inner, sort=sort) for n in names]
     else:
-        return json.dumps(value.data, ensure_ascii=False) if isinstance(value.data, str) else value.text or "null"
+        return encode_basestring(value.data) if isinstance(value.data, str) else value.text or "null"
     if inner is None or not items:
         return brackets[0] + ",".join(items) + brackets[1]
     return f"{brackets[0]}\n{inner}" + f",\n{inner}".join(items) + f"\n{indent}{brackets[1]}"

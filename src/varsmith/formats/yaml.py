@@ -48,6 +48,8 @@ def read_yaml(document: Document) -> list[Value]:
         return reader.documents()
     except yaml.MarkedYAMLError as cause:
         start = cause.problem_mark.index if cause.problem_mark else 0
+        if "nesting depth" in str(cause.problem):  # libyaml looks ahead, and can meet its own limit first
+            raise failure("limit", TOO_DEEP, document.at(start, start + 1)) from None
         hint = next((hint for sign, hint in _HINTS.items() if sign in str(cause.problem)), "")
         raise failure("syntax", f"invalid YAML: {cause.problem}", document.at(start, start + 1), hint) from None
     except yaml.reader.ReaderError as cause:

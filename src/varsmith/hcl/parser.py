@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from decimal import Decimal
 from typing import Literal
 
 from varsmith.hcl import templates
@@ -33,6 +34,10 @@ Reading = Literal["parse", "outline", "skip"]
 
 _PLAIN_STRING = re.compile(r'"([^"\\$%\n]*)"')
 _NUMBER = re.compile(r"[0-9]+(?:\.?(?=[eE][-+]?[0-9])|\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_LONE = re.compile(
+    r'(?:"(?P<text>[^"\\$%\n]*)"|(?P<whole>[1-9][0-9]{0,30})|(?P<word>[a-z_][a-z0-9_]*))'
+    r"(?=(?P<line_end>\n)| ?[],)}]| = )"
+)
 _INDEX = re.compile(r"[0-9]+")
 _FUNCTION_NAME = re.compile(rf"{IDENTIFIER.pattern}(?:::{IDENTIFIER.pattern})*")
 _OPERATOR = re.compile(r"\|\||&&|[=!<>]=|[-+*%<>]|/(?!\*)")
@@ -113,6 +118,14 @@ class Parser(Scanner):
         self.descend()
         self.peek()
         start = self.position
+        # Most expressions are one token, and this spares them the descent through the grammar.
+        if (lone := _LONE.match(self.text, start)) and not (self.multiline and lone["line_end"]):
+            self.count()
+            self.position, self.depth = lone.end(), self.depth - 1
+            where = self.since(start)
+            if word := lone["word"]:
+                return Value(_KEYWORDS[word], where) if word in _KEYWORDS else Name(where, word)
+            return Value(Decimal(lone["whole"]) if lone["whole"] else lone["text"], where)
         result = self.term()
         end = self.position
         if self.peek() not in ",\n]})":

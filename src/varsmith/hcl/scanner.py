@@ -39,6 +39,9 @@ class Scanner:
 
     def peek(self, *, over_lines: bool = False) -> str:
         """Move to the next token and return its first character, or "" at the end."""
+        position = self.position
+        if (character := self.text[position : position + 1]) not in " \t\r\n#/":
+            return character
         gap = (_GAP_OVER_LINES if over_lines or self.multiline else _GAP).match(self.text, self.position)
         assert gap
         self.position = position = gap.end()

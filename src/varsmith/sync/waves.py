@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from varsmith.problems import VarsmithError, failure
+from varsmith.problems import VarsmithError, did_you_mean, failure
 from varsmith.stacks.session import Session
 from varsmith.sync.applying import apply_stack, apply_stacks
 from varsmith.sync.model import Plan, StackPlan, StackResult
@@ -30,6 +30,11 @@ def split_waves(plan: Plan, order: str) -> list[Wave]:
     ]
     if not any(wave.stacks for wave in waves):
         raise failure("usage", f"no stack is in any of the waves {order}", hint="Check the label's name.")
+    unmatched = {each.stack.labels.get(label, "") for each in plan.stacks} - set(values)
+    for value, wave in zip(values, waves, strict=True):
+        # A wave may rightly be empty, but a misspelt canary would send production first.
+        if not wave.stacks and (hint := did_you_mean(value, unmatched)):
+            raise failure("usage", f"no stack has {wave.name}", hint=hint)
     return [*waves, Wave("the rest", [each for each in plan.stacks if each.stack.labels.get(label) not in values])]
 
 

@@ -1,0 +1,109 @@
+"""`import`."""
+
+from __future__ import annotations
+
+import re
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from varsmith.cli.init import stack_name, write_manifest
+from varsmith.cli.opening import bare_session
+from varsmith.cli.output import report
+from varsmith.clients.addresses import base_url
+from varsmith.files import read_document
+from varsmith.limits import MAX_FILE_BYTES
+from varsmith.manifest.discover import find_root
+from varsmith.manifest.project import Stack, load_project
+from varsmith.manifest.schema import StackSpec
+from varsmith.manifest.targets import WorkspaceTarget
+from varsmith.migrate.draft import Draft
+from varsmith.migrate.resources import import_resources
+from varsmith.module.model import Module
+from varsmith.places import Document
+from varsmith.problems import Problem, VarsmithError, failure
+from varsmith.sources.modules import folder_module
+from varsmith.stacks.session import Session
+
+_USAGE = "Name a FILE of resources or a --workspace, or a --module that has a cloud or remote block."
+
+
+def run(args: Namespace) -> int:
+    if args.resource and args.workspace:
+        raise failure("usage", "import takes a FILE or a --workspace, not both")
+    output = args.output or "-"
+    home = Path.cwd() if output == "-" else Path(output).resolve().parent
+    name = args.name and stack_name(args.name)
+    passed_over: list[str] = []
+    with bare_session(args) as session:
+        module = folder_module(Path(args.module).absolute(), session) if args.module else None
+        if args.resource:
+            address = args.address and base_url(args.address)
+            drafts, passed_over = import_resources(
+                _read(args.resource), name=name, home=home, module=module, engine=session.engine.name, address=address
+            )
+        else:
+            drafts = [_from_workspace(args, session, name, home, module)]
+    _note_project(drafts, home)
+    write_manifest("---\n".join(draft.text() for draft in drafts), output)
+    notes = [Problem("note", "import", note, stack=draft.id) for draft in drafts for note in draft.notes]
+    if passed_over:
+        notes.append(Problem("note", "import", f"Resources of these kinds are not copied: {', '.join(passed_over)}."))
+    report(notes, name_stacks=len(drafts) > 1)
+    return 0
+
+
+def _read(name: str) -> Document:
+    if name != "-":
+        return read_document(Path(name).absolute())
+    content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
+        raise failure("limit", f"standard input is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+    try:
+        return Document(content.decode("utf-8-sig"), Path("standard input"))
+    except UnicodeDecodeError:
+        raise failure("encoding", "standard input is not UTF-8 text") from None
+
+
+def _from_workspace(args: Namespace, session: Session, name: str | None, home: Path, module: Module | None) -> Draft:
+    from varsmith.migrate.workspace import import_workspace
+    from varsmith.sources.workspaces import open_workspace, remote_backend
+
+    spec = WorkspaceTarget(address=args.address)
+    if args.workspace is not None:
+        if not re.fullmatch(r"[^/\s]+/[^/\s]+", args.workspace):
+            raise failure("usage", "--workspace takes ORG/NAME, such as acme/prod-eu")
+        spec.organization, spec.name = args.workspace.split("/")
+    else:
+        module = module or _module_here(session)
+        if not remote_backend(module):
+            raise failure("usage", "there is nothing to import from", hint=_USAGE)
+    client, workspace = open_workspace(spec, session, module, None)
+    origin = f"workspace {workspace.organization}/{workspace.name}"
+    draft = Draft(name or stack_name(workspace.name), origin, home, module)
+    import_workspace(draft, client, workspace)
+    return draft
+
+
+def _module_here(session: Session) -> Module | None:
+    try:
+        return folder_module(Path.cwd(), session)
+    except VarsmithError as cause:
+        if cause.code == "no-module":
+            return None
+        raise
+
+
+def _note_project(drafts: list[Draft], home: Path) -> None:
+    """A manifest inside a project is not alone: layers add values that the original never had."""
+    root = find_root(home)
+    try:
+        project = load_project([root]) if root else None
+    except VarsmithError:
+        return  # every other command says what is wrong with it
+    for draft in drafts:
+        if project and draft.id in project.stacks:
+            draft.note(f"The project has a stack {draft.name} already. Remove that, or import again with --name.")
+        holders = project.holders(Stack(draft.name, draft.namespace, draft.labels, StackSpec())) if project else []
+        if layers := [holder.label for holder in holders if holder.is_layer]:
+            draft.note(f"The project's {', '.join(layers)} will apply too, and may add values. Read the first plan.")

@@ -1,0 +1,1 @@
+"""First manifests, from a workspace or from another operator's resources."""

@@ -1,0 +1,149 @@
+"""The `Terraform` of Flux's tofu-controller. Its order, `values`, `vars`, `varsFrom`, is Varsmith's own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from varsmith.migrate.backends import carry_backend, require_backend
+from varsmith.migrate.draft import Draft, filled
+from varsmith.migrate.entries import env, env_from, withheld
+from varsmith.migrate.fields import Fields
+from varsmith.migrate.jobs import hand_over, use_git_module
+from varsmith.migrate.surroundings import Surroundings
+from varsmith.module.declarations import auto_var_files
+from varsmith.problems import failure
+from varsmith.values.value import Value
+
+DEFAULTS = {
+    "alwaysCleanupRunnerPod": True,
+    "retryStrategy": "StaticInterval",
+    "runnerTerminationGracePeriodSeconds": 30,
+    "storeReadablePlan": "none",
+    "upgradeOnInit": True,
+}
+_GENERATED = "generated.auto.tfvars.json"
+
+
+def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
+    _module(spec, draft, around)
+    _vars(spec, draft)
+    _vars_from(spec, draft)
+    _var_files(spec, draft)
+    pod = spec.part("runnerPodTemplate").part("spec")
+    if environment := filled(envFrom=env_from(pod), env=env(pod, draft, {})):
+        draft.add("variables", environment)
+    _state(spec, draft, around)
+    held = [name for name in ("planOnly", "destroy") if spec.flag(name)]
+    if held:
+        draft.note(f"Because of {' and '.join(held)}, the job only plans what an apply would do.")
+    spec.skip("interval", "suspend")
+    draft.note("A Job runs once for each version, with OpenTofu. Nothing plans at an interval to correct drift.")
+    job = filled(
+        serviceAccountName=spec.text("serviceAccountName") or "tf-runner",
+        approve="auto" if spec.text("approvePlan") == "auto" and not held else None,
+        destroyOnDelete=spec.flag("destroyResourcesOnDeletion"),
+    )
+    hand_over(draft, job, "set its destroyResourcesOnDeletion to false")
+
+
+def _module(spec: Fields, draft: Draft, around: Surroundings) -> None:
+    source, path = spec.part("sourceRef"), spec.text("path")
+    kind, name = source.required("kind"), source.required("name")
+    repository = around.repositories.get((source.text("namespace") or draft.namespace or "default", name))
+    spec.skip("sourceRef")
+    if "module" in draft.spec:
+        return
+    if kind != "GitRepository" or repository is None:
+        advice = "Import it together with this resource." if kind == "GitRepository" else "Varsmith cannot read that."
+        draft.note(f"The module comes from {kind} {name}. {advice}")
+        return
+    ref = repository.part("ref")
+    if "semver" in ref and not ("commit" in ref or "name" in ref):
+        draft.note(f"GitRepository {name} follows a range of versions. Choose a tag for module.git.ref.")
+        return
+    chosen = ref.text("commit") or ref.text("name") or ref.text("tag") or ref.text("branch") or "master"
+    use_git_module(draft, repository.required("url"), chosen, path, repository.part("secretRef").text("name"))
+
+
+def _scalars(value: Value) -> Iterator[Value]:
+    if isinstance(value.data, list | dict):
+        for item in value.data.values() if isinstance(value.data, dict) else value.data:
+            yield from _scalars(item)
+    else:
+        yield value
+
+
+def _vars(spec: Fields, draft: Draft) -> None:
+    given = {"values": spec.value("values")} if "values" in spec else {}
+    if any("${{" in (each.text or "") for value in given.values() for each in _scalars(value)):
+        draft.note("values is left out: it holds ${{ }} templates. An Outputs source takes their place.")
+        given = {}
+    for variable in spec.parts("vars"):
+        name = variable.required("name")
+        given[name] = variable.value("value")
+        if variable.value("valueFrom").data and given[name].data is None:
+            draft.note(f"{name} is null, as it was: the controller never reads valueFrom. Varsmith would.")
+    for name, value in given.items():
+        for unquoted in (each for each in _scalars(value) if each.spelling):
+            if re.match(r"[-+]?0\d", unquoted.spelling or ""):
+                message = f'a number in "{name}" starts with 0, and Kubernetes may have read it as octal'
+                raise failure("unquoted", message, unquoted.where, "Quote it, or import what kubectl get prints.")
+            draft.note(f"{name} has an unquoted number or boolean, which is written as Kubernetes read it.")
+        if draft.lacks(name):
+            draft.note(f"{name} is left out: the module does not declare it.")
+        elif draft.marks_secret(name) and value.data is not None:
+            draft.add("vars", withheld(draft, name))
+        else:
+            draft.add("vars", {"name": name, "value": value})
+
+
+def _vars_from(spec: Fields, draft: Draft) -> None:
+    for source in spec.parts("varsFrom"):
+        keys, optional = source.texts("varsKeys"), source.flag("optional")
+        draft.add(
+            "varsFrom",
+            filled(kind=source.required("kind"), name=source.required("name"), varsKeys=keys, optional=optional),
+        )
+        draft.note("varsFrom gave only strings. Varsmith reads the text by the variable's declared type.")
+        if keys:
+            draft.note(
+                "A missing key in varsKeys was empty (Secret) or skipped (ConfigMap). Now it is an error, "
+                "or is skipped if the source is optional."
+            )
+        if optional:
+            draft.note("optional forgave any failure to read a source. Now it forgives only absence.")
+
+
+def _var_files(spec: Fields, draft: Draft) -> None:
+    """They outrank everything, so they come last. Their paths start at the source's root."""
+    folder = draft.module.folder if draft.module else None
+    inside = PurePosixPath(spec.text("path").lstrip("/")).parts
+    root = folder and Path(folder, *[".."] * len(inside)).resolve()
+    for name in spec.texts("tfVarsFiles"):
+        if root and (path := root / name.lstrip("/")).is_file():
+            draft.add("varsFrom", {"kind": "File", "path": draft.relative(path)})
+        else:
+            draft.note(
+                f"The values in {name} (tfVarsFiles) are missing, and they beat all others. Add them as the last "
+                "entry of varsFrom, or import again with --module in a checkout of the source."
+            )
+    for name in auto_var_files(draft.module) if draft.module else ():
+        if ".auto." in name and name > _GENERATED:
+            draft.note(f"The module's {name} beat the resource's values. Now the stack's values beat it.")
+
+
+def _state(spec: Fields, draft: Draft, around: Surroundings) -> None:
+    if (workspace := spec.text("workspace")) != "default":
+        draft.spec["workspace"] = workspace
+    config = spec.part("backendConfig")
+    if spec.value("cloud").data:
+        draft.note("A job cannot use a cloud block. For HCP Terraform, use a workspace target instead.")
+    elif custom := config.text("customConfiguration"):
+        carry_backend(f"terraform {{\n{custom}\n}}\n", draft, around.engine)
+    elif not config.flag("disable"):
+        config.skip("inClusterConfig")
+        suffix = config.text("secretSuffix") or around.resource_name
+        draft.spec["backendConfig"] = filled(secret_suffix=suffix, namespace=draft.namespace, in_cluster_config=True)
+        require_backend("kubernetes", draft)

@@ -1,0 +1,82 @@
+"""What is known of each stack: its values, its version, and how its targets stand. Nothing here writes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from varsmith.manifest.project import Stack
+from varsmith.problems import Problem, VarsmithError, warning
+from varsmith.stacks.delivery import content_of
+from varsmith.stacks.evaluate import evaluate_all
+from varsmith.stacks.model import Evaluation, Request
+from varsmith.stacks.session import Session
+from varsmith.sync.comparing import changes_since
+from varsmith.sync.guards import check_cluster, check_key
+from varsmith.sync.model import StackPlan, TargetPlan
+from varsmith.sync.planning import plan_targets
+from varsmith.targets.base import Delivery, Intent
+from varsmith.targets.changes import Change
+from varsmith.versions.records import Event
+
+_RECENT_EVENTS = 5
+
+
+@dataclass
+class Standing:
+    stack: Stack
+    evaluation: Evaluation
+    problems: list[Problem]
+    version: int | None = None  # the active one
+    events: list[Event] = field(default_factory=list)
+    delivery_failed: bool = False
+    compared: bool = False  # otherwise, that there are no changes means nothing
+    changes: list[Change] = field(default_factory=list)  # since the active version
+    targets: list[TargetPlan] = field(default_factory=list)
+    delivered: frozenset[str] = frozenset()  # the ids of the targets that an apply has reached
+
+
+def survey(stacks: Sequence[Stack], session: Session) -> list[Standing]:
+    evaluations = evaluate_all(stacks, session, Request(shell=False, remote=True))
+    standings = [Standing(stack, each, list(each.problems)) for stack, each in zip(stacks, evaluations, strict=True)]
+    if not (session.offline and _store_is_a_service(session.store_address or "")):
+        session.each("comparing", lambda standing: _complete(standing, session), standings)
+    return standings
+
+
+def _store_is_a_service(address: str) -> bool:
+    return address == "kubernetes" or ("://" in address and not address.startswith("sqlite:"))
+
+
+def _complete(standing: Standing, session: Session) -> None:
+    try:
+        _compare(standing, session)
+    except VarsmithError as cause:
+        if cause.code == "usage":
+            raise
+        standing.problems += [
+            warning(each.code, f"changes and drift are unknown: {each.message}", each.location, each.hint)
+            for each in cause.problems
+        ]
+
+
+def _compare(standing: Standing, session: Session) -> None:
+    stack, evaluation, store = standing.stack, standing.evaluation, session.store
+    state = store.state(stack.owner)
+    active = store.with_digest(stack.owner, state.active)
+    standing.version, standing.delivery_failed = active.number if active else None, state.failed is not None
+    standing.events, standing.delivered = store.events(stack.owner, _RECENT_EVENTS), frozenset(state.targets)
+    reads_targets = bool(stack.spec.targets) and not session.offline and not stack.spec.suspend
+    # A value whose source could not be read would pass for a removed one.
+    if evaluation.failed or not evaluation.complete or not (active or reads_targets):
+        return
+    content = content_of(evaluation, session)
+    check_key(content, state, session, Intent())
+    check_cluster(evaluation, state, session)
+    standing.changes = changes_since(active, content, session) if active else []
+    if reads_targets:
+        digest = content.digest(session.keyring)
+        delivery = Delivery(stack, evaluation, session, Intent(), content, digest, standing.changes)
+        standing.targets = plan_targets(StackPlan(stack, delivery=delivery), state)
+        standing.problems += [problem for target in standing.targets for problem in target.problems]
+    standing.compared = True
