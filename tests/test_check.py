@@ -71,7 +71,8 @@ def test_rules_see_declared_types_locals_and_files(work, engine):
             + rule('var.zones == toset(["a"]) && length(setsubtract(var.zones, local.allowed)) == 0'),
             extra="type = list(any);" + rule("length(var.extra) < 3"),
         )
-        + 'locals {\nallowed = [for each in local.raw : lower(each)]\nraw = jsondecode(file("${path.module}/allowed.json"))\n}\n',
+        + "locals {\nallowed = [for each in local.raw : lower(each)]\n"
+        + 'raw = jsondecode(file("${path.module}/allowed.json"))\n}\n',
     )
     good, bad = {"zones": ["a", "a"], "extra": [1]}, {"zones": ["b"], "extra": [[1], [2], [3]]}
     work.manifests(
@@ -216,6 +217,7 @@ def test_formats_for_ci_place_problems_from_the_repository_root(work):
 
 
 def test_unfamiliar_constructs_outside_variables_do_not_stop_us(work):
-    future = 'action "a" "b" {\n  x = y |> z @ "}${{a = "}"}.a}" # }\n  t = <<-E\n } ${"\\"}"}\n E\n}\nlocals {\n  a = b ?? c\n  d: 1\n}\n'
+    future = 'action "a" "b" {\n  x = y |> z @ "}${{a = "}"}.a}" # }\n  t = <<-E\n } ${"\\"}"}\n E\n}\n'
+    future += "locals {\n  a = b ?? c\n  d: 1\n}\n"
     work.write("main.tf", (future + variables(x="default = 1")).encode())
     assert work.values() == {"x": 1}

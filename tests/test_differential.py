@@ -88,7 +88,8 @@ def some_expression(rng, depth):
             [
                 text(),
                 f"${{{left}{number()}{right}}}",
-                f"%{{{left} if {rng.choice(['true', 'false'])} {right}}}{gap}{text()}%{{ else }} b{gap}%{{{left} endif }}",
+                f"%{{{left} if {rng.choice(['true', 'false'])} {right}}}{gap}{text()}"
+                f"%{{ else }} b{gap}%{{{left} endif }}",
                 f"%{{ for k, v in {{b = 1, a = 2}} {right}}}{gap}${{k}}=${{v}}{gap}%{{{left} endfor {right}}}",
             ]
         )

@@ -200,7 +200,8 @@ def test_an_unquoted_scalar_never_changes_its_text(work, written, declared):
         "  variables: [{env: [{name: V, value: 1.30}]}]\n",
         "  vars: [{name: x, value: {deep: [1.30]}}]\n",
         "  varsFrom: [{kind: File, path: v.yaml}]\n",
-        "  varsFrom: [{kind: ConfigMap, name: c}]\n---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {x: 1.30}\n",
+        "  varsFrom: [{kind: ConfigMap, name: c}]\n---\n"
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {x: 1.30}\n",
     ],
 )
 def test_nor_does_it_anywhere_else(work, place):

@@ -1,0 +1,58 @@
+"""The whole `resolve` process beside `terraform console`, on a module and its tfvars."""
+
+from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
+
+SHAPES = [
+    ("string", '"value-{n}"'),
+    ("number", "{n}"),
+    ("bool", "true"),
+    ("list(string)", '["a-{n}", "b", "c"]'),
+    ("map(string)", '{{ team = "data", index = "{n}" }}'),
+    (
+        'object({ name = string, size = optional(number, 2), zones = optional(set(string), ["a"]) })',
+        '{{ name = "n{n}" }}',
+    ),
+]
+
+
+def write_module(folder, count, rules=0):
+    """Variables of six common shapes. Returns each one's value as text that is both HCL and, with ":", YAML."""
+    folder.mkdir(parents=True)
+    blocks, values = [], {}
+    for n in range(count):
+        kind, value = SHAPES[n % len(SHAPES)]
+        condition = f'can(regex("^value-", var.v{n}))' if kind == "string" else f"var.v{n} >= 0"
+        ruled = kind in ("string", "number") and (rules := rules - 1) >= 0
+        rule = f'  validation {{\n    condition = {condition}\n    error_message = "Not allowed."\n  }}\n' * ruled
+        blocks.append(f'variable "v{n}" {{\n  description = "Variable number {n}."\n  type = {kind}\n{rule}}}\n')
+        values[f"v{n}"] = value.format(n=n)
+    (folder / "variables.tf").write_text("\n".join(blocks))
+    return values
+
+
+def tfvars(values):
+    return "".join(f"{name} = {value}\n" for name, value in values.items())
+
+
+def run(folder):
+    env = environment(folder)
+    for count in (200, 2000, 20_000):
+        values = write_module(folder / str(count), count)
+        (folder / str(count) / "terraform.tfvars").write_text(tfvars(values))
+
+    def ours(count):
+        return lambda: measure([VARSMITH, "resolve", "--format", "json"], folder / str(count), env)
+
+    question = "jsonencode({" + ", ".join(f"v{n} = var.v{n}" for n in range(200)) + "})\n"
+    mine, peer = medians(31, ours(200), lambda: measure(["terraform", "console"], folder / "200", env, question))
+    times = f"{mine.seconds * 1000:.0f} ms; `terraform console` {peer.seconds * 1000:.0f} ms"
+    yield Figure("200 variables", times, "no longer", mine.seconds <= peer.seconds)
+    yield Figure("its memory", f"{mine.megabytes:.0f} MB", "under 60 MB", mine.megabytes < 60)
+    large, larger = medians(3, ours(2000), ours(20_000))
+    ratios = large.seconds / mine.seconds, larger.seconds / large.seconds
+    yield Figure(
+        "2,000 variables, then 20,000",
+        "{:.1f} times, then {:.1f} times".format(*ratios),
+        "about 10 times each",
+        max(ratios) <= 11,
+    )
