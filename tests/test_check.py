@@ -52,6 +52,15 @@ def test_every_problem_comes_in_one_go(work, engine):
     ) in text
 
 
+def test_extra_attributes_of_another_configurations_output_only_warn(work):
+    require("tofu")
+    work.write("base/main.tf", 'output "network" {\n  value = { id = "n-1", ids = ["n-1"], cidr = "10.0.0.0/8" }\n}\n')
+    work.run("exec", "base", "--", "tofu", "-chdir=base", "apply", "-auto-approve")
+    work.write("app/main.tf", variables(network="type = object({ id = string })"))
+    work.manifests(stack(module="app", varsFrom=[{"kind": "Outputs", "module": "base"}]))
+    assert "network.cidr is not an attribute" in work.run("check").err
+
+
 def test_resolve_fails_only_where_the_engine_would(work):
     work.write("main.tf", variables(config="type = object({ mode = optional(string) })"))
     work.write("terraform.tfvars", "config = var.nothing\n")

@@ -8,7 +8,8 @@ from tests.support import stack
 
 VALUES = {"name": "Zürich café", "note": "costs $5, ${HOME} # kept", "motd": "two\nlines"}
 SOURCES = {
-    "v.tfvars": '# about\nname = "Zürich café"\nnote = "costs $5, $${HOME} # kept" // why\nmotd = "two\\nlines"\n',
+    "v.tfvars": '# about\nname = "Zürich café"\nnote = "costs $5, $${HOME} # kept" // why\n'
+    'motd = <<-EOT\n  two\n  lines${""~}\n  EOT\n',
     "v.json": '{\n  "name": "Zürich café",\n  "note": "costs $5, ${HOME} # kept",\n  "motd": "two\\nlines"\n}\n',
     "v.yaml": "---\n# about\n<<: &base\n  name: Zürich café\n"
     'note: "costs $5, ${HOME} # kept"\nmotd: |-\n  two\n  lines\n---\n',
@@ -91,6 +92,7 @@ def test_another_encoding_is_named(work, name, encoding):
         ("v.json", '{"a": 1,\n// why\n"b": 2}', "no comments"),
         ("v.tfvars", "a = 1\nb = \u201cx\u201d\n", "straight double quotes"),
         ("v.tfvars", 'a = 1\nb = "C:\\data"\n', "For a backslash"),
+        ("v.tfvars", "a = 1\nb = <<EOT \nx\nEOT\n", "Not even a space"),
         ("v.env", 'a=1\nb="open\n', "NAME=value"),
     ],
 )

@@ -187,6 +187,8 @@ class Parser(Scanner):
             return Value(_KEYWORDS[name], self.since(start)) if name in _KEYWORDS else Name(self.since(start), name)
         if found := self.match(HEREDOC):
             return templates.parse_heredoc(self, found)
+        if self.text.startswith("<<", start):
+            raise self.fail("a heredoc's opening marker must end its line", hint="Not even a space may follow it.")
         raise self.fail("expected a value", hint=_QUOTE_HINT if character and character in "'`\u201c\u2018" else "")
 
     def number(self, found: re.Match[str]) -> Value:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from varsmith.hcl.write import write_value
 from varsmith.module.model import Variable
 from varsmith.problems import Problem, closest, error, warning
+from varsmith.resolution.offers import Offer
 from varsmith.values.convert import Finding, Path
 from varsmith.values.types import ANY, Type
 from varsmith.values.value import format_path
 
 
-def describe_finding(finding: Finding, variable: Variable, *, sensitive: bool, shared: bool) -> Problem:
+def describe_finding(finding: Finding, variable: Variable, offer: Offer, *, sensitive: bool) -> Problem:
     path = _masked_path(variable, finding.path) if sensitive else format_path(variable.name, finding.path)
     value = finding.value
     excerpt = None if sensitive else value.entry
@@ -33,7 +34,7 @@ def describe_finding(finding: Finding, variable: Variable, *, sensitive: bool, s
     if meant and (default := members[meant].default) and not sensitive:
         hint += f" and use the default, {write_value(default)}"
     # A shared object may rightly hold attributes that only other modules declare.
-    report = warning if shared and not meant else error
+    report = warning if offer.foreign or (offer.shared and not meant) else error
     message = f'{path} is not an attribute of variable "{variable.name}"'
     return report("unknown-attribute", message, value.key or value.where, f"{hint}.", excerpt)
 

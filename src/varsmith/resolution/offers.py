@@ -41,6 +41,7 @@ class Offer:
         self.undeclared = undeclared  # what it means if the module has no such variable
         self.merge = self.final = self.inline = self.shared = False
         self.from_environment = False
+        self.foreign = False  # shaped by another configuration, so extra attributes are no slip of ours
         self.unreadable = False  # set remotely, to a value that we cannot see
         self.description = ""
         self.tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals

@@ -66,9 +66,7 @@ class Resolved:
             self.value = variable.default
             return
         self.value, findings = convert(given, variable.type or ANY)
-        self.problems += [
-            describe_finding(finding, variable, sensitive=self.sensitive, shared=winner.shared) for finding in findings
-        ]
+        self.problems += [describe_finding(finding, variable, winner, sensitive=self.sensitive) for finding in findings]
 
     def _differs(self, offers: Sequence[Offer], value: Value | None) -> bool:
         other = self.value_from(offers)

@@ -25,7 +25,8 @@ def read(source: FileSource, context: Context, namespace: str | None) -> Reading
 
 
 def parse(document: Document, filename: str, label: str) -> Reading:
-    values = read_source_file(document, filename)
+    # A heredoc would keep its CRLFs, and so differ between a Windows checkout and any other.
+    values = read_source_file(Document(document.text.replace("\r\n", "\n"), document.path, document.inside), filename)
     if not is_dotenv(filename.lower()):
         return Reading(label, values)
     # In a .env file, TF_VAR_region means region, and beats a bare region.

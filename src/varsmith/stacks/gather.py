@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from varsmith.hcl.evaluate import Invalid
 from varsmith.manifest.project import Holder
-from varsmith.manifest.sources import Environment, EnvVar, Source, Var
+from varsmith.manifest.sources import Environment, EnvVar, OutputsSource, Source, Var
 from varsmith.places import Location
 from varsmith.problems import Problem, VarsmithError, error, warning
 from varsmith.resolution.offers import Offer, Tier
@@ -95,6 +95,7 @@ class Gatherer:
                         sensitive=source.sensitive or reading.sensitive or key in reading.sensitive_keys,
                     )
                     offer.merge, offer.shared = source.merge, self.holder.is_layer
+                    offer.foreign = isinstance(source, OutputsSource)
                     offers.append(offer)
         return offers
 

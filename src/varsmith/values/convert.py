@@ -101,7 +101,7 @@ class _Converter:
             except ValueError as cause:
                 return self.refuse(value, path, f"is refused: {cause}")
         else:
-            wanted = "true or false" if kind == "bool" else "a number"
+            wanted = "true or false, in lower case" if kind == "bool" else "a number"
             found = "other text" if isinstance(data, str) else value.noun
             return self.refuse(value, path, f"must be {wanted}, not {found}")
         return Value(data, value.where, key=value.key)
