@@ -280,7 +280,7 @@ COMMANDS = {
         "describe:run_completion",
         "Print a shell completion script.",
         "completion bash > ~/.local/share/bash-completion/completions/varsmith",
-        [flag("shell", choices=["bash", "zsh", "tcsh", "fish"])],
+        [flag("shell", choices=["bash", "zsh", "tcsh", "fish", "stacks"], help="stacks: the names that they offer")],
     ),
     "operator": Command(
         "operator:run",
@@ -317,7 +317,7 @@ def _settings(summary: str, example: str) -> dict[str, Any]:
     }
 
 
-def whole_parser() -> argparse.ArgumentParser:
+def whole_parser(visit: Callable[[argparse.Action], object] = lambda action: None) -> argparse.ArgumentParser:
     parser = _Parser(
         prog="varsmith", **_settings("The variable layer for Terraform and OpenTofu.", COMMANDS["explain"].example)
     )
@@ -326,7 +326,7 @@ def whole_parser() -> argparse.ArgumentParser:
     for name, command in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=command.summary, **_settings(command.summary, command.example))
         for add in command.flags:
-            add(subparser)
+            visit(add(subparser))
     return parser
 
 
