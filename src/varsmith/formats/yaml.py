@@ -169,7 +169,8 @@ def _represent(dumper: _Dumper, value: Value) -> yaml.Node:
         text = format_number(data)
         return dumper.represent_scalar(_TAG + ("float" if "." in text else "int"), text)
     if isinstance(data, str):
-        quoted = NUMERIC.match(data) or re.search("[\x85\u2028\u2029]", data)
+        # Kubernetes, unlike PyYAML, reads y and n as booleans, and 0o17, 0X1F and 1_0e3 as numbers.
+        quoted = NUMERIC.match(data) or re.search(r"[\x85\u2028\u2029]|\A([yYnN]|[-+]?(0[oOXB]|\d+_)[\w.]+)\Z", data)
         return dumper.represent_scalar(_TAG + "str", data, '"' if quoted else "|" if "\n" in data else None)
     if isinstance(data, dict):
         return dumper.represent_mapping(_TAG + "map", [(Value(name), item) for name, item in data.items()])
