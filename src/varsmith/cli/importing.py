@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
 
 from varsmith.cli.init import stack_name, write_manifest
 from varsmith.cli.opening import bare_session
-from varsmith.cli.output import report
+from varsmith.cli.output import report, tell
 from varsmith.clients.addresses import base_url
 from varsmith.files import read_document
 from varsmith.limits import MAX_FILE_BYTES
-from varsmith.manifest.discover import find_root
+from varsmith.manifest.discover import find_root, manifest_files
 from varsmith.manifest.project import Stack, load_project
 from varsmith.manifest.schema import StackSpec
 from varsmith.manifest.targets import WorkspaceTarget
@@ -44,13 +45,25 @@ def run(args: Namespace) -> int:
             )
         else:
             drafts = [_from_workspace(args, session, name, home, module)]
+    for draft in drafts:
+        draft.note_likely_secrets()
     _note_project(drafts, home)
     write_manifest("---\n".join(draft.text() for draft in drafts), output)
     notes = [Problem("note", "import", note, stack=draft.id) for draft in drafts for note in draft.notes]
     if passed_over:
         notes.append(Problem("note", "import", f"Resources of these kinds are not copied: {', '.join(passed_over)}."))
     report(notes, name_stacks=len(drafts) > 1)
+    if output != "-":
+        tell(f"Read it, then run: varsmith check {_naming(drafts, Path(output))}".rstrip())
     return 0
+
+
+def _naming(drafts: list[Draft], manifest: Path) -> str:
+    """The arguments by which other commands find the new stacks."""
+    root = find_root(Path.cwd())
+    if root and manifest.resolve() in manifest_files(root):
+        return "" if drafts[1:] else drafts[0].name
+    return shlex.join(["-f", str(manifest)])
 
 
 def _read(name: str) -> Document:

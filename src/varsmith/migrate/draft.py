@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
@@ -19,8 +20,11 @@ from varsmith.problems import VarsmithError
 from varsmith.values.value import from_plain
 
 Entry = dict[str, Any]
-_ORDER = ("suspend", "module", "workspace", "backendConfig", "vars", "varsFrom", "variables", "credentials")
-_ORDER_OF_REST = ("taskOptions", "policy", "deletionPolicy", "targets")
+_ORDER = (
+    *("suspend", "module", "workspace", "backendConfig", "vars", "varsFrom", "variables", "credentials"),
+    *("taskOptions", "policy", "deletionPolicy", "targets"),
+)
+_SECRET = re.compile(r"(pass(word|wd|phrase)|secret|token|credentials?|(access|api|private|secret)[-_]?key)\Z", re.I)
 
 
 class Draft:
@@ -59,12 +63,23 @@ class Draft:
         declared = self.module.variables.get(variable or "") if self.module else None
         return bool(declared and declared.secret)
 
+    def note_likely_secrets(self) -> None:
+        """Nothing marks these, so they are copied; but a manifest's next stop is git."""
+        environments = (*self.spec.get("variables", ()), *self.spec.get("taskOptions", ()))
+        entries = [*self.spec.get("vars", ()), *(entry for each in environments for entry in each.get("env", ()))]
+        texts = {entry["name"]: from_plain(entry.get("value")).data for entry in entries}
+        if names := [name for name, text in texts.items() if text and isinstance(text, str) and _SECRET.search(name)]:
+            self.note(
+                f"Not marked sensitive, and so written here in the clear: {', '.join(names)}. "
+                "If one is a secret, give it a valueFrom and sensitive: true before you commit this."
+            )
+
     def document(self) -> Entry:
         return {
             "apiVersion": API_VERSION,
             "kind": "VarStack",
             "metadata": filled(name=self.name, namespace=self.namespace, labels=self.labels),
-            "spec": filled(**{field: self.spec.get(field) for field in (*_ORDER, *_ORDER_OF_REST)}),
+            "spec": filled(**{field: self.spec.get(field) for field in _ORDER}),
         }
 
     def text(self) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
 
 from varsmith.manifest.decode import text_of
 from varsmith.problems import Problem, VarsmithError, failure
@@ -74,11 +73,11 @@ class Fields:
         return value.data or []
 
     def unread(self, defaults: Mapping[str, object]) -> Iterator[str]:
-        """Leaves out what is empty, and the `defaults` that the API server fills in."""
+        """Leaves out the `defaults` that the API server fills in, and of the other fields the empty ones."""
         for name, item in self._entries.items():
             if name in self._read:
                 yield from (path for part in self._read[name] for path in part.unread({}))
-            elif item.data not in (False, "", [], {}, Decimal(0)) and item.plain() != defaults.get(name):
+            elif item.plain() not in ([defaults[name]] if name in defaults else (False, "", [], {})):
                 yield self.path_of(name)
 
 

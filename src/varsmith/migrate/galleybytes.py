@@ -17,6 +17,8 @@ from varsmith.module.declarations import load_inline_module
 
 DEFAULTS: dict[str, object] = {}
 _SOURCE = re.compile(r"(?P<forced>git::)?(?P<url>(?:\w+://)?.*?)(?://(?P<path>[^?]*))?(?:\?(?P<query>.*))?", re.DOTALL)
+_GITHUB_SHORTHAND = re.compile(r"(?P<repository>github\.com/[^/]+/[^/]+)(?P<folder>.*)")
+_GIT_URL = re.compile(r".*\.git|(git@|ssh://).*|https://([^/]*@)?github\.com/[^/]+/[^/]+")
 
 
 class _Option(NamedTuple):
@@ -32,6 +34,7 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
         if reference := credential.part("secretNameRef"):
             reference.skip("key", "namespace")  # the operator takes the whole Secret, from the resource's namespace
             draft.add("credentials", {"secretNameRef": {"name": reference.required("name")}})
+            draft.note("If a Secret in credentials holds TF_VAR_ keys, add it to envFrom in variables to resolve them.")
     _place(_options(spec, draft), draft)
     if any(each.flag("useAsVar") for each in spec.part("setup").parts("resourceDownloads")):
         draft.note(
@@ -43,12 +46,11 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
         engine="terraform",
         image=f"hashicorp/terraform:{spec.required('terraformVersion')}",
         serviceAccountName=spec.text("serviceAccount"),
-        approve=None if spec.flag("requireApproval") else "auto",
         destroyOnDelete=not spec.flag("ignoreDelete"),
     )
     if "serviceAccountName" not in job:
         draft.note("The operator made a ServiceAccount for its pods. Make one, and name it in serviceAccountName.")
-    hand_over(draft, job, "set its ignoreDelete to true")
+    hand_over(draft, job, "set its ignoreDelete to true", applied_itself=not spec.flag("requireApproval"))
 
 
 def _module(spec: Fields, draft: Draft, engine: str) -> None:
@@ -76,9 +78,11 @@ def _module(spec: Fields, draft: Draft, engine: str) -> None:
 def _source(address: str, draft: Draft) -> None:
     source = _SOURCE.fullmatch(address)
     assert source  # every part of the pattern may be empty
-    url = f"https://{source['url']}" if source["url"].startswith("github.com/") else source["url"]
-    if source["forced"] or url.endswith(".git") or url.startswith(("git@", "ssh://", "https://github.com/")):
-        use_git_module(draft, url, parse_qs(source["query"] or "").get("ref", [""])[0], source["path"] or "")
+    url, path = source["url"], source["path"] or ""
+    if short := _GITHUB_SHORTHAND.fullmatch(url):
+        url, path = f"https://{short['repository']}", f"{short['folder']}/{path}"
+    if source["forced"] or _GIT_URL.fullmatch(url):
+        use_git_module(draft, url, parse_qs(source["query"] or "").get("ref", [""])[0], path)
     else:
         draft.note("The module's source is not a git repository, and Varsmith reads no registry or archive.")
 

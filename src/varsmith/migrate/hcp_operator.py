@@ -31,6 +31,8 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
     draft.spec["vars"] = _variables(spec.parts("terraformVariables"), draft, excluded, is_env=False)
     if environment := _variables(spec.parts("environmentVariables"), draft, excluded, is_env=True):
         draft.add("variables", {"env": environment})
+    for name in (entry["name"] for entry in (*draft.spec["vars"], *environment) if entry["name"] in excluded):
+        draft.note(f"policy.exclude goes by name, so the other variable called {name} is not delivered either.")
     draft.spec["policy"] = filled(onDriftStrategy="reconcile", adopt=True, exclude=as_globs(excluded))
     if not around.address:
         draft.note("The resource names no host. For Terraform Enterprise, set the target's address before any plan.")

@@ -7,17 +7,17 @@ import re
 from varsmith.migrate.draft import Draft, Entry, filled
 
 
-def hand_over(draft: Draft, job: Entry, disarm: str) -> None:
-    """Suspended, because two runners must not share a state, and one with the wrong state would build it all again."""
+def hand_over(draft: Draft, job: Entry, disarm: str, *, applied_itself: bool) -> None:
+    """Suspended, as two runners must not share a state; unapproved, as the wrong state would build it all again."""
     draft.spec["suspend"] = True
     draft.add("targets", {"job": job})
     destroys = f"Deleting the old resource destroys the infrastructure, so {disarm} first. "
     draft.notes.insert(
         0,
         destroys * bool(job.get("destroyOnDelete"))
-        + "The stack is suspended. Once the old resource is gone, remove suspend"
-        + (" and approve" if "approve" in job else "")
-        + ", and see that the first Job's plan finds the existing state.",
+        + "The stack is suspended. Once the old resource is gone, remove suspend. The first Job only plans: see that "
+        + "it finds the existing state."
+        + " Then set the job's approve to auto, to apply without asking as before." * applied_itself,
     )
     if "module" not in draft.spec:
         draft.note("Set spec.module, which a job needs, or import again with --module.")

@@ -31,7 +31,10 @@ _OPERATORS = {
 }
 _REPOSITORY = "GitRepository.source.toolkit.fluxcd.io"
 # By these, a deployment tool would take the stack for one of its own objects, and prune it.
-_TOOLS_LABELS = ("kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "app.kubernetes.io/managed-by")
+_TOOLS_LABELS = (
+    *("kustomize.toolkit.fluxcd.io/", "helm.toolkit.fluxcd.io/", "argocd.argoproj.io/"),
+    *("app.kubernetes.io/managed-by", "app.kubernetes.io/instance"),
+)
 
 
 class Imported(NamedTuple):
@@ -63,7 +66,7 @@ def import_resources(
             hint = f"The other is at {twin.where}. Import them one at a time, with --name."
             raise failure("import", f"two resources would both be the stack {draft.id}", resource.where, hint)
         operator.convert(spec, draft, Surroundings(engine, address, repositories, own_name))
-        if unread := list(spec.unread(operator.defaults)):
+        if unread := sorted(spec.unread(operator.defaults)):
             draft.note(f"Not carried over: {', '.join(path.removeprefix('spec.') for path in unread)}.")
     others = {kind.partition(".")[0] for kind, _ in resources if kind not in (*_OPERATORS, _REPOSITORY)}
     return Imported(list(drafts.values()), sorted(others))

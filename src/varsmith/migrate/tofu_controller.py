@@ -24,6 +24,8 @@ DEFAULTS = {
     "upgradeOnInit": True,
 }
 _GENERATED = "generated.auto.tfvars.json"
+# To Kubernetes' YAML these are a boolean, octal, hexadecimal, binary and 1000; to ours, text or a decimal number.
+_READ_OTHERWISE = re.compile(r"[yYnN]|[-+]?(0[0-7]+|0[oO][0-7_]+|0[xX][\da-fA-F_]+|0[bB][01_]+|\d[\d.]*_[\d_.]*)")
 
 
 def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
@@ -35,17 +37,17 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
     if environment := filled(envFrom=env_from(pod), env=env(pod, draft, {})):
         draft.add("variables", environment)
     _state(spec, draft, around)
-    held = [name for name in ("planOnly", "destroy") if spec.flag(name)]
-    if held:
-        draft.note(f"Because of {' and '.join(held)}, the job only plans what an apply would do.")
+    limits = [name for name in ("planOnly", "destroy") if spec.flag(name)] + ["targets"] * bool(spec.texts("targets"))
+    if limits:
+        draft.note(f"A job has no {' or '.join(limits)}: once approved, it applies the whole module.")
     spec.skip("interval", "suspend")
     draft.note("A Job runs once for each version, with OpenTofu. Nothing plans at an interval to correct drift.")
     job = filled(
         serviceAccountName=spec.text("serviceAccountName") or "tf-runner",
-        approve="auto" if spec.text("approvePlan") == "auto" and not held else None,
         destroyOnDelete=spec.flag("destroyResourcesOnDeletion"),
     )
-    hand_over(draft, job, "set its destroyResourcesOnDeletion to false")
+    applied_itself = spec.text("approvePlan") == "auto" and not limits
+    hand_over(draft, job, "set its destroyResourcesOnDeletion to false", applied_itself=applied_itself)
 
 
 def _module(spec: Fields, draft: Draft, around: Surroundings) -> None:
@@ -86,11 +88,13 @@ def _vars(spec: Fields, draft: Draft) -> None:
         if variable.value("valueFrom").data and given[name].data is None:
             draft.note(f"{name} is null, as it was: the controller never reads valueFrom. Varsmith would.")
     for name, value in given.items():
-        for unquoted in (each for each in _scalars(value) if each.spelling):
-            if re.match(r"[-+]?0\d", unquoted.spelling or ""):
-                message = f'a number in "{name}" starts with 0, and Kubernetes may have read it as octal'
-                raise failure("unquoted", message, unquoted.where, "Quote it, or import what kubectl get prints.")
-            draft.note(f"{name} has an unquoted number or boolean, which is written as Kubernetes read it.")
+        for scalar in _scalars(value):
+            at = scalar.where
+            if at.document and _READ_OTHERWISE.fullmatch(at.document.text, at.start, at.end):
+                message = f'a value in "{name}" is unquoted, and Kubernetes may have read it as something else'
+                raise failure("unquoted", message, at, "Quote it, or import what kubectl get prints.")
+            if scalar.spelling:
+                draft.note(f"{name} has an unquoted number or boolean, which is written as Kubernetes read it.")
         if draft.lacks(name):
             draft.note(f"{name} is left out: the module does not declare it.")
         elif draft.marks_secret(name) and value.data is not None:
@@ -129,6 +133,11 @@ def _var_files(spec: Fields, draft: Draft) -> None:
                 f"The values in {name} (tfVarsFiles) are missing, and they beat all others. Add them as the last "
                 "entry of varsFrom, or import again with --module in a checkout of the source."
             )
+    for mapping in spec.parts("fileMappings"):
+        mapping.skip("location", "secretRef")
+        name = mapping.required("path")
+        advice = " Add its values to varsFrom." * name.endswith((".tfvars", ".tfvars.json"))
+        draft.note(f"A job does not get the file {name} (fileMappings).{advice}")
     for name in auto_var_files(draft.module) if draft.module else ():
         if ".auto." in name and name > _GENERATED:
             draft.note(f"The module's {name} beat the resource's values. Now the stack's values beat it.")
