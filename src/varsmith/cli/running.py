@@ -38,11 +38,11 @@ def run_exec(args: Namespace) -> int:
         if not evaluation.failed:
             evaluation.problems += _remote_warnings(evaluation, session, remote_values=args.remote)
         report(evaluation.problems, name_stacks=False)
-        return (
-            1
-            if evaluation.failed or not evaluation.complete
-            else execute(command, evaluation, session, remote_values=args.remote)
-        )
+        if evaluation.failed:
+            return 1
+        if not evaluation.complete:
+            raise failure("offline", "the command was not run, as some values were not read", hint="Drop --offline.")
+        return execute(command, evaluation, session, remote_values=args.remote)
 
 
 def _remote_warnings(evaluation: Evaluation, session: Session, *, remote_values: bool) -> Iterator[Problem]:

@@ -110,6 +110,7 @@ class _Reader:
             if source and source.text and source.text.startswith(("./", "../")):
                 self.module.children.append(source.text)
         elif block.type == "terraform":
+            self.module.encrypts |= "encryption" in {*block.body.attributes, *(each.type for each in block.body.blocks)}
             for inner in block.body.blocks:
                 if inner.type == "cloud" or (inner.type == "backend" and inner.labels):
                     kind = inner.labels[0] if inner.labels else "cloud"

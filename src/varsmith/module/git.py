@@ -6,25 +6,47 @@ import hashlib
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from varsmith.files import file_failure, write_atomically
 from varsmith.module.engine import find_program
 from varsmith.module.model import Checkout
 from varsmith.places import NOWHERE, Location
-from varsmith.problems import VarsmithError, failure
+from varsmith.problems import VarsmithError, did_you_mean, failure
 
 _TIMEOUT = 120
-_COMMIT = re.compile(r"[0-9a-f]{40}\Z")
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_SHORT_COMMIT = re.compile(r"[0-9a-f]{4,39}")
 _USER_INFO = re.compile(r"(?<=://)[^/@\s]+@")
+_DENIED = re.compile(r"could not read Username|Authentication failed|Permission denied \(|Host key verification")
 # Git asks this helper, which answers from the environment, so that no password enters an argument.
 CREDENTIAL_HELPER = (
     '!f() { printf "username=%s\\npassword=%s\\n" "$VARSMITH_GIT_USERNAME" "$VARSMITH_GIT_PASSWORD"; }; f'
 )
+# Set when we run inside a git hook. They would point our commands at the user's own repository.
+_OF_ANOTHER_REPOSITORY = re.compile(
+    r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|QUARANTINE_PATH|SHALLOW_FILE)"
+)
+_NO_LOGIN = re.compile(r"PATH|(HTTPS|ALL|NO)_PROXY|SSL_CERT_(FILE|DIR)|GIT_SSL_CA(INFO|PATH)", re.IGNORECASE)
+_SETTINGS = (
+    ("core.autocrlf", "false"),
+    ("core.hooksPath", os.devnull),
+    ("maintenance.auto", "false"),
+    ("http.lowSpeedLimit", "1"),
+    ("http.lowSpeedTime", "60"),
+)
+
+
+class Remote(NamedTuple):
+    url: str
+    credentials: Mapping[str, str]
+    at: Location
+    confined: bool = False  # https and ssh only, with none of this machine's logins or settings
+    redirects: bool = True
 
 
 def git(folder: Path, environ: Mapping[str, str], *arguments: str, at: Location = NOWHERE) -> str:
@@ -45,8 +67,9 @@ def git(folder: Path, environ: Mapping[str, str], *arguments: str, at: Location 
     except subprocess.TimeoutExpired:
         raise failure("git", f"git {arguments[0]} took more than {_TIMEOUT} s", at) from None
     if done.returncode:
-        reason = _USER_INFO.sub("", " ".join(done.stderr.split()))
-        raise failure("git", f"git {arguments[0]} failed: {reason}", at)
+        reason = _USER_INFO.sub("", " ".join(done.stderr.replace("fatal: ", "").split()))
+        hint = "Check the module's secretRef, or your own login to that host." if _DENIED.search(reason) else ""
+        raise failure("git", f"git {arguments[0]} failed: {reason}", at, hint)
     return done.stdout.strip()
 
 
@@ -57,75 +80,124 @@ def head_commit(folder: Path, environ: Mapping[str, str]) -> str | None:
         return None
 
 
-def fetch_module(
-    url: str, ref: str, cache: Path, environ: Mapping[str, str], credentials: Mapping[str, str], at: Location
-) -> Checkout:
-    """A tree that is never changed again. A commit that is already in the cache costs no network call."""
-    home = cache / hashlib.sha256(url.encode()).hexdigest()[:16]
-    # A hook's GIT_DIR and the like would point these commands at the user's own repository.
-    environ = {
-        name: text for name, text in environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
-    }
+def cached_module(url: str, ref: str, cache: Path) -> Checkout | None:
+    """Only a whole commit is known without asking: anything shorter may be a branch."""
+    root = _home(url, cache) / ref
+    return Checkout(url, ref, root.resolve()) if _COMMIT.fullmatch(ref) and root.is_dir() else None
+
+
+def fetch_module(remote: Remote, ref: str, cache: Path, environ: Mapping[str, str]) -> Checkout:
+    """A tree that is never changed again, with no link that leads out of it."""
+    home = _home(remote.url, cache)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home) as scratch:
-            environ = {**environ, **_authentication(credentials, Path(scratch))}
-            commit = ref if _COMMIT.match(ref) else _look_up(url, ref, Path(scratch), environ, at)
-            if commit is None or not (home / commit).is_dir():
-                commit = _download(url, ref, commit, Path(scratch), environ, at)
+            commit = _Fetch(remote, Path(scratch), environ).commit(ref)
     except OSError as cause:
-        raise file_failure("write", home, cause, at) from None
-    return Checkout(url, commit, home / commit)
+        raise file_failure("write", home, cause, remote.at) from None
+    return Checkout(remote.url, commit, home / commit)
 
 
-def _authentication(credentials: Mapping[str, str], scratch: Path) -> dict[str, str]:
-    environ = {}
-    if "password" in credentials:
-        environ = {
-            "VARSMITH_GIT_USERNAME": credentials.get("username", "git").strip(),
-            "VARSMITH_GIT_PASSWORD": credentials["password"].strip(),
-            "GIT_CONFIG_COUNT": "2",
-            "GIT_CONFIG_KEY_0": "credential.helper",
-            "GIT_CONFIG_VALUE_0": "",
-            "GIT_CONFIG_KEY_1": "credential.helper",
-            "GIT_CONFIG_VALUE_1": CREDENTIAL_HELPER,
-        }
-    if "identity" in credentials:
-        options = ["-o", "IdentitiesOnly=yes", "-o", "BatchMode=yes"]
-        for name, option in (("identity", "IdentityFile"), ("known_hosts", "UserKnownHostsFile")):
-            if name in credentials:
-                write_atomically(scratch / name, credentials[name].strip() + "\n", private=True)
-                options += ["-o", f'{option}="{scratch / name}"']
-        environ["GIT_SSH_COMMAND"] = shlex.join(["ssh", *options])
-    return environ
+def _home(url: str, cache: Path) -> Path:
+    return cache.resolve() / hashlib.sha256(url.encode()).hexdigest()[:32]
 
 
-def _look_up(url: str, ref: str, scratch: Path, environ: Mapping[str, str], at: Location) -> str | None:
-    listing = git(scratch, environ, "ls-remote", "--", url, ref, f"{ref}^{{}}", at=at)
-    commits = {name: commit for commit, name in map(str.split, listing.splitlines())}
-    names = (ref, f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}")
-    commit = next((commits[name] for name in names if name in commits), None)
-    if commit is None and not re.fullmatch(r"[0-9a-f]{4,}", ref):
-        raise failure("git", f'the repository has no branch or tag "{ref}"', at)
-    return commit
+def _environment(remote: Remote, scratch: Path, inherited: Mapping[str, str]) -> dict[str, str]:
+    environ = {name: text for name, text in inherited.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(name)}
+    credentials, settings, ssh = remote.credentials, list(_SETTINGS), []
+    if remote.confined:
+        environ = {name: text for name, text in environ.items() if _NO_LOGIN.fullmatch(name)}
+        environ |= {"HOME": str(scratch), "GIT_CONFIG_NOSYSTEM": "1", "GIT_ALLOW_PROTOCOL": "https:ssh"}
+        ssh += [
+            "-F",
+            "none",
+            "-o",
+            "IdentityAgent=none",
+            *["-o", "IdentityFile=none"] * ("identity" not in credentials),
+        ]
+    if not remote.redirects:
+        settings.append(("http.followRedirects", "false"))
+    if "password" in credentials and (origin := re.match(r"(https?://)(?:[^/@]*@)?([^/]+)", remote.url)):
+        environ["VARSMITH_GIT_USERNAME"] = credentials.get("username", "git").strip()
+        environ["VARSMITH_GIT_PASSWORD"] = credentials["password"].strip()
+        # For this host alone, wherever it redirects. The empty entry keeps the user's helpers from storing it.
+        settings += [("credential.helper", ""), (f"credential.{origin[1]}{origin[2]}.helper", CREDENTIAL_HELPER)]
+    for name, option in (("identity", "IdentityFile"), ("known_hosts", "UserKnownHostsFile")):
+        if name in credentials:
+            write_atomically(scratch / name, credentials[name].strip().replace("\r\n", "\n") + "\n", private=True)
+            ssh += ["-o", f'{option}="{(scratch / name).as_posix().replace("%", "%%")}"']
+    if ssh:
+        ssh += ["-o", "IdentitiesOnly=yes"] * ("identity" in credentials)
+        environ["GIT_SSH_COMMAND"] = shlex.join(["ssh", *ssh, "-o", "BatchMode=yes", "-o", "ConnectTimeout=20"])
+    given = environ.get("GIT_CONFIG_COUNT", "")
+    first = int(given) if given.isdecimal() else 0
+    for index, (key, text) in enumerate(settings, first):
+        environ |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": text}
+    return environ | {"GIT_CONFIG_COUNT": str(first + len(settings))}
 
 
-def _download(url: str, ref: str, commit: str | None, scratch: Path, environ: Mapping[str, str], at: Location) -> str:
-    tree = Path(tempfile.mkdtemp(dir=scratch))  # unguessable, so no link can step out and back in
-    git(tree, environ, "init", "--quiet", "--template=", at=at)
-    if commit:
-        git(tree, environ, "fetch", "--quiet", "--depth=1", "--", url, ref, at=at)
-    else:  # only the whole history can complete a shortened commit
-        git(tree, environ, "fetch", "--quiet", "--tags", "--", url, "+refs/heads/*:refs/remotes/origin/*", at=at)
-    commit = git(tree, environ, "rev-parse", "--verify", f"{'FETCH_HEAD' if commit else ref}^{{commit}}", at=at)
-    git(tree, environ, "-c", "core.autocrlf=false", "checkout", "--quiet", commit, at=at)
-    shutil.rmtree(tree / ".git")
-    for path in tree.rglob("*"):
-        if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(tree.resolve()):
-            raise failure("git", f"the link {path.relative_to(tree)} leads out of the repository", at)
+class _Fetch:
+    """One throw-away repository in `scratch`, a folder beside the cached trees."""
+
+    def __init__(self, remote: Remote, scratch: Path, environ: Mapping[str, str]) -> None:
+        self.url, self.at, self.home = remote.url, remote.at, scratch.parent
+        self.tree = Path(tempfile.mkdtemp(dir=scratch))  # unguessable, so no link can step out and back in
+        self.environ = _environment(remote, scratch, environ)
+        self.environ |= {"GIT_DIR": str(scratch / "repository"), "GIT_WORK_TREE": str(self.tree)}
+
+    def git(self, *arguments: str) -> str:
+        return git(self.tree, self.environ, *arguments, at=self.at)
+
+    def commit(self, ref: str) -> str:
+        """The commit that `ref` names, once its tree is in the cache."""
+        found = ref if _COMMIT.fullmatch(ref) else self._look_up(ref)
+        cached = [path.name for path in self.home.glob(f"{found or ref}*")]
+        if len(cached) == 1:
+            return cached[0]
+        self.git("init", "--quiet", "--template=")
+        if found:
+            self.git("fetch", "--quiet", "--depth=1", "--", self.url, ref)
+        else:  # only the whole history can complete a shortened commit
+            self.git("fetch", "--quiet", "--tags", "--", self.url, "+refs/heads/*:refs/remotes/origin/*")
+        try:
+            commit = self.git("rev-parse", "--verify", f"{'FETCH_HEAD' if found else ref}^{{commit}}")
+        except VarsmithError:
+            raise failure("git", f'"{ref}" names no branch, tag or single commit of the repository', self.at) from None
+        self.git("checkout", "--quiet", "--no-recurse-submodules", commit)
+        self._refuse_escapes()
+        try:
+            self.tree.rename(self.home / commit)
+        except OSError:
+            if not (self.home / commit).is_dir():  # otherwise another process was quicker
+                raise
+        return commit
+
+    def _look_up(self, ref: str) -> str | None:
+        """None for what can only be a shortened commit."""
+        commits = self._listed(ref, f"{ref}^{{}}")
+        # In git's own order. An annotated tag's commit is listed after its name with ^{}.
+        names = (f"{kind}{ref}{peel}" for kind in ("", "refs/", "refs/tags/", "refs/heads/") for peel in ("^{}", ""))
+        commit = next((commits[name] for name in names if name in commits), None)
+        if commit is None and not _SHORT_COMMIT.fullmatch(ref):
+            known = [name.split("/", 2)[2] for name in self._listed("refs/heads/*", "refs/tags/*") if "^" not in name]
+            raise failure("git", f'the repository has no branch or tag "{ref}"', self.at, did_you_mean(ref, known))
+        return commit
+
+    def _listed(self, *patterns: str) -> dict[str, str]:
+        lines = (line.partition("\t") for line in self.git("ls-remote", "--", self.url, *patterns).split("\n"))
+        return {name: commit for commit, _, name in lines if _COMMIT.fullmatch(commit)}
+
+    def _refuse_escapes(self) -> None:
+        for path in self.tree.rglob("*"):
+            if path.is_symlink() and not _stays_inside(path, self.tree):
+                message = f"the link {path.relative_to(self.tree)} leads out of the repository"
+                raise failure("git", message, self.at, "Make it a relative link to something inside, or remove it.")
+
+
+def _stays_inside(link: Path, tree: Path) -> bool:
     try:
-        tree.rename(scratch.parent / commit)
-    except OSError:
-        if not (scratch.parent / commit).is_dir():  # otherwise another process was quicker
-            raise
-    return commit
+        return Path(os.path.realpath(link, strict=True)).is_relative_to(tree)
+    except (FileNotFoundError, NotADirectoryError):
+        return Path(os.path.realpath(link)).is_relative_to(tree)
+    except OSError:  # a loop, or a chain too long for us to follow, though the system might
+        return False

@@ -66,3 +66,4 @@ class Module:
         self.locals: dict[str, str] = {}
         self.children: list[str] = []  # the paths of the local modules that it calls
         self.backend: Backend | None = None
+        self.encrypts = False  # it has OpenTofu's `encryption` block

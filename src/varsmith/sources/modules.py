@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from varsmith.files import read_document
 from varsmith.module.declarations import load_inline_module, load_module
-from varsmith.module.model import Module
+from varsmith.module.model import Checkout, Module
 from varsmith.places import NOWHERE, Location
 from varsmith.problems import failure
 from varsmith.sources.context import Context
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from varsmith.manifest.project import Stack
     from varsmith.manifest.schema import GitModule
 
+DATA_FOLDER = "data"  # in a stack's home: its TF_DATA_DIR
 _REMOTE_URL = r"(?:https|ssh)://(?:[\w.-]+@)?(\w[\w.-]*(?::\d+)?)/[^\s\\]*|[\w.-]+@(\w[\w.-]*):[^\s:]\S*"
 
 
@@ -50,6 +51,17 @@ def stack_module(stack: Stack, context: Context) -> Module | None:
     return context.once(("module", stack.namespace, name), load)
 
 
+def stack_home(stack: Stack, context: Context) -> Path:
+    """By owner, so that a renamed stack keeps its folder, and with it any local state."""
+    root = (context.project and context.project.root) or Path.cwd()
+    namespace, _, name = stack.owner.rpartition("/")
+    return root / ".varsmith" / "stacks" / _folder_name(namespace) / _folder_name(name)
+
+
+def _folder_name(name: str) -> str:
+    return name.replace("/", "%2F").replace(":", "%3A") if name.strip(".") else f"%{name}%"
+
+
 def selected_workspace(context: Context, module: Module | None, stack: Stack | None) -> str | None:
     """The stack's, else the one that plain Terraform would use in the module's folder."""
     if stack and stack.spec.workspace:
@@ -76,32 +88,57 @@ def _texts(kind: str, name: str, context: Context, namespace: str | None, at: Lo
 
 
 def _from_git(spec: GitModule, context: Context, namespace: str | None) -> Module:
+    checkout, at = _checkout(spec, context, namespace), spec.at("path")
+    folder = (checkout.root / spec.path).resolve()
+    if not folder.is_relative_to(checkout.root):
+        raise failure("git", "the path leads out of the repository", at)
+    if not folder.is_dir():
+        raise failure("no-module", f'commit {checkout.commit[:12]} has no folder "{spec.path}"', at)
+    module = folder_module(folder, context, at)
+    module.checkout = checkout
+    return module
+
+
+def _checkout(spec: GitModule, context: Context, namespace: str | None) -> Checkout:
     from platformdirs import user_cache_path
 
-    from varsmith.module.git import fetch_module
+    from varsmith.module.git import Remote, cached_module, fetch_module
 
-    url, at = spec.url, spec.at("url")
-    if re.match(r"\w+://[^/@]*:[^/@]*@", url):
-        raise failure("git", "the URL holds a password, which git would show to every process", at, "Use secretRef.")
-    environ = dict(context.environ)
-    cache = Path(environ.get("VARSMITH_CACHE") or user_cache_path("varsmith")) / "git"
-    if remote := re.fullmatch(_REMOTE_URL, url):
-        context.permit((remote[1] or remote[2]).lower(), at)
-    elif context.confined:
-        raise failure("refused", "the operator fetches modules only from https and ssh URLs", at)
-    elif ":" not in url:
-        url = os.path.normpath(spec.local_path(url))
+    (url, host), at = _repository(spec, context), spec.at("url")
+    cache = Path(context.environ.get("VARSMITH_CACHE") or user_cache_path("varsmith")) / "git"
     if context.confined:
         # One namespace must not be handed a commit that only another's credentials could fetch.
         cache /= namespace or "default"
-        environ |= {"GIT_ALLOW_PROTOCOL": "https:ssh", "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        environ["GIT_SSH_COMMAND"] = "ssh -F none -o IdentityFile=none -o IdentityAgent=none -o BatchMode=yes"
+    cached = cached_module(url, spec.ref, cache)
+    if host and not (cached and context.offline):
+        context.permit(host, at)
+    if cached:
+        return cached
     credentials = git_credentials(spec, context, namespace)
+    if spec.secret_ref and not credentials.keys() & {"password", "identity", "known_hosts"}:
+        hint = "It needs username and password for https, or identity and known_hosts for ssh."
+        raise failure("git", f"Secret {spec.secret_ref.name} holds no login for git", spec.at("secretRef"), hint)
+    if "password" in credentials and url.startswith("http://"):
+        from varsmith.clients.addresses import base_url
+
+        base_url(f"http://{host}", at)  # which refuses all but loopback
+    remote = Remote(url, credentials, at, context.confined, redirects=not context.allowed_addresses)
     key = ("git", url, spec.ref, cache, tuple(credentials.items()))
-    checkout = context.once(key, lambda: fetch_module(url, spec.ref, cache, environ, credentials, at))
-    folder = (checkout.root / spec.path).resolve()
-    if not folder.is_relative_to(checkout.root.resolve()):
-        raise failure("git", "the path leads out of the repository", spec.at("path"))
-    module = folder_module(folder, context, spec.at("path"))
-    module.checkout = checkout._replace(root=checkout.root.resolve())
-    return module
+    return context.once(key, lambda: fetch_module(remote, spec.ref, cache, context.environ))
+
+
+def _repository(spec: GitModule, context: Context) -> tuple[str, str | None]:
+    """The URL to give git, and its host, unless it is on this machine."""
+    url, at = spec.url, spec.at("url")
+    if re.search(r"://[^/@]*:[^/@]*@", url):
+        raise failure("git", "the URL holds a password, which git would show to every process", at, "Use secretRef.")
+    if url.startswith("git::") or "?ref=" in url:
+        hint = "Give the repository alone as url, and the rest as ref and path."
+        raise failure("git", "the URL is a Terraform module source, and not one that git takes", at, hint)
+    if remote := re.fullmatch(_REMOTE_URL, url):
+        return url, (remote[1] or remote[2]).lower()
+    if context.confined:
+        raise failure("refused", "the operator fetches modules only from https and ssh URLs", at)
+    if other := re.match(r"(?!file:)(?:[\w+]+://(?:[^/@]*@)?([^/]+)|([^/:]{2,}):)", url):
+        return url, (other[1] or other[2]).lower()
+    return url if url.startswith("file:") else os.path.normpath(spec.local_path(url)), None

@@ -19,7 +19,8 @@ def read_value(spec: ValueFrom, context: Context, namespace: str | None) -> Valu
             raise failure("not-found", f"the environment variable {spec.env} is not set", spec.at())
         return environment_value(spec.env, context.environ[spec.env], spec.at().named(f"${spec.env}"))
     if spec.file is not None:
-        document = read_document(spec.local_path(spec.file), spec.at())
+        path = spec.local_path(spec.file)
+        document = context.once(("text", path), lambda: read_document(path, spec.at()))
         return Value(document.text, document.at(0, 0))
     reference = spec.secret_key_ref or spec.config_map_key_ref
     assert reference

@@ -11,7 +11,7 @@ from varsmith.stacks.model import Evaluation, Request
 from varsmith.stacks.session import Session
 from varsmith.sync.history import new_event, record_version
 from varsmith.tasks.listing import Goal
-from varsmith.tasks.local import run_tasks
+from varsmith.tasks.local import run_tasks, site_to_run
 
 
 def run_and_log(
@@ -19,13 +19,14 @@ def run_and_log(
 ) -> None:
     stack = evaluation.stack
     assert stack
+    site = site_to_run(evaluation, session)
     # The shell's values reach the run, but never a version.
     content = content_of(evaluate(stack, session, Request(shell=False, validate=False)), session)
     digest, store = content.digest(session.keyring), session.store
     with store.lock(stack.owner):
         outcome, detail = "failed", "interrupted"
         try:
-            run_tasks(goal, evaluation, session, approve, color=color)
+            run_tasks(goal, evaluation, site, session, approve, color=color)
             outcome, detail = "succeeded", ""
         except VarsmithError as cause:
             outcome, detail = "declined" if cause.code == "declined" else "failed", cause.problems[0].message

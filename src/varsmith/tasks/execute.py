@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import os
+import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from varsmith.module.engine import ENGINES
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
-from varsmith.tasks.arguments import TOFU_VALUE_COMMANDS, VALUE_COMMANDS, with_flag
-from varsmith.tasks.handover import handover, passed_values
-from varsmith.tasks.process import run_child
+from varsmith.tasks.arguments import value_commands, with_flag
+from varsmith.tasks.handover import handover, passed_values, values_beside_plan
+from varsmith.tasks.process import run_attached
 
 _LOCAL_EVEN_IF_REMOTE = ("import", "console")
-_FLAGS_WITH_A_PATH = ("var-file", "state", "state-out", "backup", "config", "terragrunt-config", "tf-path")
+_NEED_EVERY_VALUE = ("plan", "apply", "destroy", "import", "refresh")
 
 
 class Command:
@@ -23,81 +24,97 @@ class Command:
     def __init__(self, words: Sequence[str]) -> None:
         program = Path(words[0])
         # The command may start in the module's folder, so a relative path is settled first.
-        self.words = [
-            str(program.absolute()) if words[0] != program.name and program.exists() else words[0],
-            *words[1:],
-        ]
+        settled = words[0] != program.name and os.path.isfile(program)  # noqa: PTH113 - false, where Path would raise
+        self.words = [str(program.absolute()) if settled else words[0], *words[1:]]
         self.program = program.stem
-        self.positionals = [word for word in words[1:] if not word.startswith("-")]
+        positionals = (word for word in words[1:] if not word.startswith("-"))
+        self.subcommand = next(positionals, "") if self.program in ENGINES else None
 
-    def may_bring_values(self, folder: Path | None) -> bool:
+    def may_bring_values(self, module_folder: Path | None) -> bool:
         """Whether a required variable that we find unset is no reason to stop it."""
-        needs_none = self.program in ENGINES and not {"plan", "apply", "destroy", "import", "refresh"} & {
-            *self.positionals[:1]
-        }
-        has_flags = any(
-            word.lstrip("-").startswith(("var=", "var-file=")) or word in ("-var", "-var-file") for word in self.words
-        )
+        flags = {word.partition("=")[0].lstrip("-") for word in self.words if word.startswith("-")}
         return (
-            needs_none
-            or has_flags
+            (self.subcommand is not None and self.subcommand not in _NEED_EVERY_VALUE)
+            or bool(flags & {"var", "var-file"})
             or self.program == "terragrunt"
-            or bool(folder and (folder / "terragrunt.hcl").exists())
+            or _is_terragrunt_unit(module_folder)
+            or self.applies_saved_plan(self.folder(module_folder))
         )
 
     def folder(self, module_folder: Path | None) -> Path:
         """The module's, unless the command picks its own."""
-        elsewhere = self.program == "terragrunt" and module_folder and not (module_folder / "terragrunt.hcl").exists()
-        picks = elsewhere or any(word.startswith("-chdir=") for word in self.words)
+        picks = self._chdir() or (self.program == "terragrunt" and not _is_terragrunt_unit(module_folder))
         return Path.cwd() if picks or module_folder is None else module_folder
 
     def applies_saved_plan(self, folder: Path) -> bool:
-        *earlier, last = self.words
-        if "apply" not in earlier or earlier[-1].lstrip("-") in _FLAGS_WITH_A_PATH:
-            return False
-        chdir = next((word.removeprefix("-chdir=") for word in earlier if word.startswith("-chdir=")), "")
-        return os.path.isfile(folder / chdir / last)  # noqa: PTH113 - false, where Path would raise, for a long word
+        """By the file's content, since a wrapper's last word can be any file. An encrypted plan does not count."""
+        try:
+            if "apply" in self.words[:-1]:
+                with zipfile.ZipFile(folder / self._chdir() / self.words[-1]) as archive:
+                    return "tfplan" in archive.namelist()
+        except (OSError, zipfile.BadZipFile):
+            pass
+        return False
+
+    def _chdir(self) -> str:
+        return next((word.removeprefix("-chdir=") for word in self.words if word.startswith("-chdir=")), "")
+
+
+def _is_terragrunt_unit(folder: Path | None) -> bool:
+    return bool(folder and (folder / "terragrunt.hcl").exists())
 
 
 def execute(command: Command, evaluation: Evaluation, session: Session, *, remote_values: bool) -> int:
-    stack, module = evaluation.stack, evaluation.module
     environ = dict(session.environ)
-    folder = module.folder if module else None
     if remote_values:
         environ |= {
             name: offer.value.text or ""
             for name, offer in evaluation.remote_environment.items()
             if not offer.unreadable
         }
-    if stack:
-        from varsmith.tasks.listing import task_environment
-        from varsmith.tasks.state import create_data_folder, prepare_site
-
-        for name, offer in task_environment(None, evaluation, session).items():
-            # A cloud block would send these on as run variables, which cannot be sensitive.
-            if not (evaluation.runs_remotely and name.startswith("TF_VAR_")):
-                environ[name] = offer.value.text or ""
-        if module:
-            site = prepare_site(stack, module, session)
-            folder = site.folder
-            # A lone stack keeps the .terraform folder that plain Terraform made, until `run` has made its own.
-            if site.shares_module or stack.spec.backend_config or site.data_folder.exists():
-                create_data_folder(site)
-                environ["TF_DATA_DIR"] = str(site.data_folder)
-        if stack.spec.workspace:
-            environ["TF_WORKSPACE"] = stack.spec.workspace
+    folder = evaluation.module.folder if evaluation.module else None
+    if evaluation.stack:
+        folder = _enter_stack(command, evaluation, session, environ)
     start = command.folder(folder)
+    values, commands = passed_values(evaluation), value_commands(command.program)
+    if evaluation.runs_remotely:
+        commands = list(_LOCAL_EVEN_IF_REMOTE if remote_values else ())
+    elif command.applies_saved_plan(start):
+        values = values_beside_plan(evaluation)
+        commands = commands if values else []
     with handover() as files:
-        values = passed_values(evaluation)
-        commands = [*VALUE_COMMANDS, *(TOFU_VALUE_COMMANDS if command.program == "tofu" else ())]
-        if evaluation.runs_remotely:
-            commands = list(_LOCAL_EVEN_IF_REMOTE if remote_values else ())
-        elif command.applies_saved_plan(start):
-            # The plan holds its values, and on a mismatch Terraform would print ours, sensitive or not.
-            values = {name: value for name, value in values.items() if evaluation.variables[name].variable.ephemeral}
         if commands:
             environ["VARSMITH_VAR_FILE"] = files.var_file(values)
             environ |= with_flag(environ, commands, f"-var-file={environ['VARSMITH_VAR_FILE']}")
         if backend_file := files.backend_file(evaluation):
             environ |= with_flag(environ, ["init"], f"-backend-config={backend_file}")
-        return run_child(command.words, start, environ | {"PWD": str(start)}).code
+        return run_attached(command.words, start, environ | {"PWD": str(start)})
+
+
+def _enter_stack(command: Command, evaluation: Evaluation, session: Session, environ: dict[str, str]) -> Path | None:
+    """Adds the stack's environment and its choice of state to `environ`, and returns its module's folder."""
+    from varsmith.tasks.listing import task_environment
+    from varsmith.tasks.state import find_site, prepare_site
+
+    stack, module = evaluation.stack, evaluation.module
+    assert stack
+    for name, offer in task_environment(None, evaluation, session).items():
+        # A cloud block would send these on as run variables, which cannot be sensitive.
+        if not (evaluation.runs_remotely and name.startswith("TF_VAR_")):
+            environ[name] = offer.value.text or ""
+    folder, workspace = None, stack.spec.workspace
+    if module:
+        site = find_site(evaluation, session)
+        folder = site.folder
+        # A lone stack keeps the .terraform folder that plain Terraform made, until `run` has made its own.
+        if site.shares_module or stack.spec.backend_config or folder != module.folder or site.data_folder.exists():
+            prepare_site(site, module, afresh=False)
+            workspace = site.workspace
+            # Terragrunt also runs the engine in a unit's dependencies, which must not be taken for this stack.
+            relative = f".terraform-{site.home.parent.name}-{site.home.name}"
+            environ["TF_DATA_DIR"] = relative if command.program == "terragrunt" else str(site.data_folder)
+    if workspace:
+        # The workspace may not exist yet, and init refuses to start in one that does not.
+        is_remote = module and module.backend and module.backend.remote
+        environ["TF_WORKSPACE"] = "" if command.subcommand == "init" and not is_remote else workspace
+    return folder

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from varsmith.files import file_failure, write_atomically
 from varsmith.formats.json import write_json
 from varsmith.hcl.write import write_tfvars
 from varsmith.stacks.model import Evaluation
+from varsmith.tasks.process import on_signals
 from varsmith.values.value import Value
 
 
@@ -37,12 +40,32 @@ def backend_settings(evaluation: Evaluation) -> str:
 
 @contextmanager
 def handover() -> Iterator[Handover]:
-    try:
-        folder = tempfile.TemporaryDirectory(prefix="varsmith-")
-    except OSError as cause:
-        raise file_failure("create", Path("a temporary folder"), cause) from None
-    with folder:
-        yield Handover(Path(folder.name))
+    """A folder that is removed however we end."""
+    with ExitStack() as cleanup:
+        cleanup.enter_context(on_signals(_interrupt))
+        try:
+            folder = tempfile.TemporaryDirectory(prefix="varsmith-")
+        except OSError as cause:
+            raise file_failure("create", Path("a temporary folder"), cause) from None
+        if os.name == "posix":
+            cleanup.enter_context(_sweeper(folder.name))
+        yield Handover(Path(cleanup.enter_context(folder)).absolute())
+
+
+def _interrupt(_: int) -> None:
+    raise KeyboardInterrupt
+
+
+def _sweeper(folder: str) -> subprocess.Popen[bytes]:
+    """Removes the folder once our end of its pipe is closed, which even SIGKILL does."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", 'read -r _; [ ! -d "$1" ] || rm -rf -- "$1"', "varsmith", folder],
+        env={"PATH": os.defpath},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def passed_values(evaluation: Evaluation) -> dict[str, Value]:
@@ -52,3 +75,11 @@ def passed_values(evaluation: Evaluation) -> dict[str, Value]:
         for name, each in evaluation.variables.items()
         if each.winner and each.value is not None and each.winner.tier in ("manifest", "flag", "remote", "variables")
     }
+
+
+def values_beside_plan(evaluation: Evaluation) -> dict[str, Value]:
+    """What applying a saved plan still needs. On any other value that has changed, Terraform would print ours."""
+    values = passed_values(evaluation)
+    if evaluation.module and evaluation.module.encrypts:  # the key may come from any variable
+        return values
+    return {name: value for name, value in values.items() if evaluation.variables[name].variable.ephemeral}

@@ -11,10 +11,11 @@ from varsmith.manifest.schema import APPLY_TASKS, STAGES, Script
 from varsmith.problems import VarsmithError, has_errors
 from varsmith.resolution.offers import Offer
 from varsmith.sources.context import Context
+from varsmith.sources.reading import ABSENT
 from varsmith.sources.single import read_key
 from varsmith.stacks.gather import Gatherer
 from varsmith.stacks.model import Evaluation
-from varsmith.tasks.arguments import VALUE_COMMANDS, with_flag
+from varsmith.tasks.arguments import value_commands, with_flag
 
 Goal = Literal["plan", "apply", "destroy"]
 
@@ -42,12 +43,19 @@ class Task(NamedTuple):
 
 
 def list_tasks(
-    goal: Goal, evaluation: Evaluation, context: Context, places: Places, inherited: Mapping[str, str]
+    goal: Goal,
+    evaluation: Evaluation,
+    context: Context,
+    places: Places,
+    inherited: Mapping[str, str],
+    engine: str | None = None,
 ) -> list[Task]:
-    """`inherited` is the environment that the tasks' own will be laid over."""
+    """`inherited` is the environment that the tasks' own will be laid over. With no `engine`, they suit either."""
     init = [["init", "-input=false"]]
-    backend = evaluation.module and evaluation.module.backend
-    creates_workspace = places.workspace and not (backend and backend.remote)
+    module = evaluation.module
+    backend = module and module.backend
+    plan_is_whole = module and not module.encrypts and not any(each.ephemeral for each in module.variables.values())
+    creates_workspace = places.workspace not in (None, "default") and not (backend and backend.remote)
     if places.workspace and creates_workspace:
         init.append(["workspace", "select", "-no-color", "-or-create", places.workspace])
     commands = {
@@ -61,19 +69,24 @@ def list_tasks(
         options = [
             each for holder in evaluation.holders for each in holder.spec.task_options if {name, "*"} & {*each.tasks}
         ]
-        script = next((each.script for each in reversed(options) if each.script), None)
         is_hook = stage not in ("setup", *STAGES)
-        if is_hook and not (script and any(name in each.tasks for each in options)):
+        if is_hook and not any(name in each.tasks for each in options):
+            continue
+        scripts = (_read_script(each.script, evaluation, context) for each in reversed(options) if each.script)
+        script = next(filter(None, scripts), None)
+        if is_hook and not script:
             continue
         offers = task_environment(name, evaluation, context)
         env = {key: offer.value.text or "" for key, offer in offers.items()}
         secrets = [env[key] for key, offer in offers.items() if evaluation.is_secret(offer)]
-        env |= _engine_environment(goal, places, {**inherited, **env}) | {"VARSMITH_TASK": name}
+        takers = value_commands(engine)
+        if stage == "apply" and not script and plan_is_whole:
+            takers.remove("apply")  # older engines refuse any var file beside a saved plan
+        env |= _engine_environment(goal, places, takers, {**inherited, **env}) | {"VARSMITH_TASK": name}
         if places.workspace:
             # The workspace may not exist yet, and init refuses to start in one that does not.
             env["TF_WORKSPACE"] = "" if creates_workspace and stage == "init" and not script else places.workspace
-        text = _read_script(script, evaluation, context) if script else None
-        tasks.append(Task(name, commands.get(stage, []), text, env, secrets))
+        tasks.append(Task(name, commands.get(stage, []), script, env, secrets))
     return tasks
 
 
@@ -97,12 +110,12 @@ def task_environment(name: str | None, evaluation: Evaluation, context: Context)
     return environment | {key: offer for key, offer in evaluation.environment.items() if offer.holder not in labels}
 
 
-def _engine_environment(goal: Goal, places: Places, environ: Mapping[str, str]) -> dict[str, str]:
+def _engine_environment(goal: Goal, places: Places, takers: list[str], environ: Mapping[str, str]) -> dict[str, str]:
     """Flags travel in TF_CLI_ARGS_, so that a script's bare `tofu plan` does what the default would."""
-    env = with_flag(environ, VALUE_COMMANDS, f"-var-file={places.var_file}")
-    env["TF_CLI_ARGS_plan"] += f" {shlex.quote(f'-out={places.plan_file}')}" + (
-        " -destroy" if goal == "destroy" else ""
-    )
+    env = with_flag(environ, takers, f"-var-file={places.var_file}")
+    env["TF_CLI_ARGS_plan"] += " " + shlex.quote(f"-out={places.plan_file}")
+    if goal == "destroy":  # on apply too, or a script's `tofu apply -auto-approve` would create
+        env |= with_flag({**environ, **env}, ["plan", "apply"], "-destroy")
     if places.backend_file:
         env |= with_flag(env, ["init"], f"-backend-config={places.backend_file}")
     return env | {
@@ -113,10 +126,16 @@ def _engine_environment(goal: Goal, places: Places, environ: Mapping[str, str]) 
     }
 
 
-def _read_script(script: Script, evaluation: Evaluation, context: Context) -> str:
-    if script.config_map_selector:
+def _read_script(script: Script, evaluation: Evaluation, context: Context) -> str | None:
+    """None for an optional one that does not exist."""
+    if selector := script.config_map_selector:
         namespace = evaluation.stack.namespace if evaluation.stack else None
-        text = read_key("ConfigMap", script.config_map_selector, context, namespace).text or ""
+        try:
+            text = read_key("ConfigMap", selector, context, namespace).text or ""
+        except VarsmithError as cause:
+            if selector.optional and cause.code in ABSENT:
+                return None
+            raise
     else:
         text = read_document(script.local_path(script.path), script.at()).text if script.path else script.inline or ""
     text = text.replace("\r\n", "\n")

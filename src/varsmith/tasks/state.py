@@ -2,82 +2,95 @@
 
 from __future__ import annotations
 
-import json
-import shutil
 from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from varsmith.files import file_failure, make_ignored_folder, write_atomically
+from varsmith.files import file_failure, make_ignored_folder
 from varsmith.module.model import Module
 from varsmith.problems import VarsmithError, failure
-from varsmith.sources.modules import selected_workspace, stack_module
+from varsmith.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
+from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
+from varsmith.tasks.working_copy import refresh_copy
 from varsmith.values.value import Value
 
 if TYPE_CHECKING:
     from varsmith.manifest.project import Stack
 
-# The settings that tell one state from another. For any other backend, all of them count.
-_IDENTIFYING = {
-    "s3": ("bucket", "key"),
-    "gcs": ("bucket", "prefix"),
-    "azurerm": ("storage_account_name", "container_name", "key"),
-    "kubernetes": ("host", "config_context", "namespace", "secret_suffix"),
-    "pg": ("conn_str", "schema_name"),
-    "consul": ("address", "path"),
-    "http": ("address",),
+# The settings that tell one state from another, each with its default. For any other backend, all of them count.
+# None stands for a setting that may be given elsewhere: to `init`, or in the environment.
+_IDENTIFYING: dict[str, dict[str, str | None]] = {
+    "azurerm": {"storage_account_name": None, "container_name": None, "key": None},
+    "cloud": {"hostname": "", "organization": None, "workspaces.name": ""},
+    "consul": {"address": None, "path": None},
+    "cos": {"bucket": None, "prefix": "", "key": "terraform.tfstate"},
+    "gcs": {"bucket": None, "prefix": None},
+    "http": {"address": None},
+    "kubernetes": {"host": "", "config_context": "", "namespace": None, "secret_suffix": None},
+    "oci": {"namespace": None, "bucket": None, "key": "terraform.tfstate"},
+    "oss": {"bucket": None, "prefix": "env:", "key": "terraform.tfstate"},
+    "pg": {"conn_str": None, "schema_name": "terraform_remote_state"},
+    "remote": {"hostname": "", "organization": None, "workspaces.name": "", "workspaces.prefix": ""},
+    "s3": {"bucket": None, "key": None},
 }
 
 
 class Site(NamedTuple):
     folder: Path  # where the engine runs
-    data_folder: Path
+    home: Path  # what Varsmith keeps for the stack
+    workspace: str | None  # None only where a cloud or remote block chooses
     shares_module: bool
 
+    @property
+    def data_folder(self) -> Path:
+        return self.home / DATA_FOLDER
 
-def prepare_site(stack: Stack, module: Module, session: Session) -> Site:
-    """Refuses a stack whose state another would also use. A git or ConfigMap module gets a working copy."""
-    if stack.spec.backend_config and module.backend is None:
-        hint = 'Add one to the module, such as: terraform { backend "local" {} }'
-        raise failure("state", "backendConfig has no backend block to configure", stack.spec.at("backendConfig"), hint)
+
+def find_site(evaluation: Evaluation, session: Session) -> Site:
+    """Refuses a stack whose state another would also use."""
+    stack, module = evaluation.stack, evaluation.module
+    assert stack
+    assert module
     assert session.project
-    ours, shares_module = _state_of(stack, module, session), False
+    if stack.spec.backend_config and module.backend is None:
+        hint = 'Give the module one, such as `backend "local" {}` in its `terraform` block.'
+        raise failure("state", "backendConfig has no backend block to configure", stack.spec.at("backendConfig"), hint)
+    given = evaluation.environment.get("TF_WORKSPACE")
+    workspace = stack.spec.workspace or (given and given.value.text) or selected_workspace(session, module, stack)
+    ours, shares_module = _state_of(stack, module, workspace, session), False
     for other in session.project.stacks.values():
         if other is not stack and (theirs := _comparable_module(other, stack, session)):
             shares_module = shares_module or theirs is module
-            if _state_of(other, theirs, session) == ours:
-                hint = "Give each its own `workspace` or `backendConfig`."
-                raise failure(
-                    "state", f"stacks {stack.title} and {other.title} would share one state", stack.spec.at(), hint
-                )
-    home = _home(stack, session)
-    if module.checkout or module.folder is None:
-        make_ignored_folder(home.parents[2])
-        _refresh_copy(module, home / "work")
-    return Site(_folder(stack, module, session), home / "data", shares_module)
+            if _state_of(other, theirs, selected_workspace(session, theirs, other), session) == ours:
+                message = f"stacks {stack.title} and {other.title} would share one state"
+                raise failure("state", message, stack.spec.at(), "Give each its own `workspace` or `backendConfig`.")
+    if not (module.backend and module.backend.remote):
+        workspace = workspace or "default"
+    return Site(_folder(stack, module, session), stack_home(stack, session), workspace, shares_module)
 
 
-def create_data_folder(site: Site) -> None:
-    make_ignored_folder(site.data_folder.parents[3])
-
-
-def _home(stack: Stack, session: Session) -> Path:
-    root = (session.project and session.project.root) or Path.cwd()
-    # By owner, so that a renamed stack keeps its folder, and with it any local state.
-    namespace, _, name = stack.owner.rpartition("/")
-    return root / ".varsmith" / "stacks" / _safe(namespace) / _safe(name)
-
-
-def _safe(name: str) -> str:
-    return name.replace("/", "%2F").replace(":", "%3A") if name.strip(".") else f"%{name}"
+def prepare_site(site: Site, module: Module, *, afresh: bool) -> None:
+    """A git or ConfigMap module gets a working copy, which is left as it is unless it is out of date or `afresh`."""
+    make_ignored_folder(site.home.parents[2])
+    marker = site.data_folder / "environment"
+    try:
+        site.data_folder.mkdir(parents=True, exist_ok=True)
+        marker.unlink(missing_ok=True)  # the manifest chooses the workspace, and not an earlier run
+    except OSError as cause:
+        raise file_failure("write", site.data_folder, cause) from None
+    if site.folder != module.folder:
+        refresh_copy(module, site.home / "work", afresh=afresh)
 
 
 def _folder(stack: Stack, module: Module, session: Session) -> Path:
     if module.folder and not module.checkout:
         return module.folder
-    inside = module.folder.relative_to(module.checkout.root) if module.folder and module.checkout else ""
-    return _home(stack, session) / "work" / inside
+    return stack_home(stack, session) / "work" / _inside(module)
+
+
+def _inside(module: Module) -> Path:
+    return module.folder.relative_to(module.checkout.root) if module.folder and module.checkout else Path()
 
 
 def _comparable_module(other: Stack, stack: Stack, session: Session) -> Module | None:
@@ -91,41 +104,26 @@ def _comparable_module(other: Stack, stack: Stack, session: Session) -> Module |
         return None
 
 
-def _state_of(stack: Stack, module: Module, session: Session) -> Hashable:
-    backend = module.backend
+def _state_of(stack: Stack, module: Module, workspace: str | None, session: Session) -> Hashable:
+    backend, workspace = module.backend, workspace or "default"
     settings = (backend.settings if backend else {}) | stack.spec.backend_config
-    workspace = selected_workspace(session, module, stack) or "default"
-    if backend is None or backend.kind == "local":
-        folder = _folder(stack, module, session)
-        if workspace == "default":
-            return (folder / (settings.get("path", Value(None)).text or "terraform.tfstate")).resolve()
-        return (
-            folder / (settings.get("workspace_dir", Value(None)).text or "terraform.tfstate.d") / workspace
-        ).resolve()
-    names = [name for name in _IDENTIFYING.get(backend.kind, settings) if name in settings]
-    # What is left unsaid comes from the environment, so only one module's stacks are known to agree on it.
-    partial = len(names) < 2 and backend.kind != "http"
-    named = workspace if "workspaces.name" not in settings else ""
-    return backend.kind, frozenset((name, settings[name].identity()) for name in names), named, partial and module
+    if backend and backend.kind != "local":
+        return _remote_state(backend.kind, settings, workspace, module)
+    texts = {name: value.text for name, value in settings.items()}
+    folder = _folder(stack, module, session)
+    if workspace == "default":
+        return (folder / (texts.get("path") or "terraform.tfstate")).resolve()
+    return (folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate").resolve()
 
 
-def _refresh_copy(module: Module, copy: Path) -> None:
-    """Only what the last refresh put there is removed, so state stays, whatever it is called."""
-    listing = copy.with_name("copied.json")
-    try:
-        for name in json.loads(listing.read_bytes()) if listing.exists() else ():
-            (copy / name).unlink(missing_ok=True)
-        root = module.checkout.root if module.checkout else None
-        found = (
-            [path.relative_to(root) for path in root.rglob("*") if path.is_symlink() or path.is_file()] if root else []
-        )
-        names = [name for name in (*map(str, found), *module.inline) if ".tfstate" not in name]
-        write_atomically(listing, json.dumps(names))
-        for name in names:
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            if root:
-                shutil.copy(root / name, copy / name, follow_symlinks=False)
-            else:
-                write_atomically(copy / name, module.inline[name])
-    except OSError as cause:
-        raise file_failure("write", copy, cause) from None
+def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module: Module) -> Hashable:
+    if "workspaces" in settings and isinstance(nested := settings["workspaces"].data, dict):
+        settings = settings | {f"workspaces.{name}": value for name, value in nested.items()}
+    defaults = _IDENTIFYING.get(kind) or dict.fromkeys(settings)
+    if kind == "s3" and workspace != "default":
+        defaults = defaults | {"workspace_key_prefix": "env:"}
+    known = {name: settings[name].identity() if name in settings else default for name, default in defaults.items()}
+    # Only one module's stacks are known to agree on what is left unsaid. Its commits count as one module.
+    origin = (module.checkout.url, _inside(module)) if module.checkout else module
+    is_whole = known and None not in known.values()
+    return kind, frozenset(known.items()), "workspaces.name" in settings or workspace, None if is_whole else origin
