@@ -46,7 +46,7 @@ def run_tasks(
         )
         tasks = list_tasks(goal, evaluation, session, places, session.environ, session.engine.name)
         secrets = [*_secret_values(evaluation), *(text for task in tasks for text in task.secrets)]
-        runner = _Runner(site.folder, session, files, [*secrets, session.environ.get("VARSMITH_KEY", "")], color)
+        runner = _Runner(site.folder, session, files, [*secrets, *_logins(session)], color)
         by_stage = {task.stage: task for task in tasks}
         gate = by_stage.get("preapply") or by_stage.get("apply")
         for task in tasks:
@@ -65,6 +65,12 @@ def _secret_values(evaluation: Evaluation) -> Iterator[str]:
         if resolved.sensitive:
             for value in filter(None, [resolved.value, *(offer.value for offer in resolved.offers)]):
                 yield from secret_texts(value)
+
+
+def _logins(session: Session) -> list[str]:
+    """The shell's keys and tokens that Varsmith itself knows of."""
+    known = ("VARSMITH_KEY", "TFE_TOKEN", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY")
+    return [text for name, text in session.environ.items() if name in known or name.startswith("TF_TOKEN_")]
 
 
 class _Runner(NamedTuple):
