@@ -6,7 +6,8 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
@@ -29,10 +30,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         args = parse(list(sys.argv[1:] if argv is None else argv))
-        if getattr(args, "verbose", False):
-            _log_requests()
         module, _, function = COMMANDS[args.command].handler.partition(":")
-        code = int(getattr(import_module(f"varsmith.cli.{module}"), function)(args))
+        with _logging_requests() if getattr(args, "verbose", False) else nullcontext():
+            code = int(getattr(import_module(f"varsmith.cli.{module}"), function)(args))
         sys.stdout.flush()
     except VarsmithError as cause:
         return _fail(*cause.problems)
@@ -56,10 +56,16 @@ def _fail(*problems: Problem) -> int:
     return 1
 
 
-def _log_requests() -> None:
+@contextmanager
+def _logging_requests() -> Iterator[None]:
     """Only our own loggers, which never see a body: the libraries' would print headers."""
     import logging
 
-    logger = logging.getLogger("varsmith")
-    logger.addHandler(logging.StreamHandler())
+    logger, handler = logging.getLogger("varsmith"), logging.StreamHandler()
+    logger.addHandler(handler)
     logger.setLevel(logging.DEBUG)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
