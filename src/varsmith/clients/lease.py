@@ -19,7 +19,7 @@ class Lease:
         self.kube, self.namespace, self.name, self.seconds = kube, namespace, name, seconds
         self.holder = f"{socket.gethostname()}-{secrets.token_hex(4)}"
         self.on_loss: Callable[[], None] = lambda: None
-        self._renewed = 0.0
+        self._renewed = float("-inf")
         self._released = Event()
         self._keeper: Thread | None = None
 
@@ -47,9 +47,9 @@ class Lease:
     def _claim(self) -> bool:
         current = self.kube.get(LEASE, self.namespace, self.name)
         spec = current.get("spec", {}) if current else {}
-        if spec.get("holderIdentity") not in (None, self.holder):
+        if spec.get("holderIdentity") not in (None, "", self.holder) and "renewTime" in spec:
             age = datetime.now(UTC) - datetime.fromisoformat(spec["renewTime"])
-            if age.total_seconds() < spec["leaseDurationSeconds"]:
+            if age.total_seconds() < spec.get("leaseDurationSeconds", self.seconds):
                 return False
         return self._write(current)
 
@@ -71,8 +71,9 @@ class Lease:
 
     def _keep(self) -> None:
         while not self._released.wait(self.seconds / 5):
-            # While the API server is away, nobody else can take the lease or write either.
+            # A holder that cannot reach the API server cannot write to it either, so it need not give way yet.
             with suppress(ApiError):
                 if not self._claim():
+                    self._renewed = float("-inf")
                     self.on_loss()
                     return

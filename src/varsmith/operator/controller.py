@@ -19,14 +19,14 @@ from varsmith.operator.queue import Key, WorkQueue
 from varsmith.operator.reconcile import Reconciler, Reference
 from varsmith.operator.status import Verdict, failure_verdict
 from varsmith.problems import VarsmithError, unexpected
-from varsmith.sources.cluster_project import VAR_LAYER, as_document
+from varsmith.sources.cluster_project import VAR_LAYER, selector_only
 from varsmith.targets.job import STACK_ANNOTATION
 from varsmith.targets.secret import is_as_written
 
 Body = Mapping[str, Any]
 _log = logging.getLogger("varsmith.operator")
 _READS_LAST = 10.0  # seconds; this bounds the harm of an event that a broken watch has missed
-_POLL = 5.0
+_POLLS = {"Progressing": 5.0, "Locked": 2.0}  # by reason: seconds until the next look, with no backing off
 _FIRST_BACKOFF, _MAX_BACKOFF = 0.5, 300.0
 _WRITTEN = "written Secret"
 
@@ -39,12 +39,13 @@ class _Known(NamedTuple):
 
 class Controller:
     def __init__(self, reconciler: Reconciler) -> None:
-        self.reconciler = reconciler
+        self.reconciler, self.sessions = reconciler, reconciler.sessions
         self.queue = WorkQueue(self._work, reconciler.settings.workers)
         self._guard = Lock()
         self._stacks: dict[str, dict[str, _Known]] = {}  # by namespace, then name
         self._dependents: dict[tuple[str, Reference], set[str]] = {}
         self._signatures: dict[Key, object] = {}
+        self._contents: dict[tuple[str, str, str], int] = {}  # a hash of each ConfigMap's and Secret's data
         self._failures: dict[Key, int] = {}
         self._retries: set[Key] = set()  # a person changed something, so what failed for good may be tried again
         self._reads_since = time.monotonic()
@@ -56,45 +57,56 @@ class Controller:
         signature = [
             metadata.get(field) for field in ("uid", "generation", "labels", "annotations", "deletionTimestamp")
         ]
-        if kind == "DELETED" or self._signatures.get(key) != signature:  # our own status changes none of these
-            self._wake(key, retry=kind is not None or key in self._signatures)
-            self._signatures[key] = signature
+        namesakes = self.reconciler.owners.note(body)
         if kind == "DELETED":
-            self._signatures.pop(key)
+            self.reconciler.owners.forget(key)
+            self._signatures.pop(key, None)
+            for name in namesakes:
+                self._wake((key[0], name), retry=False)
+        elif self._signatures.get(key) != signature:  # our own status changes none of these
+            self._wake(key, retry=key in self._signatures)
+            self._signatures[key] = signature
 
     def on_layer(self, kind: str | None, body: Body) -> None:
         namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
-        self.reconciler.reads.forget((VAR_LAYER.name, namespace))
-        try:
-            selector = decode(as_document(VAR_LAYER, dict(body)), VarLayer).spec.selector
-            broken = False
-        except VarsmithError:
-            selector, broken = None, True
+        self.sessions.reads.forget((VAR_LAYER.name, namespace))
+        # One that is at work may have read the old layer, and not yet have said so.
+        for key in self.queue.running():
+            if key[0] == namespace:
+                self._wake(key, retry=False)
+        selector = decode(selector_only(dict(body)), VarLayer).spec.selector
         with self._guard:
             stacks = dict(self._stacks.get(namespace, {}))
         for stack, known in stacks.items():
-            takes = (VAR_LAYER.name, name) in known.references or (selector and matches(selector, known.labels))
-            if takes or broken or (namespace, stack) in self._failures:
-                self._wake((namespace, stack), retry=bool(takes) and kind is not None)
+            if (VAR_LAYER.name, name) in known.references or (selector and matches(selector, known.labels)):
+                self._wake((namespace, stack), retry=kind is not None)
 
     def on_data(self, object_kind: str, kind: str | None, body: Body) -> None:
         namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
-        self.reconciler.reads.forget((object_kind, namespace, name))
+        key = (object_kind, namespace, name)
+        earlier = self._contents.pop(key, None)
+        if kind != "DELETED":
+            entries = (entry for field in ("data", "binaryData") for entry in (body.get(field) or {}).items())
+            self._contents[key] = hash(frozenset(entries))
+        # Tools that sync Secrets touch their metadata often, and that must not start a failed Job again.
+        changed = kind == "DELETED" or earlier != self._contents[key]
+        if changed:
+            self.sessions.reads.forget(key)
         with self._guard:
-            readers = list(self._dependents.get((namespace, (object_kind, name)), ()))
+            readers = list(self._dependents.get((namespace, (object_kind, name)), ())) if changed else []
             writers = self._dependents.get((namespace, (_WRITTEN, name)), ()) if object_kind == "Secret" else ()
             owners = {stack: self._stacks[namespace][stack].owner for stack in writers}
         for stack in readers:
             self._wake((namespace, stack), retry=kind is not None)
         for stack, owner in owners.items():
-            settled = (namespace, stack) not in self._failures and is_as_written(body, owner, self.reconciler.keyring)
+            settled = (namespace, stack) not in self._failures and is_as_written(body, owner, self.sessions.keyring)
             if kind == "DELETED" or not settled:
                 self._wake((namespace, stack), retry=False)
 
     def start_over(self) -> None:
         """Before watching anew: what the watches list then is taken for changed."""
         self._signatures.clear()
-        self.reconciler.reads = Memo()
+        self.sessions.reads = Memo()
 
     def on_job(self, body: Body) -> None:
         if stack := (body["metadata"].get("annotations") or {}).get(STACK_ANNOTATION):
@@ -124,7 +136,7 @@ class Controller:
         self._retries.discard(key)
         interval = self.reconciler.settings.interval
         if began - self._reads_since > min(_READS_LAST, interval):
-            self.reconciler.reads, self._reads_since = Memo(), began
+            self.sessions.reads, self._reads_since = Memo(), began
         verdict: Verdict | None
         try:
             verdict = self.reconciler.reconcile(
@@ -137,12 +149,12 @@ class Controller:
         failures = self._failures.pop(key, 0)
         if verdict is None:
             self._index(key, None, set())
-        elif verdict.failed:
+            self.reconciler.owners.forget(key)
+            return
+        delay = interval * random.uniform(0.9, 1.1)
+        if verdict.failed:
             self._failures[key] = failures + 1
-            if retry and verdict.reason in ("Locked", "Unavailable"):  # it never got as far as trying
-                self._retries.add(key)
-            self.queue.add(key, min(_FIRST_BACKOFF * 2 ** min(failures, 20), _MAX_BACKOFF, interval))
-        else:
-            self.queue.add(
-                key, min(_POLL, interval) if verdict.reason == "Progressing" else interval * random.uniform(0.9, 1.1)
-            )
+            delay = min(_FIRST_BACKOFF * 2 ** min(failures, 20), _MAX_BACKOFF, delay)
+        if retry and verdict.reason in ("Locked", "Unavailable"):  # it never got as far as trying
+            self._retries.add(key)
+        self.queue.add(key, min(_POLLS[verdict.reason], interval) if verdict.reason in _POLLS else delay)

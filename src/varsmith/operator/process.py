@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -10,11 +11,12 @@ from collections.abc import Mapping
 from threading import Event
 
 from varsmith.clients.addresses import ApiError
-from varsmith.clients.kube import Kube
+from varsmith.clients.kube import CONFIG_MAP, JOB, SECRET, Kube
 from varsmith.clients.lease import Lease
 from varsmith.operator import telemetry
 from varsmith.operator.controller import Controller
 from varsmith.operator.reconcile import Reconciler
+from varsmith.operator.sessions import Sessions
 from varsmith.operator.settings import Settings
 from varsmith.operator.watching import watch
 from varsmith.problems import failure
@@ -30,11 +32,14 @@ _GRACE_SECONDS = 20.0
 
 def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> int:
     telemetry.configure_logs(verbose=settings.verbose)
+    gc.freeze()
+    gc.set_threshold(10_000, 10, 10)  # a command can put collection off until it ends, and this never does
     _check_access(kube, settings)
     key = environ["VARSMITH_KEY"] if "VARSMITH_KEY" in environ else cluster_key(kube, settings.home, create=True)
     keyring = Keyring(lambda: key or "")
     _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
-    controller = Controller(Reconciler(kube, settings, keyring, environ))
+    sessions = Sessions(kube, settings, keyring, environ)
+    controller = Controller(Reconciler(sessions))
     stopping, leading, watching = Event(), Event(), Event()
     telemetry.QUEUED.set_function(controller.queue.depth)
     telemetry.LEADER.set_function(leading.is_set)
@@ -55,7 +60,10 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
     try:
         while not stopping.is_set():
             try:
-                asyncio.run(watch(kube, controller, settings.namespaces, watching))
+                for namespace in settings.namespaces or ["*"]:
+                    for body in kube.list(VAR_STACK, namespace):  # namesakes must be known before either is at work
+                        controller.reconciler.owners.note(body)
+                asyncio.run(watch(kube, controller, settings.namespaces, watching, stopping))
                 stopping.set()
             except Exception as cause:
                 _log.warning("the watches broke (%s), and start again", type(cause).__name__)
@@ -65,22 +73,19 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
     finally:
         controller.queue.stop(_GRACE_SECONDS)
         lease.release()
+        sessions.checkouts.close()
         _log.info("stopped")
     return 0
 
 
 def _check_access(kube: Kube, settings: Settings) -> None:
     """kopf would wait in silence for CRDs or rights that are missing."""
-    user = kube.config.user
-    if user is None or user.exec:
+    user = kube.access.config.user
+    if user and user.exec:
         raise failure("cluster", "the operator needs a token or a client certificate, and cannot use an exec plugin")
     for namespace in settings.namespaces or ["*"]:
-        for kind in (VAR_STACK, VAR_LAYER):
-            try:
-                kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
-            except ApiError as cause:
-                hint = "Install the CRDs: varsmith schema --crds | kubectl apply --server-side -f -"
-                raise failure("cluster", str(cause), hint=hint if cause.status == 404 else "") from None
+        for kind in (VAR_STACK, VAR_LAYER, CONFIG_MAP, SECRET, JOB):
+            kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
 
 
 def _stop_on_signals(stopping: Event) -> None:

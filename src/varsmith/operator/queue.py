@@ -31,6 +31,10 @@ class WorkQueue:
                 heappush(self._heap, (due, key))
                 self._changed.notify_all()
 
+    def running(self) -> list[Key]:
+        with self._changed:
+            return list(self._running)
+
     def depth(self) -> int:
         with self._changed:
             now = time.monotonic()

@@ -12,6 +12,7 @@ from varsmith.targets.changes import ITSELF
 from varsmith.versions.content import SHORT
 from varsmith.versions.records import now
 
+RECONCILED = "Reconciled"
 _MAX_MESSAGE = 1000
 _REASONS = {
     "conflict": "Conflict",
@@ -24,7 +25,7 @@ _REASONS = {
     "import": "ImportFailed",
     "internal": "InternalError",
     **dict.fromkeys(("manifest", "unknown-field"), "InvalidSpec"),
-    **dict.fromkeys(("service", "git", "source", "token"), "Unavailable"),
+    **dict.fromkeys(("service", "cluster", "git", "source", "token"), "Unavailable"),
 }
 _STATES = {"applied": "Synced", "unchanged": "Synced", "failed": "Failed", "pending": "Progressing"}
 
@@ -65,7 +66,7 @@ def verdict_of(plan: StackPlan, result: StackResult) -> Verdict:
     if waiting:
         return Verdict("AwaitingApproval", waiting, fields=fields)
     warnings = [problem.message for problem in plan.all_problems if problem.code != "deleted-outside"]
-    return Verdict("Reconciled", "; warning: ".join([f"v{result.number} is delivered", *warnings]), fields=fields)
+    return Verdict(RECONCILED, "; warning: ".join([f"v{result.number} is delivered", *warnings]), fields=fields)
 
 
 def ready_condition(status: Json) -> Json:
@@ -74,7 +75,7 @@ def ready_condition(status: Json) -> Json:
 
 def next_status(body: Json, verdict: Verdict) -> Json:
     current, generation = body.get("status") or {}, body["metadata"]["generation"]
-    earlier, ready = ready_condition(current), str(verdict.reason == "Reconciled")
+    earlier, ready = ready_condition(current), str(verdict.reason == RECONCILED)
     condition = {
         "type": "Ready",
         "status": ready,
@@ -103,7 +104,7 @@ def status_events(earlier: Json, status: Json, verdict: Verdict) -> Iterator[tup
     """Only what is news, so that a stable conflict is told once."""
     before = ready_condition(earlier)
     is_new = (before.get("reason"), before.get("message")) != (verdict.reason, verdict.message[:_MAX_MESSAGE])
-    if is_new and (verdict.failed or verdict.reason in ("AwaitingApproval", "Suspended")):
+    if is_new and verdict.reason != RECONCILED:
         yield "Warning" if verdict.failed else "Normal", verdict.reason, verdict.message
     for target in status.get("targets") or []:
         if target["state"] == "Drifted" and target not in (earlier.get("targets") or []):
@@ -114,7 +115,7 @@ def event_body(body: Json, kind: str, reason: str, message: str) -> Json:
     metadata = body["metadata"]
     subject = {field: metadata[field] for field in ("name", "namespace", "uid")}
     return {
-        "metadata": {"generateName": f"{metadata['name'][:200]}."},
+        "metadata": {"generateName": f"{metadata['name'][:50].rstrip('-.')}-"},
         "involvedObject": subject | {"apiVersion": body["apiVersion"], "kind": body["kind"]},
         "type": kind,
         "reason": reason,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
+import socket
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,7 +14,7 @@ from threading import Thread
 from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
 
 from varsmith.operator.queue import Key
-from varsmith.operator.status import Verdict
+from varsmith.operator.status import RECONCILED, Verdict
 from varsmith.problems import failure
 
 RECONCILES = Counter("varsmith_reconciles", "Reconciliations, by the Ready condition's reason.", ["reason"])
@@ -27,7 +28,7 @@ def record(key: Key, verdict: Verdict | None, seconds: float) -> None:
     SECONDS.observe(seconds)
     RECONCILES.labels(verdict.reason if verdict else "Deleted").inc()
     if verdict:
-        READY.labels(*key).set(verdict.reason == "Reconciled")
+        READY.labels(*key).set(verdict.reason == RECONCILED)
     else:
         with suppress(KeyError):
             READY.remove(*key)
@@ -59,7 +60,7 @@ def configure_logs(*, verbose: bool) -> None:
     ours.setLevel(logging.DEBUG if verbose else logging.INFO)
 
 
-def serve(address: str, alive: Callable[[], bool], ready: Callable[[], bool]) -> ThreadingHTTPServer:
+def serve(address: str, alive: Callable[[], bool], ready: Callable[[], bool]) -> None:
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 
@@ -76,9 +77,15 @@ def serve(address: str, alive: Callable[[], bool], ready: Callable[[], bool]) ->
             pass
 
     host, _, port = address.rpartition(":")
+
+    class Server(ThreadingHTTPServer):
+        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+
+        def handle_error(self, request: object, client_address: object) -> None:
+            """A probe that hangs up is not worth a traceback among the JSON lines."""
+
     try:
-        server = ThreadingHTTPServer((host, int(port)), Handler)
+        server = Server((host.strip("[]"), int(port)), Handler)
     except (OSError, ValueError, OverflowError) as cause:
         raise failure("usage", f"cannot listen on {address}: {cause}") from None
     Thread(target=server.serve_forever, daemon=True).start()
-    return server

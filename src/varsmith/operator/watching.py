@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import asyncio
 from itertools import repeat
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 import kopf
-from lightkube.config.kubeconfig import SingleConfig
 
 from varsmith.clients.kube import OWN_SECRET_TYPE, Kube
+from varsmith.clients.kubeconfig import Access
 from varsmith.manifest.base import GROUP, VERSION
 from varsmith.operator.controller import Controller
 from varsmith.targets.job import JOB_LABEL
 
 
-async def watch(kube: Kube, controller: Controller, namespaces: list[str], started: Event) -> None:
+async def watch(kube: Kube, controller: Controller, namespaces: list[str], started: Event, stopping: Event) -> None:
     """Until SIGTERM or SIGINT."""
-    registry = kopf.OperatorRegistry()
+    registry, stop = kopf.OperatorRegistry(), asyncio.Event()
+
+    @kopf.on.startup(registry=registry)
+    async def start(**_: Any) -> None:
+        if stopping.is_set():  # the signal came just before kopf began to listen for it
+            stop.set()
 
     @kopf.on.login(registry=registry)
     def log_in(**_: Any) -> kopf.ConnectionInfo:
-        return _connection(kube.config)
+        return _connection(kube.access)
 
     # These are coroutines only so that kopf calls them directly, and not through a pool of threads.
     @kopf.on.event(GROUP, VERSION, "varstacks", registry=registry)
@@ -47,14 +53,13 @@ async def watch(kube: Kube, controller: Controller, namespaces: list[str], start
 
     settings = kopf.OperatorSettings()
     settings.posting.enabled = False
+    # kopf strips its finalizer from whatever it watches, and by default shares the name with every kopf operator.
+    settings.persistence.finalizer = f"{GROUP}/never-set"
     settings.scanning.disabled = True  # it would need to list every namespace and CRD
     settings.networking.error_backoffs = repeat(1.0)  # outlast any restart of the API server
     settings.watching.field_selectors["v1", "secrets"] = f"type!={OWN_SECRET_TYPE}store"
     settings.watching.label_selectors["batch", "v1", "jobs"] = JOB_LABEL
-    settings.watching.server_timeout, settings.watching.client_timeout = (
-        540,
-        600,
-    )  # so that a dead connection is noticed
+    settings.watching.chunk_size = 200
     await kopf.operator(
         registry=registry,
         settings=settings,
@@ -62,25 +67,23 @@ async def watch(kube: Kube, controller: Controller, namespaces: list[str], start
         clusterwide=not namespaces,
         namespaces=namespaces,
         ready_flag=started,
+        stop_flag=stop,
     )
 
 
-def _connection(config: SingleConfig) -> kopf.ConnectionInfo:
+def _connection(access: Access) -> kopf.ConnectionInfo:
     """The same cluster and user as the writes go to. kopf asks again after a 401, and a pod's token is rotated."""
-    cluster, user = config.cluster, config.user
+    cluster, user = access.config.cluster, access.config.user
     assert user
-
-    def path(name: str | None) -> str | None:
-        return str(config.abs_file(name)) if name else None
-
     return kopf.ConnectionInfo(
         server=cluster.server,
-        ca_path=path(cluster.certificate_auth),
+        ca_path=cluster.certificate_auth,
         ca_data=cluster.certificate_auth_data,
+        proxy_url=access.proxy,
         insecure=cluster.insecure,
         token=Path(user.token_file).read_text().strip() if user.token_file else user.token,
-        certificate_path=path(user.client_cert),
+        certificate_path=user.client_cert,
         certificate_data=user.client_cert_data,
-        private_key_path=path(user.client_key),
+        private_key_path=user.client_key,
         private_key_data=user.client_key_data,
     )

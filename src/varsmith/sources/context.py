@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
+from threading import Event
 from typing import TYPE_CHECKING
 
 from varsmith.memo import Memo
@@ -27,6 +28,7 @@ class Context(Memo):
         self.kube_context: str | None = None
         self.kube: Kube | None = None
         self.cleanup = ExitStack()
+        self.cancelled = Event()
         # For a cluster's stacks, whose authors must not borrow this machine's files, environment or logins.
         self.confined = False
         self.allowed_addresses: Sequence[str] = ()
@@ -34,7 +36,8 @@ class Context(Memo):
 
     def cluster_if_any(self) -> Kube | None:
         def connect() -> Kube | None:
-            from varsmith.clients.kube import Kube, load_config
+            from varsmith.clients.kube import Kube
+            from varsmith.clients.kubeconfig import load_config
 
             config = load_config(self.environ, self.kube_context)
             kube = Kube(config) if config else None

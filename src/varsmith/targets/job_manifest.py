@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import base64
+import posixpath
 import shlex
 
-from varsmith.clients.kube import Json
+from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, Json
 from varsmith.formats.generated import write_var_file
 from varsmith.formats.json import write_json
 from varsmith.manifest.targets import JobTarget
@@ -20,9 +21,11 @@ from varsmith.tasks.listing import Goal, Places, Task, list_tasks
 
 _INPUT, _WORK = "/varsmith/input", "/varsmith/work"
 _NOBODY = 65534  # ssh needs a user that the image's /etc/passwd knows
-_MAX_BYTES = 2**20
+_MAX_ENVIRONMENT_ENTRY = 2**17 - 1  # Linux's, for NAME=value
 _KEPT_SECONDS = 7 * 24 * 3600
 _GRACE_SECONDS = 300  # for the engine to save its state and release its lock
+# An autoscaler that moved the pod would cut an apply short.
+_STAY = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
 _CONTAINER_SECURITY = {
     "allowPrivilegeEscalation": False,
     "readOnlyRootFilesystem": True,
@@ -67,10 +70,17 @@ class JobManifest:
             self.setup.append(f"cp {path} varsmith_backend.tf.json")
         self.tasks = list_tasks(goal, delivery.evaluation, delivery.session, places, {})
         self.launchers = {task.name: self.mount(f"{task.name}.sh", self._launcher(task, places)) for task in self.tasks}
-        for text in (text for task in self.tasks for text in task.env.values()):
+        for name, text in (entry for task in self.tasks for entry in task.env.items()):
+            if len(f"{name}={text}".encode()) > _MAX_ENVIRONMENT_ENTRY:
+                hint = "Give the value in `vars` or `varsFrom`, which reach the Job as a file."
+                raise failure("limit", f"{name} is larger than the 128 KiB that an environment takes", spec.at(), hint)
             self.data[self.keys.setdefault(text, f"env-{len(self.keys)}")] = text.encode()
-        if sum(map(len, self.data.values())) > _MAX_BYTES:
+        if sum(map(len, self.data.values())) > MAX_SECRET_BYTES:
             raise failure("limit", "the Job's values, scripts and module are larger than a Secret's 1 MiB", spec.at())
+
+    @property
+    def digest(self) -> str:
+        return self.delivery.session.keyring.digest(*(f"{key} {data.hex()}" for key, data in self.data.items()))
 
     def mount(self, path: str, content: str | bytes) -> str:
         key = f"file-{len(self.paths)}"
@@ -81,6 +91,9 @@ class JobManifest:
         lines = [f"mkdir -p {_WORK}/module", f"cd {_WORK}/module"]
         reference = self.delivery.stack.spec.module
         if not (module.checkout and reference and reference.git):
+            if outside := next((each for each in module.children if posixpath.normpath(each).startswith("..")), None):
+                message = f"the module calls {outside}, and a Job gets only the module's own folder"
+                raise failure("manifest", message, self.spec.at(), "With module.git, it gets the whole repository.")
             for file in files_of(module, self.delivery.session):
                 self.mount(f"module/{file.name}", file.content)
             return [*lines, f"cp -RL {_INPUT}/module/. .", "chmod -R u+w ."]
@@ -111,30 +124,39 @@ class JobManifest:
         return "\n".join(["set -e", *(self.setup if task.stage == "setup" else [self.enter]), *steps, ""])
 
     def secret(self, metadata: Json) -> Json:
-        return {"metadata": metadata, "data": {key: base64.b64encode(data).decode() for key, data in self.data.items()}}
+        data = {key: base64.b64encode(content).decode() for key, content in self.data.items()}
+        return {"metadata": metadata, "type": f"{OWN_SECRET_TYPE}job", "immutable": True, "data": data}
 
-    def job(self, metadata: Json) -> Json:
-        containers = [self._container(task, metadata["name"]) for task in self.tasks]
+    def job(self, metadata: Json, secret: str) -> Json:
+        containers = [self._container(task, secret) for task in self.tasks]
         items = [{"key": key, "path": path} for key, path in self.paths.items()]
-        pod = {
-            "restartPolicy": "Never",
-            "terminationGracePeriodSeconds": _GRACE_SECONDS,
-            "securityContext": _POD_SECURITY,
-            "initContainers": containers[:-1],
-            "containers": containers[-1:],
-            "volumes": [
-                {"name": "input", "secret": {"secretName": metadata["name"], "items": items, "defaultMode": 0o550}},
-                {"name": "work", "emptyDir": {}},
-                {"name": "tmp", "emptyDir": {}},
-            ],
-        } | ({"serviceAccountName": self.spec.service_account_name} if self.spec.service_account_name else {})
+        pod = (
+            {
+                "restartPolicy": "Never",
+                "enableServiceLinks": False,  # a Service named "vault" would otherwise set VAULT_PORT in every task
+                "terminationGracePeriodSeconds": _GRACE_SECONDS,
+                "securityContext": _POD_SECURITY,
+                "initContainers": containers[:-1],
+                "containers": containers[-1:],
+                "volumes": [
+                    {"name": "input", "secret": {"secretName": secret, "items": items, "defaultMode": 0o550}},
+                    {"name": "work", "emptyDir": {}},
+                    {"name": "tmp", "emptyDir": {}},
+                ],
+            }
+            | ({"serviceAccountName": self.spec.service_account_name} if self.spec.service_account_name else {})
+        )
         return {
             "metadata": metadata,
             "spec": {
                 "backoffLimit": 0,
+                # With this rule the Job's status names the container that failed, so nobody has to read its pod.
+                "podFailurePolicy": {
+                    "rules": [{"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}]
+                },
                 "activeDeadlineSeconds": self.spec.timeout,
                 "ttlSecondsAfterFinished": _KEPT_SECONDS,
-                "template": {"metadata": {"labels": metadata["labels"]}, "spec": pod},
+                "template": {"metadata": {"labels": metadata["labels"], "annotations": _STAY}, "spec": pod},
             },
         }
 

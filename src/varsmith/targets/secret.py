@@ -7,19 +7,20 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import random
 import re
 import time
 from collections.abc import Mapping
 from typing import Any
 
 from varsmith.clients.addresses import ApiError
-from varsmith.clients.kube import OWN_SECRET_TYPE, SECRET, Json, Kind
+from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, Kind
 from varsmith.formats.generated import write_var_file
 from varsmith.hcl.write import write_argument
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.ownership.claims import Claim, read_claims, write_claims
 from varsmith.ownership.rule import Held, Key
-from varsmith.problems import error, failure
+from varsmith.problems import VarsmithError, error, failure, has_errors
 from varsmith.targets.base import Delivery, Journal
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.shared import SharedTarget
@@ -28,8 +29,8 @@ from varsmith.versions.content import Item
 from varsmith.versions.keys import Keyring
 
 ANNOTATION = "claims.varsmith.dev/"
-_KEY = re.compile(r"[-._a-zA-Z0-9]{1,253}\Z")
-_MAX_BYTES = 2**20
+_KEY = re.compile(r"(?!\.\Z|\.\.)[-._a-zA-Z0-9]{1,253}\Z")
+_ATTEMPTS = 12
 
 
 def _mark(owner: str) -> str:
@@ -40,10 +41,15 @@ def _digest(keyring: Keyring, name: str, encoded: str) -> str:
     return keyring.digest(name, encoded)[:20]
 
 
+def _claims(secret: Mapping[str, Any]) -> dict[str, dict[str, Claim]]:
+    """By annotation, of which each stack has one, and then by key."""
+    annotations = secret["metadata"].get("annotations") or {}
+    return {name: read_claims(text) for name, text in annotations.items() if name.startswith(ANNOTATION)}
+
+
 def is_as_written(secret: Mapping[str, Any], owner: str, keyring: Keyring) -> bool:
     """Whether the owner's claims all hold and no key is nobody's, so that a change to the Secret needs no look."""
-    data, annotations = secret.get("data") or {}, secret["metadata"].get("annotations") or {}
-    claims = {name: read_claims(text) for name, text in annotations.items() if name.startswith(ANNOTATION)}
+    data, claims = secret.get("data") or {}, _claims(secret)
     ours = claims.get(ANNOTATION + _mark(owner), {})
     holds = all(name in data and claim.digest == _digest(keyring, name, data[name]) for name, claim in ours.items())
     return bool(ours) and holds and data.keys() <= {name for each in claims.values() for name in each}
@@ -77,8 +83,6 @@ class SecretTarget(SharedTarget):
                 self.problems.append(error("format", message, item.value.where, "The tfvars format carries any value."))
             self.encoded[name] = base64.b64encode((text or "").encode()).decode()
             wanted[Key("key", name)] = (item, _digest(self.session.keyring, name, self.encoded[name]))
-        if sum(map(len, self.encoded.values())) * 3 // 4 > _MAX_BYTES:
-            self.problems.append(error("limit", f"the values are larger than the 1 MiB that {self.id} holds"))
         return wanted
 
     def _texts(self) -> dict[str, tuple[Item, str | None]]:
@@ -104,8 +108,7 @@ class SecretTarget(SharedTarget):
         if str(secret.get("type")).startswith(OWN_SECRET_TYPE):
             raise failure("refused", f"{self.id} holds Varsmith's own data, and is no target", self.spec.at())
         self.data: dict[str, str] = secret.get("data") or {}
-        annotations = secret["metadata"].get("annotations") or {}
-        self.claims = {name: read_claims(text) for name, text in annotations.items() if name.startswith(ANNOTATION)}
+        self.claims = _claims(secret)
         by_key = {key: claim for claims in self.claims.values() for key, claim in claims.items()}
         present = {}
         for name, encoded in self.data.items():
@@ -117,8 +120,15 @@ class SecretTarget(SharedTarget):
 
     def plan(self) -> list[Change]:
         changes = super().plan()
+        deleted = {change.name for change in changes if change.action == "delete"}
+        after = (encoded for name, encoded in (self.data | self.encoded).items() if name not in deleted)
+        if sum(len(base64.b64decode(encoded or "")) for encoded in after) > MAX_SECRET_BYTES:
+            self.problems.append(error("limit", f"{self.id} would be larger than a Secret's 1 MiB", self.spec.at()))
         if self.secret is None:
             changes.insert(0, Change("create", "the Secret", ITSELF))
+        elif self.secret.get("immutable") and self.writes():
+            hint = "Delete it, or name another Secret."
+            self.problems.append(error("conflict", f"{self.id} is immutable", self.spec.at(), hint))
         if any(change.writes for change in changes) or self.notes.get("nudge"):
             changes += [Change("notify", f"{each.kind} {each.name}", ITSELF) for each in self.spec.notify]
         return changes
@@ -130,11 +140,28 @@ class SecretTarget(SharedTarget):
             self.notes["nudge"] = f"{self.delivery.digest[:12]}-{time.time_ns()}"
             journal.save()
         if changed:
-            self.back_up(journal)
-            self._write()
+            self._write_among_others(journal)
         if nudge := self.notes.get("nudge"):
             self._notify(nudge)
             del self.notes["nudge"]
+
+    def _write_among_others(self, journal: Journal) -> None:
+        """A 409 says that someone wrote in between. Ours is tried again, if it is still what was approved."""
+        approved = {(decision.key, decision.action) for decision in self.writes()}
+        for attempt in range(_ATTEMPTS):
+            self.back_up(journal)
+            try:
+                return self._write()
+            except ApiError as cause:
+                if cause.status != 409:
+                    raise
+            time.sleep(random.uniform(0, min(0.02 * 2**attempt, 1)))
+            super().plan()
+            if has_errors(self.problems):
+                raise VarsmithError(*(problem for problem in self.problems if problem.severity == "error"))
+            if not {(decision.key, decision.action) for decision in self.writes()} <= approved:
+                raise failure("stale-plan", f"{self.id} has changed since the plan was made", hint="Plan again.")
+        raise failure("service", f"{self.id} changed during each of {_ATTEMPTS} attempts to write it")
 
     def _write(self) -> None:
         actions = {decision.key.name: decision.action for decision in self.writes()}
@@ -156,20 +183,27 @@ class SecretTarget(SharedTarget):
         }
         if self.secret:
             metadata["resourceVersion"] = self._hand_over(actions)  # so that nobody's write in between is lost
-        self.kube.apply(SECRET, self.namespace, {"metadata": metadata, "data": data}, self.manager)
+        # An empty `data` would be ours as a whole, and the next apply could take released keys away with it.
+        body = {"metadata": metadata} | ({"data": data} if data else {})
+        # Where there was no Secret to compare with, only the lack of force tells of a rival for the same key.
+        self.kube.apply(SECRET, self.namespace, body, self.manager, force=self.secret is not None)
 
     def _hand_over(self, actions: Mapping[str, str]) -> str:
         """What an apply cannot do: delete a key that others manage, keep one that we drop, or end another's claim."""
         assert self.secret
         metadata = self.secret["metadata"]
-        leaving = {name for name, action in actions.items() if action in ("delete", "release", "adopt")}
+        theirs = {
+            name for annotation, claims in self.claims.items() if annotation != self.annotation for name in claims
+        }
+        leaving = {name for name, action in actions.items() if action in ("delete", "release") or name in theirs}
         if not leaving:
             return str(metadata["resourceVersion"])
         managers = metadata.get("managedFields") or []
         for manager in managers:
             if manager["manager"].startswith("varsmith:"):
-                for name in leaving:
-                    manager.get("fieldsV1", {}).get("f:data", {}).pop(f"f:{name}", None)
+                fields = manager.get("fieldsV1", {})
+                if kept := {key: each for key, each in fields.pop("f:data", {}).items() if key[2:] not in leaving}:
+                    fields["f:data"] = kept
         annotations = {
             annotation: write_claims({name: claim for name, claim in claims.items() if name not in leaving}) or None
             for annotation, claims in self.claims.items()

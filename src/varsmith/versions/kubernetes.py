@@ -14,7 +14,7 @@ from typing import TypeVar
 import msgspec
 
 from varsmith.clients.addresses import ApiError
-from varsmith.clients.kube import OWN_SECRET_TYPE, SECRET, Json, Kube
+from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, Kube
 from varsmith.clients.lease import Lease
 from varsmith.problems import failure
 from varsmith.versions.keys import new_key
@@ -22,10 +22,12 @@ from varsmith.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.versions.store import Store, locked_elsewhere
 
 STORE_LABEL = "varsmith.dev/store"
+OWNER_LABEL = "varsmith.dev/owner"
+APPLIED_NOTE = "applied"  # in a target's notes, the digest of a version that it will need again
 KEY_SECRET = "varsmith-key"
 KEPT_VERSIONS = 20
 KEPT_EVENTS = 100
-_MAX_BYTES = 900_000  # a Secret holds 1 MiB
+_MAX_ENCODED = (MAX_SECRET_BYTES - 100) * 4 // 3
 _R = TypeVar("_R", bound=Record)
 
 
@@ -58,6 +60,17 @@ def cluster_key(kube: Kube, namespace: str, *, create: bool) -> str | None:
     return base64.b64decode(secret.get("data", {}).get("key", "")).decode(errors="replace") if secret else None
 
 
+def _too_large(secret: Json) -> bool:
+    return len(secret["data"]["content"]) > _MAX_ENCODED
+
+
+def _expired(head: _Head) -> list[int]:
+    state = head.state
+    applied = (record.notes.get(APPLIED_NOTE) for record in state.targets.values())
+    needed = tuple(filter(None, (state.active, state.failed, state.pin, *applied)))
+    return [number for number in sorted(head.digests)[:-KEPT_VERSIONS] if not head.digests[number].startswith(needed)]
+
+
 class KubernetesStore(Store):
     label = "the Kubernetes store"
 
@@ -77,10 +90,12 @@ class KubernetesStore(Store):
         except (KeyError, ValueError, zlib.error):
             raise self.damaged(f"Secret {secret['metadata']['name']} cannot be read") from None
 
-    def _pack(self, name: str, part: str, record: Record) -> Json:
+    def _pack(self, owner: str, record: _Head | Version) -> Json:
+        base = object_name(owner)
+        name, part = (base, "head") if isinstance(record, _Head) else (f"{base}-v{record.number}", "version")
         fields = {"format": str(FORMAT).encode(), "content": gzip.compress(msgspec.json.encode(record), 1)}
         return {
-            "metadata": {"name": name, "labels": {STORE_LABEL: part}},
+            "metadata": {"name": name, "labels": {STORE_LABEL: part, OWNER_LABEL: base}},
             "type": f"{OWN_SECRET_TYPE}store",
             "data": {key: base64.b64encode(content).decode() for key, content in fields.items()},
         }
@@ -89,7 +104,10 @@ class KubernetesStore(Store):
         if owner not in self._heads:
             secret = self.kube.get(SECRET, self._namespace(owner), object_name(owner))
             revision = secret["metadata"]["resourceVersion"] if secret else None
-            self._heads[owner] = (self._unpack(secret, _Head) if secret else _Head(owner=owner), revision)
+            head = self._unpack(secret, _Head) if secret else _Head(owner=owner)
+            if head.owner != owner:  # a copy from another namespace would send the next write there
+                raise self.damaged(f"Secret {object_name(owner)} holds the history of another stack")
+            self._heads[owner] = (head, revision)
         return self._heads[owner][0]
 
     def _write_head(self, head: _Head) -> None:
@@ -97,10 +115,7 @@ class KubernetesStore(Store):
         owner = head.owner
         revision = self._heads.pop(owner)[1]
         head.events = head.events[:KEPT_EVENTS]
-        while (
-            len((body := self._pack(object_name(owner), "head", head))["data"]["content"]) > _MAX_BYTES
-            and head.events[1:]
-        ):
+        while _too_large(body := self._pack(owner, head)) and head.events[1:]:
             head.events.pop()
         if revision:
             body["metadata"]["resourceVersion"] = revision
@@ -129,19 +144,22 @@ class KubernetesStore(Store):
     def save(self, owner: str, state: State, *events: Event) -> None:
         head = self._head(owner)
         head.state, head.events = self.decode(msgspec.json.encode(state), State), [*reversed(events), *head.events]
-        needed = tuple(filter(None, (state.active, state.failed, state.pin)))
-        expired = [n for n in sorted(head.digests)[:-KEPT_VERSIONS] if not head.digests[n].startswith(needed)]
+        # Only at an apply's end does the state name all that it needs, such as a new pin.
+        expired = _expired(head) if any(event.action != "backup" for event in events) else []
         for number in expired:
             del head.digests[number]
-            self.kube.delete(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
         self._write_head(head)
+        for number in expired:
+            self.kube.delete(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
 
     def events(self, owner: str, limit: int | None = None) -> list[Event]:
         return self._head(owner).events[:limit]
 
     def add(self, owner: str, version: Version) -> None:
+        if _too_large(body := self._pack(owner, version)):
+            message = f"{version.name} of {owner} is larger, even compressed, than the 1 MiB that a Secret holds"
+            raise failure("limit", message, hint="Split the stack.")
         # Applied rather than created: a crash may have left a Secret of this number that the head never listed.
-        body = self._pack(f"{object_name(owner)}-v{version.number}", "version", version)
         self.kube.apply(SECRET, self._namespace(owner), body, "varsmith")
         head = self._head(owner)
         head.digests[version.number] = version.digest

@@ -1,0 +1,55 @@
+"""What a reconciliation is lent of the operator: its cluster and its key, and none of its files or logins."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from threading import Lock, RLock
+from weakref import WeakValueDictionary
+
+from varsmith.clients.kube import Kube
+from varsmith.manifest.project import Project, Stack
+from varsmith.memo import Memo
+from varsmith.module.engine import Engine
+from varsmith.operator.checkouts import Checkouts
+from varsmith.operator.settings import Settings
+from varsmith.stacks.session import Session
+from varsmith.versions.keys import Keyring
+
+# All that git may see of the operator's environment.
+_LENT = ("PATH", "HOME", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTPS_PROXY", "NO_PROXY")
+_CHECKOUT_INTERVALS = 12
+
+
+class _Session(Session):
+    """One to a stack, so the turns that stacks take at a shared target are kept across sessions."""
+
+    _turns: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
+    _guard = Lock()
+
+    def lock(self, key: Hashable) -> RLock:
+        with self._guard:
+            return self._turns.setdefault(key, RLock())
+
+
+class Sessions:
+    def __init__(self, kube: Kube, settings: Settings, keyring: Keyring, environ: Mapping[str, str]) -> None:
+        self.kube, self.settings, self.keyring = kube, settings, keyring
+        self.reads = Memo()  # shared by the stacks that one change sets off
+        self.checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
+        self._environ = {name: text for name, text in environ.items() if name.upper() in _LENT}
+        self._environ["VARSMITH_ACTOR"] = "operator"
+        if settings.allowed_addresses:  # an allowed host could otherwise send git to any other
+            self._environ["GIT_CONFIG_PARAMETERS"] = "'http.followRedirects=false'"
+
+    @contextmanager
+    def open(self, stack: Stack, project: Project) -> Iterator[Session]:
+        # The engine's name decides which files a module has. With no program, nothing can run a tenant's HCL.
+        engine = Engine(next((each.job.engine for each in stack.spec.targets if each.job), "tofu"), None)
+        with self.checkouts.folder() as cache:
+            session = _Session(self._environ | {"VARSMITH_CACHE": cache}, engine, project)
+            session.kube, session.objects, session.store_address = self.kube, self.reads, "kubernetes"
+            session.confined, session.allowed_addresses = True, self.settings.allowed_addresses
+            session.once("keyring", lambda: self.keyring)
+            with session.cleanup:
+                yield session
