@@ -49,7 +49,7 @@ def value_files(spec: schema.Values) -> Iterator[Path]:
             yield part.local_path(path).resolve()
 
 
-def local_references(spec: schema.Values) -> Iterator[tuple[Part, str]]:
+def local_references(spec: Part) -> Iterator[tuple[Part, str]]:
     """Each part and field that needs this machine's files or environment."""
     for part in parts(spec, Part):
         yield from ((part, field) for field in _LOCAL_FIELDS.get(type(part), ()) if getattr(part, field) is not None)

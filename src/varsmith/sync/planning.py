@@ -7,8 +7,9 @@ from copy import deepcopy
 
 from varsmith.manifest.decode import decode
 from varsmith.manifest.project import Stack
+from varsmith.manifest.references import local_references
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import VarsmithError, error, has_errors
+from varsmith.problems import VarsmithError, error, failure, has_errors
 from varsmith.stacks.advice import unmarked_secrets
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate_all
@@ -82,7 +83,9 @@ def plan_targets(plan: StackPlan, state: State) -> list[TargetPlan]:
     if deletes is not None and all(target.target for target in targets):
         for id, record in state.targets.items():
             if id not in ids:
-                moved = plan.delivery._replace(stack=stack._replace(namespace=record.namespace))
+                # In a cluster, a stack's author can write its store too, so a record may not lead elsewhere.
+                namespace = stack.namespace if plan.delivery.session.confined else record.namespace
+                moved = plan.delivery._replace(stack=stack._replace(namespace=namespace))
                 targets.append(_plan_target(decode(from_plain(record.spec), TargetEntry), moved, state, deletes))
     return targets
 
@@ -98,6 +101,8 @@ def _plan_target(
 ) -> TargetPlan:
     plan = TargetPlan(kind_of(entry), deletes=deletes)
     try:
+        if delivery.session.confined and any(local_references(entry)):  # a release evaluates nothing that would tell
+            raise failure("refused", f"a {plan.id} target needs files or an environment, and the operator lends none")
         plan.target = target = open_target(entry, delivery)
         plan.id, target.fresh = target.id, fresh
         if record := state.targets.get(target.id):
