@@ -18,15 +18,17 @@ _TASK_PATTERN = rf"^(\*|(setup|(pre|post)?({'|'.join(STAGES)}))(-delete)?)$"
 
 
 class Requirement(Part):
+    """A condition on one label."""
+
     key: Annotated[str, doc("A label's name.")]
-    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
-    values: list[str] = []
+    operator: Annotated[Literal["In", "NotIn", "Exists", "DoesNotExist"], doc("How the label is tested.")]
+    values: Annotated[list[str], doc("For In and NotIn.")] = []
 
 
 class Selector(Part):
     """A Kubernetes label selector. {} takes every stack."""
 
-    match_labels: dict[str, str] = {}
+    match_labels: Annotated[dict[str, str], doc("Labels that a stack must have.")] = {}
     match_expressions: list[Requirement] = []
 
 
@@ -50,6 +52,8 @@ class TaskOption(Environment):
 
 
 class SecretNameRef(Part):
+    """The Secret to take."""
+
     name: ObjectName
     key: Annotated[str | None, doc("Take only this key.")] = None
 
@@ -61,6 +65,8 @@ class Credential(Part):
 
 
 class GitModule(Part):
+    """A module in a git repository."""
+
     url: Annotated[str, doc("The repository's URL, with no password in it.", r"^[^\s-]\S*$")]
     ref: Annotated[str, doc("A branch, tag or commit.", r"^[^\s:+*-][^\s:*]*$")] = "HEAD"
     path: Annotated[str, doc("The module's folder in the repository.", r"^[^\x00]*$")] = "."

@@ -20,11 +20,15 @@ class NameRef(Part):
 
 
 class ObjectRef(Part):
+    """A whole ConfigMap or Secret."""
+
     name: ObjectName
     optional: Optional = False
 
 
 class KeyRef(Part):
+    """One key of a ConfigMap or Secret."""
+
     name: ObjectName
     key: Annotated[str, doc("The key to read.")]
     optional: Optional = False
@@ -97,6 +101,8 @@ class VaultSource(BaseSource, tag="Vault"):
 
 
 class WorkspaceRef(Part):
+    """An HCP Terraform or Terraform Enterprise workspace."""
+
     organization: Annotated[str, doc("The organization.")]
     name: ObjectName
     address: Address | None = None
@@ -115,6 +121,8 @@ Source: TypeAlias = FileSource | ConfigMapSource | SecretSource | SopsSource | V
 
 
 class EnvVar(Part):
+    """One environment variable."""
+
     name: Annotated[str, doc("The environment variable's name.", r"^[ -<>-~]+$")]
     value: Annotated[str, doc("Taken as it stands: $(NAME) is not expanded.", r"^[^\x00]*$")] = ""
     value_from: ValueFrom | None = None

@@ -83,7 +83,7 @@ class Notify(Part):
         ),
     ]
     name: ObjectName
-    kind: Literal["Terraform"] = "Terraform"
+    kind: Annotated[Literal["Terraform"], doc("Both operators call their resource this.")] = "Terraform"
 
 
 class SecretTarget(Shared):
