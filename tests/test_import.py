@@ -443,7 +443,7 @@ def test_a_name_cannot_escape_its_comment(work):
     ("documents", "words", "message"),
     [
         ([], [], "nothing to import"),
-        ([config_map("a")], [], "These can be: Workspace.app.terraform.io"),
+        ([config_map("a")], [], "It holds ConfigMap, and import reads Workspace.app.terraform.io"),
         ([["a"]], [], "must be a map, not a list"),
         (sample("workspace", organization=None), [], "spec.organization is missing"),
         (sample("workspace", terraformVariables={"a": "b"}), [], "spec.terraformVariables must be a list"),
@@ -479,7 +479,8 @@ def test_through_a_cluster_with_the_real_definitions(work, tmp_path):
     resources[0]["spec"]["terraformVariables"] += [
         {"name": f"text{number}", "value": text} for number, text in enumerate(AWKWARD) if text
     ]
-    expected = convert(work, resources).out
+    work.write("old.json", json.dumps({"apiVersion": "v1", "kind": "List", "items": resources}, ensure_ascii=False))
+    expected = work.run("import", "old.json").out
 
     with Cluster(tmp_path / "cluster") as cluster:
 

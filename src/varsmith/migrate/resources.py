@@ -48,9 +48,9 @@ def import_resources(
     resources = [(_kind(each), each) for node in read_yaml(document) for each in _unlisted(Fields(node, ""))]
     ours = [(kind, resource) for kind, resource in resources if kind in _OPERATORS]
     if not ours:
-        raise failure(
-            "import", "there is nothing to import", document.at(0, 0), f"These can be: {', '.join(_OPERATORS)}."
-        )
+        found = ", ".join(sorted({kind.rstrip(".") for kind, _ in resources})) or "no resource"
+        hint = f"It holds {found}, and import reads {', '.join(_OPERATORS)}."
+        raise failure("import", "there is nothing to import", document.at(0, 0), hint)
     if name and ours[1:]:
         raise failure("usage", f"--name names one stack, and there are {len(ours)} resources")
     repositories = {_key(each): each.part("spec") for kind, each in resources if kind == _REPOSITORY}

@@ -17,8 +17,8 @@ const STATES = {
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { texts, stacks, variables } = data;
-const cells = data.cells.map(([kind, value, type, description, chain, keys]) => ({
-  kind, value, type, description, chain, keys,
+const cells = data.cells.map(([kind, value, spread, type, description, chain, keys]) => ({
+  kind, value, spread, type, description, chain, keys,
   comparable: kind === "value" || kind === "unset",
 }));
 const grid = byId("grid");
@@ -157,7 +157,7 @@ function drawPage() {
   byId("previous").disabled = first === 0;
   byId("next").disabled = first + PAGE_ROWS >= total;
   byId("scroller").scrollTop = 0;
-  byId("scroller").style.setProperty("--first-column", `${fixed[0].offsetWidth}px`);
+  byId("scroller").style.scrollPaddingLeft = `${fixed[0].offsetWidth}px`;
   current().tabIndex = 0;
 }
 
@@ -199,7 +199,8 @@ function cellDetails(stack, variable) {
     title,
     element("p", "", [stack.name, texts[cell.type]].filter(Boolean).join(" · ")),
     element("p", "", texts[cell.description]),
-    element("pre", "", texts[cell.value]),
+    element("pre", "", texts[cell.spread]),
+    !stack.complete && element("p", "warning", "A source of this stack was not read, and may hold a stronger value."),
     isOutlier(stack, variable) &&
       element("p", "", `◆ ${most} of ${count(total, "stack")} have `, element("code", "", texts[usual])),
     ...section("Sources, strongest first", cell.chain.map(linkItem)),

@@ -79,4 +79,4 @@ def _compare(standing: Standing, session: Session) -> None:
         delivery = Delivery(stack, evaluation, session, Intent(), content, digest, standing.changes)
         standing.targets = plan_targets(StackPlan(stack, delivery=delivery), state)
         standing.problems += [problem for target in standing.targets for problem in target.problems]
-    standing.compared = True
+    standing.compared = reads_targets or not stack.spec.targets

@@ -50,9 +50,14 @@ def _identity(offer: Offer) -> Hashable:
     return offer.holder, offer.value.where
 
 
-def _written(value: Value | None) -> str:
+def _secret_offers(resolved: Resolved) -> Sequence[Offer]:
+    """A default or a shared value that a Secret merely replaces in one stack is no secret in the others."""
+    return resolved.offers if resolved.variable.secret else resolved.winners if resolved.sensitive else ()
+
+
+def _written(value: Value | None, indent: str | None = None) -> str:
     """Without its spelling, so that 1.0 does not stand out from 1."""
-    return MASKED if value is None else write_value(from_plain(value.plain()))
+    return MASKED if value is None else write_value(from_plain(value.plain()), indent)
 
 
 class _Table:
@@ -63,7 +68,7 @@ class _Table:
         self.names = sorted({name for each in evaluations for name in each.variables})
         everything = {one for each in evaluations for one in (*each.variables.values(), *each.local.values())}
         # A layer's value is one stack's secret even where another stack's module does not mark it.
-        secrets = {_identity(offer) for each in everything if each.sensitive for offer in each.winners}
+        secrets = {_identity(offer) for each in everything for offer in _secret_offers(each)}
         self._hidden = {
             each for each in everything if each.sensitive or any(_identity(offer) in secrets for offer in each.offers)
         }
@@ -80,6 +85,7 @@ class _Table:
             "labels": standing.stack.labels,
             "state": _state(standing, marks),
             "version": standing.version,
+            "complete": evaluation.complete,
             "pinned": bool(standing.stack.spec.pin),
             "cells": [self._cell(evaluation, name) for name in self.names],
             "marks": [[mark.kind, mark.name, self.texts[mark.text]] for mark in marks],
@@ -100,7 +106,7 @@ class _Table:
         return self._indexes[resolved]
 
     def _describe(self, evaluation: Evaluation, resolved: Resolved) -> Hashable:
-        """Kind, value, declared type, description, the chain's links, and the links of a merged value's keys."""
+        """Kind, value on one line and on several, type, description, the chain's links, a merged value's links."""
         hidden = self._hides(evaluation, resolved.name)
         explanation = explain(evaluation, resolved)
         if not resolved.offers:
@@ -120,6 +126,7 @@ class _Table:
         return (
             kind,
             self.texts[text],
+            self.texts[_written(resolved.value, "") if kind == "value" else text],
             self.texts[str(declared.type or "")],
             self.texts[declared.description],
             chain,
