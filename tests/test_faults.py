@@ -89,8 +89,8 @@ def test_output_to_a_full_disk(work, applied):
         assert "standard output: No space left" in work.spawn("resolve", stdout=full, code=1).err
 
 
-@pytest.mark.parametrize("stacks", [1, 3])
-def test_ctrl_c_in_mid_delivery(work, stacks):
+@pytest.mark.parametrize(("stacks", "sent"), [(1, signal.SIGINT), (3, signal.SIGINT), (3, signal.SIGTERM)])
+def test_an_interruption_in_mid_delivery(work, stacks, sent):
     names = [f"s{n}" for n in range(stacks)]
     values = {f"v{n}": "x" for n in range(8)}
     work.manifests(
@@ -100,7 +100,7 @@ def test_ctrl_c_in_mid_delivery(work, stacks):
         work.setenv(TFE_ADDRESS=hcp.url, TFE_TOKEN=hcp.token)
         for name in names:
             hcp.add_workspace(name)
-        hcp.fault("POST", "/vars", lambda request: process.send_signal(signal.SIGINT))
+        hcp.fault("POST", "/vars", lambda request: process.send_signal(sent))
         with work.start("apply", "--auto-approve") as process:
             _, err = process.communicate(timeout=60)
         assert (process.returncode, "error: interrupted" in err, "Traceback" in err) == (1, True, False), err

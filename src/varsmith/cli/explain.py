@@ -97,13 +97,11 @@ def _text(explanation: Explanation, reveal: bool) -> str:
     def row(first: str, link: Link) -> list[str]:
         return [f"  {first}", _shown(link.value, hidden), link.holder + ", final" * link.final, str(link.where)]
 
-    rows = [row(link.status, link) for link in explanation.chain]
-    rows += [row(f"  {key}", link) for key, link in explanation.keys.items()]
-    colors = ["dim" if link.status == "shadowed" else "green" for link in explanation.chain] + [""] * len(
-        explanation.keys
-    )
+    chain = columns([row(link.status, link) for link in explanation.chain])
+    colors = ["dim" if link.status == "shadowed" else "green" for link in explanation.chain]
+    keys = columns([row(f"  {key}", link) for key, link in explanation.keys.items()])
     heading = f"{paint(printable(explanation.name), 'bold')} = {value}   {paint(kind, 'dim')}".rstrip()
-    return "\n".join([heading, *map(paint, columns(rows), colors)])
+    return "\n".join([heading, *map(paint, chain, colors), *["  by key:"] * bool(keys), *keys])
 
 
 def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:

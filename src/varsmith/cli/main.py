@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -19,6 +20,7 @@ from varsmith.problems import Problem, VarsmithError, error, unexpected
 def command() -> NoReturn:
     """The installed program: `main`, with the garbage collector out of its way."""
     gc.set_threshold(50_000, 50, 100)  # parsers make many objects and no cycles
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job must clean up as Ctrl-C does
     code = main()
     gc.freeze()  # or Python would walk them all once more on its way out
     sys.exit(code)

@@ -151,7 +151,7 @@ def _conclude(plan: Plan, results: list[StackResult], args: Namespace) -> int:
         print(write_json(data, "", sort=False))
     elif plan.pending:
         rows = [_row(result) for result in results if result.outcome not in ("unchanged", "suspended")]
-        tally = ", ".join(f"{count(number, 'stack')} {outcome}" for outcome, number in outcomes.items())
+        tally = ", ".join(f"{count(number, 'stack')} {outcome}" for outcome, number in sorted(outcomes.items()))
         print("\n" + "\n".join([*columns(rows), paint(f"Done: {tally}.", "red" if outcomes["failed"] else "green")]))
     return int(bool(outcomes["failed"] or outcomes["skipped"]))
 

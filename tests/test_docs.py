@@ -1,0 +1,110 @@
+"""The manual's commands run and print what it shows, its references are whole, and its links lead somewhere."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.servers.programs import require
+from tests.support import REPOSITORY
+from varsmith.cli.arguments import COMMANDS
+
+PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
+MANUAL = "\n".join(page.read_text() for page in PAGES)
+DIVIDER = "--- next command ---"
+
+
+def blocks(page):
+    return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (REPOSITORY / page).read_text())
+
+
+def shell(*words):
+    require("tofu")
+    environ = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environ["PYTHONUNBUFFERED"] = "1"  # as on a terminal, where the two streams keep their order
+    return subprocess.run(["sh", *words], env=environ, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+
+def follow(work, page):
+    """Writes each block that starts with its path, and types each console block. A line of dots matches any lines."""
+    typed = 0
+    for kind, text in blocks(page):
+        if path := re.match(r"# (\S+\.\w+)\n", text):
+            work.write(path[1], text)
+        elif kind == "console":
+            steps = re.findall(r"(?ms)^\$ (.*?)\n(.*?)(?=^\$ |\Z)", text)
+            printed = shell("-c", f"\necho {DIVIDER}\n".join(command for command, _ in steps)).stdout
+            for (command, shown), output in zip(steps, printed.split(f"{DIVIDER}\n"), strict=True):
+                pattern = re.sub(r"\b[0-9a-f]{12,16}\b", "[0-9a-f]+", re.escape(shown))  # digests depend on the key
+                assert re.fullmatch(pattern.replace(re.escape("...\n"), r"(?s:.*)"), output), f"$ {command}\n{output}"
+                if exported := re.fullmatch(r"export (\w+)=(\S+)", command):
+                    work.setenv(**{exported[1]: exported[2]})
+            typed += len(steps)
+    assert typed
+
+
+@pytest.fixture
+def fleet(work):
+    unwanted = shutil.ignore_patterns(".*", "out")
+    shutil.copytree(REPOSITORY / "examples/fleet", work.folder, dirs_exist_ok=True, ignore=unwanted)
+    return work
+
+
+def test_the_readme(fleet):
+    fleet.apply()
+    follow(fleet, "README.md")
+
+
+def test_the_demo(work):
+    ran = shell(str(REPOSITORY / "examples/fleet/demo.sh"))
+    assert ran.returncode == 0, ran.stdout
+    assert 'summary = "canary-eu runs Kubernetes 1.31 in eu-west-1"' in ran.stdout
+    assert "not-a-real-token" not in ran.stdout
+
+
+def test_getting_started(work):
+    follow(work, "docs/getting-started.md")
+
+
+def test_the_fleet_upgrade(fleet):
+    follow(fleet, "docs/fleets.md")
+
+
+def test_the_python_example(fleet, capfd):
+    ((_, example),) = blocks("docs/python.md")
+    exec(example, {})
+    printed = capfd.readouterr().out
+    assert "registry_token (sensitive) layer global" in printed
+    assert printed.endswith("canary-eu applied 1\n")
+
+
+def test_every_command_and_option_is_in_the_reference(work, capfd):
+    reference = (REPOSITORY / "docs/commands.md").read_text()
+    for name in COMMANDS:
+        with pytest.raises(SystemExit):
+            work.run(name, "--help")
+        options = set(re.findall(r"(?m)^  (?:-\S+(?: \S+)?, )?-(-[a-z-]+)", capfd.readouterr().out)) - {"-help"}
+        page = MANUAL if name == "operator" else reference
+        assert f"| `{name}" in reference
+        assert [option for option in options if option not in page] == []
+
+
+def test_every_manifest_field_is_in_the_manual(work):
+    definitions = work.run("schema").json["$defs"].values()
+    fields = {field for each in definitions for field in each.get("properties", ())}
+    assert "varsKeys" in fields
+    assert {field for field in fields if not re.search(rf"[`.]{field}[`:.]|\b{field}:", MANUAL)} == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+            assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
