@@ -5,19 +5,21 @@ from pathlib import Path
 
 import httpx
 
+from tests.servers.http import make_certificates
 from tests.servers.programs import Process, free_port, require
 
 
 class Vault:
-    def __init__(self, folder):
-        self.folder = Path(folder).resolve()
+    def __init__(self, folder, *, tls=False):
+        self.folder, self.tls = Path(folder).resolve(), tls
 
     def __enter__(self):
         self.folder.mkdir(parents=True, exist_ok=True)
         address, self.token = f"127.0.0.1:{free_port()}", secrets.token_hex(16)
         self.url = f"http://{address}"
         config = self.folder / "vault.hcl"
-        config.write_text("disable_clustering = true\n")  # or it also takes the next port, which may be in use
+        # Clustering would also take the next port, which may be in use.
+        config.write_text("disable_clustering = true\n" + (self._tls_listener() if self.tls else ""))
         command = [require("vault"), "server", "-dev", "-dev-no-store-token", f"-dev-listen-address={address}"]
         self.http = httpx.Client(base_url=f"{self.url}/v1", headers={"X-Vault-Token": self.token}, trust_env=False)
         self._process = Process(
@@ -32,6 +34,15 @@ class Vault:
     def __exit__(self, *_):
         self.http.close()
         self._process.stop()
+
+    def _tls_listener(self):
+        """A second address, `tls_url`, whose certificate is signed by `ca_file`."""
+        self.ca_file, certificate, key = make_certificates(self.folder)
+        address = f"127.0.0.1:{free_port()}"
+        self.tls_url = f"https://{address}"
+        return (
+            f'listener "tcp" {{\naddress = "{address}"\ntls_cert_file = "{certificate}"\ntls_key_file = "{key}"\n}}\n'
+        )
 
     def put(self, path, data, mount="secret"):
         """Write a new version of a secret, and return its number."""

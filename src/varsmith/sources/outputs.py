@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 from decimal import Decimal
 from pathlib import Path
@@ -11,6 +12,7 @@ from varsmith.manifest.sources import OutputsSource
 from varsmith.places import Location, display_path
 from varsmith.problems import failure
 from varsmith.sources.context import Context
+from varsmith.sources.modules import DATA_FOLDER, folder_module, selected_workspace, stack_home
 from varsmith.sources.reading import Reading
 from varsmith.values.value import from_plain
 
@@ -46,14 +48,15 @@ def _of_workspace(source: OutputsSource, context: Context, namespace: str | None
 def _of_module(folder: Path, context: Context, at: Location) -> _Outputs:
     if not folder.is_dir():
         raise failure("not-found", f"there is no folder {display_path(folder)}", at)
-    own = ("TF_DATA_DIR", "TF_CLI_ARGS", "TF_LOG")  # those are for the module that is being given values
-    environ = {name: text for name, text in context.environ.items() if not name.startswith(own)}
+    if context.offline and (backend := folder_module(folder, context, at).backend) and backend.kind != "local":
+        context.permit(f"the {backend.kind} backend of {display_path(folder)}", at)
+    environ = _environment(folder, context)
     command = [context.engine.require(), "output", "-json", "-no-color"]
     try:
         done = subprocess.run(command, cwd=folder, env=environ, input=b"", capture_output=True, timeout=_TIMEOUT)
         if not done.returncode:
             # The engines can print warnings first.
-            outputs = json.loads(done.stdout[done.stdout.index(b"{") :], parse_float=Decimal)
+            outputs = json.loads(re.sub(rb"(?ms)\A.*?^(?=\{)", b"", done.stdout, count=1), parse_float=Decimal)
             return {name: (output["value"], bool(output.get("sensitive"))) for name, output in outputs.items()}
         lines = done.stderr.decode(errors="replace").splitlines()
         cause = next((line[7:] for line in lines if line.startswith("Error: ")), f"exit code {done.returncode}")
@@ -63,3 +66,20 @@ def _of_module(folder: Path, context: Context, at: Location) -> _Outputs:
         cause = "its answer is not JSON"
     hint = f"`{context.engine.name} output` must work in that folder, which may need `init` first."
     raise failure("source", f"cannot read the outputs of {display_path(folder)}: {cause}", at, hint)
+
+
+def _environment(folder: Path, context: Context) -> dict[str, str]:
+    """Where the folder is the module of one stack, its state is the one that `run` and `exec` use."""
+    own = ("TF_DATA_DIR", "TF_CLI_ARGS", "TF_LOG")  # those are for the module that is being given values
+    environ = {name: text for name, text in context.environ.items() if not name.startswith(own)}
+    stacks = [
+        stack
+        for stack in (context.project.stacks.values() if context.project else ())
+        if (module := stack.spec.module) and module.path and module.local_path(module.path).resolve() == folder
+    ]
+    if len(stacks) == 1:
+        if (data_folder := stack_home(stacks[0], context) / DATA_FOLDER).is_dir():
+            environ["TF_DATA_DIR"] = str(data_folder)
+        if workspace := selected_workspace(context, folder_module(folder, context), stacks[0]):
+            environ["TF_WORKSPACE"] = workspace
+    return environ

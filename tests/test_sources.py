@@ -1,0 +1,445 @@
+"""The sources that live outside the project, on the real programs."""
+
+import base64
+import json
+import os
+import shutil
+import subprocess
+from decimal import Decimal
+
+import pytest
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
+
+from tests.servers.hcp import HcpServer
+from tests.servers.http import Refusal, Server, route
+from tests.servers.kube import Cluster
+from tests.servers.programs import free_port, require
+from tests.servers.vault import Vault
+from tests.support import config_map, layer, secret, stack, variables
+
+PASSWORD = "plain-as-day-4821"
+
+
+def source(work, **fields):
+    work.manifests(stack(varsFrom=[fields]))
+
+
+def stopped(work, *words):
+    """The message of a stack that gives no values."""
+    ran = work.run("resolve", *words, code=1)
+    assert not ran.out
+    assert PASSWORD not in ran.err
+    return ran.err
+
+
+def logged(work, program):
+    """Puts a wrapper first on PATH, and returns the file that gets a line for each call."""
+    log = work / "calls"
+    work.write(f"bin/{program}", f'#!/bin/sh\necho "$@" >> {log}\nexec {require(program)} "$@"\n').chmod(0o755)
+    work.setenv(PATH=f"{work / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return log
+
+
+# Vault
+
+
+@pytest.fixture(scope="module")
+def vault_server(tmp_path_factory):
+    with Vault(tmp_path_factory.mktemp("vault"), tls=True) as server:
+        server.put("app", {"password": PASSWORD})
+        yield server
+
+
+@pytest.fixture
+def vault(vault_server, work):
+    work.setenv(VAULT_ADDR=vault_server.url, VAULT_TOKEN=vault_server.token)
+    source(work, kind="Vault", path="app")
+    return vault_server
+
+
+def test_vault_values_are_typed_exact_and_sensitive(work, vault):
+    data = {"password": PASSWORD, "zones": '["a","b"]', "tags": {"team": "data"}, "big": str(10**30 + 1)}
+    vault.put("team a/caf\u00e9", data)
+    work.write("main.tf", variables(password="", zones="type = list(string)", tags="", big="type = number"))
+    work.manifests(stack(module=".", varsFrom=[{"kind": "Vault", "path": "/team a/caf\u00e9"}]))
+    assert work.values() == data | {"zones": ["a", "b"], "big": 10**30 + 1}
+    explained = work.run("explain", "--verbose").text
+    assert "Vault secret/team a/caf\u00e9, key password" in explained
+    assert PASSWORD not in explained
+    assert vault.token not in explained
+
+
+def test_vault_gives_the_version_asked_for(work, vault):
+    first, _ = vault.put("rotated", {"key": "old"}), vault.put("rotated", {"key": "new"})
+    source(work, kind="Vault", path="rotated")
+    assert work.values() == {"key": "new"}
+    source(work, kind="Vault", path="rotated", version=first)
+    assert work.values() == {"key": "old"}
+
+
+@pytest.mark.parametrize("where", [{"path": "absent"}, {"path": "deleted"}, {"path": "app", "version": 9}])
+def test_only_an_optional_vault_secret_may_be_absent(work, vault, where):
+    vault.put("deleted", {"key": "gone"})
+    vault.delete("deleted")
+    work.setenv(VAULT_TOKEN=vault.token_for("*"))
+    source(work, kind="Vault", **where)
+    assert "does not exist" in stopped(work)
+    source(work, kind="Vault", optional=True, **where)
+    assert work.values() == {}
+
+
+def test_a_denied_vault_path_is_not_forgiven(work, vault):
+    work.setenv(VAULT_TOKEN=vault.token_for("other"))
+    source(work, kind="Vault", path="app", optional=True)
+    message = stopped(work)
+    assert "permission denied" in message
+    assert "varsmith.yaml:" in message
+
+
+def test_a_sealed_vault_is_not_forgiven_and_removes_nothing(work, tmp_path):
+    with Vault(tmp_path / "vault") as vault:
+        vault.put("app", {"password": PASSWORD})
+        work.setenv(VAULT_ADDR=vault.url, VAULT_TOKEN=vault.token)
+        sources = [{"kind": "Vault", "path": "app", "optional": True}]
+        work.manifests(stack(varsFrom=sources, targets=[{"file": {"path": "out.tfvars"}}]))
+        work.apply()
+        vault.seal()
+        assert "Vault is sealed" in work.apply(code=1).text
+    assert PASSWORD in (work / "out.tfvars").read_text()
+
+
+def test_a_wrong_vault_mount_is_not_forgiven(work, vault):
+    source(work, kind="Vault", mount="nowhere", path="app", optional=True)
+    assert "no handler for route" in stopped(work)
+    vault.http.post("sys/mounts/old", json={"type": "kv"}).raise_for_status()
+    vault.http.post("old/app", json={"password": PASSWORD}).raise_for_status()
+    work.setenv(VAULT_TOKEN=vault.token_for("*", mount="old"))
+    source(work, kind="Vault", mount="old", path="app", optional=True)
+    assert "not a KV engine of version 2" in stopped(work)
+
+
+def test_the_vault_token_is_found_in_its_usual_places(work, vault):
+    work.setenv(VAULT_ADDR=None, BAO_ADDR=vault.url)
+    assert work.values() == {"password": PASSWORD}
+    work.setenv(VAULT_TOKEN=None)
+    assert "there is no token for Vault" in stopped(work)
+    work.write("../home/.vault-token", vault.token + "\n")
+    assert work.values() == {"password": PASSWORD}
+    work.setenv(BAO_ADDR=None)
+    source(work, kind="Vault", path="app", address=vault.url, optional=True, tokenFrom={"env": "READER"})
+    assert "READER is not set" in stopped(work)
+    work.setenv(READER=vault.token)
+    assert work.values() == {"password": PASSWORD}
+
+
+def test_a_private_authority_is_trusted_through_each_vault_setting(work, vault):
+    work.setenv(VAULT_ADDR=vault.tls_url)
+    assert "set VAULT_CACERT" in stopped(work)
+    authority = work.write("authorities/company.pem", vault.ca_file.read_bytes())
+    settings = {"CACERT": authority, "CAPATH": authority.parent, "CACERT_BYTES": authority.read_text()}
+    for name, setting in (settings | {"SKIP_VERIFY": "true"}).items():
+        work.setenv(**{f"VAULT_{name}": setting})
+        assert work.values() == {"password": PASSWORD}, name
+        work.setenv(**{f"VAULT_{name}": None})
+    work.setenv(VAULT_CACERT=authority, VAULT_TLS_SERVER_NAME="other.example")
+    assert "other.example" in stopped(work)
+    work.setenv(VAULT_CACERT="absent.pem")
+    assert "cannot load VAULT_CACERT: No such file" in stopped(work)
+
+
+class VaultFront(Server):
+    """For what a development server never does: namespaces, replicas and proxies."""
+
+    answer = 200, {"data": {"data": {"password": PASSWORD}}}
+
+    @route("GET", "/v1/secret/data/{}")
+    def secret(self, request, _):
+        return self.answer
+
+    @route("GET", "/v1/sys/internal/ui/mounts/{}")
+    def mount(self, request, _):
+        raise Refusal(403)
+
+
+@pytest.fixture
+def front(work):
+    with VaultFront() as server:
+        work.setenv(VAULT_ADDR=server.url, VAULT_TOKEN="the-token")
+        source(work, kind="Vault", path="app", optional=True)
+        yield server
+
+
+def test_vault_gets_its_headers_and_a_lagging_replica_is_asked_again(work, front):
+    work.setenv(VAULT_NAMESPACE="teams/data")
+    front.fault("GET", "app", 412)
+    assert work.values() == {"password": PASSWORD}
+    assert [request.status for request in front.requests] == [412, 200]
+    headers = front.requests[-1].headers
+    assert (headers["X-Vault-Namespace"], headers["X-Vault-Request"]) == ("teams/data", "true")
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((404, {"message": "no route"}), "answered 404"),
+        ((404, b"<html>"), "answered 404"),
+        ((200, b"<html>"), "as Vault does"),
+        ((200, {"data": None, "wrap_info": {}}), "as Vault does"),
+        ((307, None, {"Location": "/elsewhere"}), "answered 307"),
+    ],
+)
+def test_an_answer_that_is_not_vaults_is_not_absence(work, front, answer, cause):
+    front.answer = answer
+    assert cause in stopped(work)
+    assert len(front.requests) == 1
+
+
+def test_a_vault_token_goes_only_to_its_own_address(work, front):
+    with VaultFront() as other:
+        source(work, kind="Vault", path="app", address=other.url)
+        assert "there is no token" in stopped(work)
+        assert not other.requests
+        work.setenv(BAO_ADDR=other.url, BAO_TOKEN="the-other-token")
+        work.values()
+        assert [request.headers["X-Vault-Token"] for request in other.requests] == ["the-other-token"]
+
+
+def test_a_silent_vault_times_out(work, front, monkeypatch):
+    monkeypatch.setattr("varsmith.clients.http._TIMEOUT", 0.05)
+    front.latency = 3
+    assert "timed out" in stopped(work)
+
+
+def test_a_shared_vault_secret_is_read_once_and_offline_never(work, front):
+    work.manifests(*(stack(f"s{n}", varsFrom=[{"kind": "Vault", "path": "app"}]) for n in range(30)))
+    assert "because of --offline" in work.run("check", "--offline").text
+    assert not front.requests
+    work.run("check")
+    assert len(front.requests) == 1
+
+
+# SOPS
+
+
+def bech32(prefix, data):
+    """The encoding of age's keys (BIP 173), since sops cannot make one."""
+    bits = "".join(f"{byte:08b}" for byte in data)
+    words = [int(bits[start : start + 5].ljust(5, "0"), 2) for start in range(0, len(bits), 5)]
+    check = 1
+    for word in [*(ord(c) >> 5 for c in prefix), 0, *(ord(c) & 31 for c in prefix), *words, *[0] * 6]:
+        top, check = check >> 25, (check & 0x1FFFFFF) << 5 ^ word
+        for bit, term in enumerate((0x3B6A57B2, 0x26508E6D, 0x1EA119FA, 0x3D4233DD, 0x2A1462B3)):
+            check ^= term * (top >> bit & 1)
+    words += [(check ^ 1) >> shift & 31 for shift in range(25, -1, -5)]
+    return f"{prefix}1" + "".join("qpzry9x8gf2tvdw0s3jn54khce6mua7l"[word] for word in words)
+
+
+def new_age_key(work):
+    """Makes it the only key at hand, and returns its recipient."""
+    key = X25519PrivateKey.generate()
+    work.setenv(SOPS_AGE_KEY=bech32("age-secret-key-", key.private_bytes_raw()).upper())
+    return bech32("age", key.public_key().public_bytes_raw())
+
+
+def encrypt(work, name, text, saved_as=None):
+    path = work.write(name, text)
+    subprocess.run([require("sops"), "encrypt", "--age", new_age_key(work), "--in-place", path], check=True)
+    source(work, kind="Sops", path=saved_as or name, optional=True)
+    return path.rename(work / (saved_as or name))
+
+
+AS_YAML, AS_DOTENV = f"password: {PASSWORD}\nport: '5432'\n", f"TF_VAR_password={PASSWORD}\nport=5432\n"
+AS_JSON = json.dumps({"password": PASSWORD, "port": "5432"})
+
+
+@pytest.mark.parametrize(
+    ("name", "saved_as", "text"),
+    [
+        ("my secrets.enc.yaml", None, AS_YAML),
+        ("s.yaml", "s.yaml.enc", AS_YAML),
+        ("s.yaml.enc", None, AS_YAML),
+        ("s.json", None, AS_JSON),
+        ("s.json", "s.json.sops", AS_JSON),
+        ("s.env", None, AS_DOTENV),
+        ("s.env", ".env.production", AS_DOTENV),
+        ("s.tfvars", None, f'password = "{PASSWORD}"\nport = "5432"\n'),
+    ],
+)
+def test_sops_files_of_each_format_are_read(work, name, saved_as, text):
+    encrypt(work, name, text, saved_as)
+    assert work.values() == {"password": PASSWORD, "port": "5432"}
+    assert PASSWORD not in work.run("explain").text
+    assert not list(work.folder.parent.glob("tmp/*"))
+
+
+def test_a_sops_file_whose_only_key_is_data_keeps_it(work):
+    encrypt(work, "s.json", json.dumps({"data": PASSWORD}))
+    assert work.values() == {"data": PASSWORD}
+
+
+def test_only_a_missing_sops_file_is_forgiven(work):
+    path = encrypt(work, "s.yaml", AS_YAML)
+    whole = path.read_text()
+    path.write_text("".join(line for line in whole.splitlines(keepends=True) if not line.startswith("port")))
+    assert "changed without sops" in stopped(work)
+    path.write_text(whole)
+    new_age_key(work)
+    assert "no key here can decrypt it" in stopped(work)
+    path.write_text(AS_YAML)
+    assert "not a file that sops encrypted" in stopped(work)
+    work.setenv(PATH=work / "nothing")
+    assert "sops is not on PATH" in stopped(work)
+    path.unlink()
+    assert work.values() == {}
+
+
+def test_a_syntax_error_inside_a_sops_file_quotes_nothing(work):
+    encrypt(work, "s.tfvars", f'password = "{PASSWORD}\n')
+    assert "Sops s.tfvars" in stopped(work)
+
+
+def test_a_shared_sops_file_is_decrypted_once(work):
+    encrypt(work, "s.yaml", AS_YAML)
+    calls = logged(work, "sops")
+    work.manifests(*(stack(f"s{n}", varsFrom=[{"kind": "Sops", "path": "./" * n + "s.yaml"}]) for n in range(10)))
+    work.run("check")
+    assert len(calls.read_text().splitlines()) == 1
+
+
+# ConfigMaps and Secrets
+
+
+@pytest.fixture(scope="module")
+def cluster_server(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as server:
+        encoded = {"binaryData": {"blob": base64.b64encode(b"\xff\xfe").decode()}}
+        server.apply(config_map("defaults", region="north", zones='["a","b"]') | encoded)
+        server.apply(secret("database", password=PASSWORD))
+        yield server
+
+
+@pytest.fixture
+def cluster(cluster_server, work):
+    work.setenv(KUBECONFIG=cluster_server.kubeconfig)
+    work.write("main.tf", variables(region='default = "none"', zones="type = list(string);default = []"))
+    return cluster_server
+
+
+def with_context(work, cluster, name, *, server=None, namespace="default"):
+    config = json.loads(cluster.kubeconfig.read_text())
+    config["clusters"].append({"name": name, "cluster": config["clusters"][0]["cluster"] | {"server": server}})
+    context = {"cluster": name if server else "test", "user": "admin", "namespace": namespace}
+    config["contexts"].append({"name": name, "context": context})
+    work.setenv(KUBECONFIG=work.write("kubeconfig", json.dumps(config)))
+
+
+def test_objects_come_from_the_project_else_from_the_cluster(work, cluster):
+    work.write("more.tf", variables(password=""))
+    given = [{"name": "password", "valueFrom": {"secretKeyRef": {"name": "database", "key": "password"}}}]
+    app = stack(module=".", vars=given, varsFrom=[{"kind": "ConfigMap", "name": "defaults"}])
+    work.manifests(app)
+    assert work.values() == {"region": "north", "zones": ["a", "b"], "password": PASSWORD}
+    explained = work.run("explain").text
+    assert "ConfigMap defaults, key region" in explained
+    assert PASSWORD not in explained
+    work.manifests(app, config_map("defaults", region="south"))
+    assert work.values() == {"region": "south", "zones": [], "password": PASSWORD}
+
+
+def test_the_namespace_is_the_stacks_else_the_contexts(work, cluster):
+    namespace, sources = cluster.namespace(), [{"kind": "ConfigMap", "name": "defaults"}]
+    cluster.apply(config_map("defaults", region="west"), namespace=namespace)
+    with_context(work, cluster, "team", namespace=namespace)
+    work.manifests(stack(module=".", varsFrom=sources))
+    assert [work.values(*words)["region"] for words in ([], ["--context", "team"])] == ["north", "west"]
+    work.manifests(stack(module=".", namespace=namespace, varsFrom=sources))
+    assert work.values()["region"] == "west"
+
+
+def test_only_a_missing_object_is_forgiven(work, cluster):
+    source(work, kind="Secret", name="absent")
+    assert "Secret absent does not exist in namespace default" in stopped(work)
+    source(work, kind="Secret", name="absent", optional=True)
+    assert work.values() == {}
+    with_context(work, cluster, "down", server=f"https://127.0.0.1:{free_port()}")
+    assert "no answer from the cluster" in stopped(work, "--context", "down")
+    assert 'no context "typo"' in stopped(work, "--context", "typo")
+    cluster.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "nobody"}})
+    work.setenv(KUBECONFIG=cluster.kubeconfig_for("default", "nobody"))
+    assert "forbidden" in stopped(work)
+
+
+def test_a_shared_object_is_read_once(work, cluster, caplog):
+    sources = [{"kind": "ConfigMap", "name": "defaults"}]
+    stacks = [stack(f"s{n}", module=".", varsFrom=sources) for n in range(20)]
+    work.manifests(layer("all", selector={}, varsFrom=sources), *stacks)
+    with caplog.at_level("DEBUG", "varsmith.kube"):
+        work.run("check")
+    assert sum("ConfigMap default/defaults" in message for message in caplog.messages) == 1
+
+
+# Outputs
+
+NETWORK = """
+terraform {
+  backend "local" {}
+}
+output "subnets" { value = { a = ["10.0.0.0/24"], b = [] } }
+output "ratio" { value = 0.1 }
+output "serial" { value = 123456789012345678901234567890 }
+output "id" { value = "007" }
+output "password" {
+  value     = "plain-as-day-4821"
+  sensitive = true
+}
+"""
+OUTPUTS = {
+    "subnets": {"a": ["10.0.0.0/24"], "b": []},
+    "ratio": Decimal("0.1"),
+    "serial": 123456789012345678901234567890,
+    "id": "007",
+    "password": PASSWORD,
+}
+
+
+def test_outputs_of_a_folder_keep_their_types_and_sensitivity(work):
+    work.write("network/main.tf", NETWORK)
+    source(work, kind="Outputs", module="network", optional=True)
+    assert "may need `init` first" in stopped(work)
+    work.run("exec", "network", "--", require("tofu"), "init")
+    assert work.values() == {}
+    work.run("exec", "network", "--", "tofu", "apply", "-auto-approve")
+    work.setenv(TF_DATA_DIR="elsewhere", TF_CLI_ARGS_output="-raw")
+    assert work.values() == OUTPUTS
+    shown = work.run("explain").text
+    assert "10.0.0.0/24" in shown
+    assert PASSWORD not in shown
+    calls = logged(work, "tofu")
+    work.manifests(*(stack(f"s{n}", varsFrom=[{"kind": "Outputs", "module": "network"}]) for n in range(10)))
+    work.run("check")
+    assert len(calls.read_text().splitlines()) == 1
+    shutil.rmtree(work / "network")
+    assert "there is no folder network" in stopped(work, "s0")
+
+
+def test_outputs_of_a_stacks_folder_are_those_of_its_last_run(work):
+    work.write("network/main.tf", NETWORK)
+    app = stack(varsFrom=[{"kind": "Outputs", "module": "network"}])
+    work.manifests(stack("network", module="network", workspace="prod"), app)
+    work.run("run", "network", "apply", "--auto-approve", "--engine", "terraform")
+    assert work.values("app", "--engine", "terraform") == OUTPUTS
+
+
+def test_outputs_of_a_workspace_keep_their_types_and_sensitivity(work):
+    with HcpServer() as hcp:
+        hcp.add_workspace("network")
+        outputs = OUTPUTS | {"ratio": 2}
+        hcp.set_outputs("network", outputs, sensitive=["password"])
+        work.setenv(TFE_ADDRESS=hcp.url, TFE_TOKEN=hcp.token)
+        reference = {"address": hcp.url, "organization": "acme", "name": "network"}
+        source(work, kind="Outputs", workspace=reference)
+        assert work.values() == outputs
+        assert PASSWORD not in work.run("explain").text
+        # HCP Terraform gives the same 404 for a workspace that the token may not see.
+        source(work, kind="Outputs", workspace=reference | {"name": "hidden"}, optional=True)
+        assert "hidden" in stopped(work)
