@@ -75,11 +75,3 @@ def passed_values(evaluation: Evaluation) -> dict[str, Value]:
         for name, each in evaluation.variables.items()
         if each.winner and each.value is not None and each.winner.tier in ("manifest", "flag", "remote", "variables")
     }
-
-
-def values_beside_plan(evaluation: Evaluation) -> dict[str, Value]:
-    """What applying a saved plan still needs. On any other value that has changed, Terraform would print ours."""
-    values = passed_values(evaluation)
-    if evaluation.module and evaluation.module.encrypts:  # the key may come from any variable
-        return values
-    return {name: value for name, value in values.items() if evaluation.variables[name].variable.ephemeral}

@@ -54,7 +54,7 @@ def list_tasks(
     init = [["init", "-input=false"]]
     module = evaluation.module
     backend = module and module.backend
-    plan_is_whole = module and not module.encrypts and not any(each.ephemeral for each in module.variables.values())
+    plan_is_whole = engine == "terraform" and module and not any(v.ephemeral for v in module.variables.values())
     creates_workspace = places.workspace not in (None, "default") and not (backend and backend.remote)
     if places.workspace and creates_workspace:
         init.append(["workspace", "select", "-no-color", "-or-create", places.workspace])
@@ -81,7 +81,7 @@ def list_tasks(
         secrets = [env[key] for key, offer in offers.items() if evaluation.is_secret(offer)]
         takers = value_commands(engine)
         if stage == "apply" and not script and plan_is_whole:
-            takers.remove("apply")  # older engines refuse any var file beside a saved plan
+            takers.remove("apply")  # before 1.10, Terraform refuses any var file beside a saved plan
         env |= _engine_environment(goal, places, takers, {**inherited, **env}) | {"VARSMITH_TASK": name}
         if places.workspace:
             # The workspace may not exist yet, and init refuses to start in one that does not.

@@ -34,8 +34,9 @@ def run_tasks(
     goal: Goal, evaluation: Evaluation, site: Site, session: Session, approve: Callable[[], bool], *, color: bool
 ) -> None:
     """Stops at the first task that fails. `approve` is asked once the plan has been shown."""
+    assert evaluation.stack
     assert evaluation.module
-    prepare_site(site, evaluation.module, afresh=True)
+    prepare_site(site, evaluation.stack, evaluation.module, afresh=True)
     with handover() as files:
         places = Places(
             files.var_file(passed_values(evaluation)),

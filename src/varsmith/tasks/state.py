@@ -6,7 +6,8 @@ from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from varsmith.files import file_failure, make_ignored_folder
+from varsmith.files import file_failure, make_ignored_folder, write_atomically
+from varsmith.formats.json import write_json
 from varsmith.module.model import Module
 from varsmith.problems import VarsmithError, failure
 from varsmith.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
@@ -70,7 +71,7 @@ def find_site(evaluation: Evaluation, session: Session) -> Site:
     return Site(_folder(stack, module, session), stack_home(stack, session), workspace, shares_module)
 
 
-def prepare_site(site: Site, module: Module, *, afresh: bool) -> None:
+def prepare_site(site: Site, stack: Stack, module: Module, *, afresh: bool) -> None:
     """A git or ConfigMap module gets a working copy, which is left as it is unless it is out of date or `afresh`."""
     make_ignored_folder(site.home.parents[2])
     marker = site.data_folder / "environment"
@@ -81,6 +82,20 @@ def prepare_site(site: Site, module: Module, *, afresh: bool) -> None:
         raise file_failure("write", site.data_folder, cause) from None
     if site.folder != module.folder:
         refresh_copy(module, site.home / "work", afresh=afresh)
+    if module.backend and module.backend.kind == "local":
+        _keep_local_states_in_place(site, module.backend.settings | stack.spec.backend_config)
+
+
+def _keep_local_states_in_place(site: Site, settings: dict[str, Value]) -> None:
+    """In a new data folder, `init` would want to move every state in the module's folder into this stack's backend.
+
+    Where those are other stacks', or are in their place already, the backend is recorded as set up.
+    """
+    record = site.data_folder / "terraform.tfstate"
+    has_states = any((site.folder / name).exists() for name in ("terraform.tfstate", "terraform.tfstate.d"))
+    if has_states and (site.shares_module or not settings) and not record.exists():
+        config = {name: settings.get(name) for name in ("path", "workspace_dir")}
+        write_atomically(record, write_json({"version": 3, "backend": {"type": "local", "config": config}}))
 
 
 def _folder(stack: Stack, module: Module, session: Session) -> Path:
