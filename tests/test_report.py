@@ -312,5 +312,8 @@ def test_the_command(work):
     assert ran.out.startswith("<!doctype html>")
     assert ran.err == "The page shows errors in 1 stack.\n"
     assert "cannot write" in work.run("report", "--html", "varsmith.yaml/out.html", code=1).err
+    os.mkfifo(work / "pipe")
+    assert "a device or a pipe" in work.run("report", "--html", "pipe", code=1).err
+    assert (work / "pipe").is_fifo()
     assert "good" in work.run("report", "god", "--html", "out.html", code=1).err
     assert not (work / "out.html").exists()

@@ -36,6 +36,8 @@ def read_document(path: Path, at: Location = NOWHERE) -> Document:
 
 def write_atomically(path: Path, text: str, *, private: bool = False) -> None:
     """Leave either the old content or the new, whatever happens. A private file is never readable by others."""
+    if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 - false, where Path would raise
+        raise failure("file", f"cannot write {display_path(path)}: it is a device or a pipe, and would be replaced")
     path = path.resolve()
     scratch = path.with_name(f".{path.name}.varsmith-tmp")
     try:
