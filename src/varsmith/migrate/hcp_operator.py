@@ -16,7 +16,7 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
     deletion = spec.text("deletionPolicy") or "retain"
     draft.note(
         "Remove the Workspace resource before the first apply: the operator deletes every variable that it does not "
-        "list. " + ('Set its deletionPolicy to "retain" first, or the workspace goes with it.' * (deletion != "retain"))
+        "list." + ' Set its deletionPolicy to "retain" first, or the workspace goes with it.' * (deletion != "retain")
     )
     draft.note(
         "reconcile with adopt does as the operator did: it deletes whatever is not listed here, sensitive or not. "
