@@ -1,7 +1,7 @@
 """Fuzzes the HCL reader: any text is read or refused with a place, and what is read can be written and read again.
 
 Not part of CI. Install atheris, then run: python scripts/fuzz_hcl.py CORPUS_FOLDER -max_total_time=600
-Add what it finds to FOUND_BY_FUZZING in tests/test_properties.py.
+Any folder of small .tf and .tfvars files will do as a corpus. Keep what it finds as a test.
 """
 
 import sys

@@ -17,7 +17,8 @@ def require(name):
     """The path of a program. Without it a test is skipped, except in CI, where a skip would go unnoticed."""
     if path := shutil.which(name, path=BIN) or shutil.which(name):
         return path
-    reason = f"{name} is not installed; `make tools` fetches it"
+    remedy = "your system's package manager has it" if name == "chromium" else "`make tools` fetches it"
+    reason = f"{name} is not installed; {remedy}"
     return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
 
