@@ -108,10 +108,13 @@ class HcpServer(Server):
         self.organization, self.token, self.rate_limit = organization, token, rate_limit
         self.organization_token = "test.atlasv1.organization"  # may do everything but start runs
         self.freeze_sensitive_descriptions = False  # the docs say that they are; unconfirmed
+        self.omit_version_ids = False  # as some releases of Terraform Enterprise may
+        self.run_list_limit = 30, 60.0  # requests, and seconds
         self.require_patch_id = True  # documented, though pytfe leaves it out
         self.workspaces, self.projects, self.varsets = {}, {}, {}  # by name
         self.runs = []
         self.reply_headers = {"TFP-API-Version": "2.6", "TFP-AppName": "HCP Terraform"}
+        self.reply_headers["X-RateLimit-Limit"] = rate_limit or 100_000
         if cookies:
             self.reply_headers["Set-Cookie"] = "_atlas_session_data=anonymous; Path=/; HttpOnly"
         self._objects, self._variables, self._serial = {}, {}, itertools.count(1)
@@ -284,7 +287,9 @@ class HcpServer(Server):
             "permissions": dict.fromkeys(("can-queue-run", "can-read-variable", "can-update-variable"), True),
         }
         organization, project = _link("organizations", self.organization), _link("projects", workspace.project.id)
-        return _resource("workspaces", workspace.id, attributes, organization=organization, project=project)
+        current = [{"current-run": _link("runs", run.id)} for run in workspace.runs if not run.plan_only][-1:]
+        related = dict(*current, organization=organization, project=project)
+        return _resource("workspaces", workspace.id, attributes, **related)
 
     # Variables, of workspaces and of sets
 
@@ -375,6 +380,8 @@ class HcpServer(Server):
         if old and (old.key, old.category) != (variable.key, variable.category):
             del holder.variables[old.key, old.category]
         variable.id, variable.version_id = variable.id or self._id("var"), f"{next(self._serial):040x}"
+        if self.omit_version_ids:
+            variable.version_id = None
         holder.variables[variable.key, variable.category] = variable
         self._variables[variable.id] = holder, variable
         return variable
@@ -519,7 +526,11 @@ class HcpServer(Server):
 
     @route("GET", API + "/workspaces/{}/runs")
     def _list_runs(self, request, id):
-        return self._page(request, self._find(Workspace, id).runs[::-1], _show_run)
+        self.throttle("run lists", *self.run_list_limit)
+        operations = request.query.get("filter[operation]", "plan_and_apply").split(",")
+        runs = self._find(Workspace, id).runs[::-1]
+        runs = [run for run in runs if ("plan_only" if run.plan_only else "plan_and_apply") in operations]
+        return *self._page(request, runs, _show_run), {"X-RateLimit-Limit": self.run_list_limit[0]}
 
     @route("POST", API + "/runs/{}/actions/apply")
     def _apply_run(self, request, id):

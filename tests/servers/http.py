@@ -271,7 +271,7 @@ def make_certificates(folder):
         path.write_bytes(builder.sign(ca_key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM))
 
     signs_certificates = x509.KeyUsage(True, False, False, False, False, True, True, False, False)
-    names = [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName("localhost")]
+    names = [x509.IPAddress(ipaddress.ip_address("127.0.0.1")), x509.DNSName("localhost"), x509.DNSName("tfe.test")]
     issue(folder / "ca.crt", "test-ca", ca_key, x509.BasicConstraints(True, None), signs_certificates)
     issue(folder / "tls.crt", "localhost", key, x509.SubjectAlternativeName(names))
     return folder / "ca.crt", folder / "tls.crt", folder / "tls.key"

@@ -5,17 +5,21 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from varsmith.clients.addresses import ApiError, host_of, segment
-from varsmith.clients.http import Api, RateLimiter
+from varsmith.clients.addresses import ApiError, base_url, host_of, segment
+from varsmith.clients.http import ACCESS_HINTS, Api, RateLimiter
 from varsmith.memo import Memo
 
 Json = dict[str, Any]
-_LIMITERS: dict[str, RateLimiter] = {}  # by host: the limit is the user's, across all their tokens
-_FEW = 5  # past this many workspaces of one organization, listing them all takes fewer requests
-_NOT_FOUND = "It may not exist, or the token may lack the permission to see it."
+# By host, since a limit is the user's across all their tokens: the general one, and that for listing runs.
+_LIMITERS: dict[str, tuple[RateLimiter, RateLimiter]] = {}
+_FEW = 5  # past this many workspaces of one organization, listing them takes fewer requests
+_PAGE = 100
+_CATEGORIES = ("terraform", "env")  # the API knows others, which no run takes as variables
 
 
 class Workspace(NamedTuple):
@@ -24,6 +28,7 @@ class Workspace(NamedTuple):
     name: str
     executes_locally: bool
     project: str | None
+    current_run: str | None  # never a plan-only run
 
     @property
     def variables_path(self) -> str:
@@ -58,14 +63,30 @@ class RemoteVariable(NamedTuple):
         return self.value is None
 
 
+class Run(NamedTuple):
+    id: str
+    status: str
+    message: str
+    needs_person: bool
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status in ("applied", "planned_and_finished")
+
+    @property
+    def failed(self) -> bool:
+        return self.status in ("policy_soft_failed", "errored", "discarded", "canceled", "force_canceled")
+
+
 class HcpClient(Api):
     service = "HCP Terraform"
-    hints: Mapping[int, str] = {401: "The token is wrong or has expired.", 404: _NOT_FOUND}
+    hints = ACCESS_HINTS
 
     def __init__(self, url: str, token: str) -> None:
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/vnd.api+json"}
         origin = url.removesuffix(urlsplit(url).path)
-        super().__init__(origin, headers, _LIMITERS.setdefault(host_of(url), RateLimiter(30)))
+        limiter, self._run_lists = _LIMITERS.setdefault(host_of(url), (RateLimiter(30), RateLimiter(None)))
+        super().__init__(origin, headers, limiter)
         self._memo = Memo()
         self._asked: Counter[str] = Counter()
         self._variables: dict[str, list[RemoteVariable]] = {}
@@ -80,19 +101,24 @@ class HcpClient(Api):
 
     def api(self, method: str, path: str, data: Json | list[Json] | None = None, **request: Any) -> Any:
         body: Json = {} if data is None else {"content": json.dumps({"data": data})}
-        return self.call(method, self._memo.once("discovery", self._discover) + path, **body, **request)
+        path = self._memo.once("discovery", self._discover) + path
+        reply = self.call(method, path, **body, **request)
+        if (reply is not None or method == "GET") and not (isinstance(reply, dict) and "data" in reply):
+            raise self.stranger(method, path)
+        return reply
 
     def _discover(self) -> str:
-        services = self.find("/.well-known/terraform.json") or {}
-        found = urljoin(self.url + "/", str(services.get("tfe.v2") or "/api/v2"))
-        if host_of(found) != host_of(self.url):
+        services = self.find("/.well-known/terraform.json")
+        announced = services.get("tfe.v2") if isinstance(services, dict) else None
+        found = urljoin(self.url + "/", str(announced or "/api/v2"))
+        if host_of(base_url(found)) != host_of(self.url):
             raise ApiError(400, f"{self.url} sends API calls to {host_of(found)}", "Name that host as the address.")
         return urlsplit(found).path.rstrip("/")
 
     def pages(self, path: str, params: Mapping[str, str] | None = None) -> Iterator[Json]:
         number = 1
         while number:
-            page = self.api("GET", path, params={**(params or {}), "page[number]": number, "page[size]": 100})
+            page = self.api("GET", path, params={**(params or {}), "page[number]": number, "page[size]": _PAGE})
             yield from page["data"]
             following = ((page.get("meta") or {}).get("pagination") or {}).get("next-page") or 0
             number = following if following > number else 0
@@ -100,16 +126,20 @@ class HcpClient(Api):
     def workspace(self, organization: str, name: str) -> Workspace:
         path = f"/organizations/{segment(organization)}/workspaces"
 
-        def directory() -> dict[str, Workspace]:
-            found = (_workspace(organization, each) for each in self.pages(path))
-            return {workspace.name.lower(): workspace for workspace in found}
-
         def look_up() -> Workspace:
-            self._asked[organization] += 1
-            listed = self._memo.once(path, directory).get(name.lower()) if self._asked[organization] > _FEW else None
+            listed = self._listed(organization, path, name)
             return listed or _workspace(organization, self.api("GET", f"{path}/{segment(name)}")["data"])
 
         return self._memo.once((path, name), look_up)
+
+    def _listed(self, organization: str, path: str, name: str) -> Workspace | None:
+        """A name that is not known yet reads one more page, so a few stacks never list a large organization."""
+        known, unread = self._memo.once(path, lambda: (dict[str, Workspace](), self.pages(path)))
+        with self._memo.lock(path), suppress(ApiError):  # asking by name tells what is wrong, if anything is
+            self._asked[organization] += 1
+            if self._asked[organization] > _FEW and name not in known:
+                known |= {each["attributes"]["name"]: _workspace(organization, each) for each in islice(unread, _PAGE)}
+        return known.get(name)
 
     def tagged_workspaces(self, organization: str, tags: list[str] | dict[str, str]) -> list[Workspace]:
         params = {"search[tags]": ",".join(tags)} if isinstance(tags, list) else {}
@@ -124,7 +154,7 @@ class HcpClient(Api):
         path = f"/organizations/{segment(organization)}/projects"
         known = self._memo.once(path, lambda: {each["attributes"]["name"]: each["id"] for each in self.pages(path)})
         if name not in known:
-            raise ApiError(404, f'organization {organization} has no project "{name}"', _NOT_FOUND)
+            raise ApiError(404, f'organization {organization} has no project "{name}"', ACCESS_HINTS[404])
         return str(known[name])
 
     def sets_of(self, workspace: Workspace) -> list[VariableSet]:
@@ -154,7 +184,7 @@ class HcpClient(Api):
         with self._memo.lock(path):
             if fresh or path not in self._variables:
                 listed = self.api("GET", path)["data"] if isinstance(holder, Workspace) else self.pages(path)
-                self._variables[path] = list(map(_variable, listed))
+                self._variables[path] = [each for each in map(_variable, listed) if each.category in _CATEGORIES]
             return self._variables[path]
 
     def write_variable(self, holder: Workspace | VariableSet, id: str | None, attributes: Json) -> RemoteVariable:
@@ -168,6 +198,22 @@ class HcpClient(Api):
     def delete_variable(self, holder: Workspace | VariableSet, id: str) -> None:
         self._variables.pop(holder.variables_path, None)
         self.api("DELETE", f"{holder.variables_path}/{segment(id)}")
+
+    def start_run(self, workspace: Workspace, message: str, *, applies: bool) -> Run:
+        # Left out, auto-apply would be inherited from the workspace.
+        attributes = {"message": message, "plan-only": not applies, "auto-apply": applies}
+        relationships = {"workspace": {"data": {"type": "workspaces", "id": workspace.id}}}
+        data = {"type": "runs", "attributes": attributes, "relationships": relationships}
+        return _run(self.api("POST", "/runs", data)["data"])
+
+    def run(self, id: str) -> Run:
+        return _run(self.api("GET", f"/runs/{segment(id)}")["data"])
+
+    def latest_run(self, workspace: Workspace, message_start: str) -> Run | None:
+        """Among the newest hundred. The service answers this only 30 times a minute."""
+        params = {"filter[operation]": "plan_only,plan_and_apply", "page[size]": _PAGE}  # or plan-only is left out
+        listed = self.api("GET", f"/workspaces/{segment(workspace.id)}/runs", params=params, limiter=self._run_lists)
+        return next((run for run in map(_run, listed["data"]) if run.message.startswith(message_start)), None)
 
     def outputs(self, workspace: Workspace) -> dict[str, tuple[object, bool]]:
         """Each output's value and whether it is sensitive."""
@@ -194,9 +240,17 @@ def _related(resource: Json, name: str) -> Any:
 
 def _workspace(organization: str, resource: Json) -> Workspace:
     attributes = resource["attributes"]
-    project = (_related(resource, "project") or {}).get("id")
+    project, run = ((_related(resource, name) or {}).get("id") for name in ("project", "current-run"))
     local = attributes.get("execution-mode") == "local"
-    return Workspace(resource["id"], organization, attributes["name"], local, project)
+    return Workspace(resource["id"], organization, attributes["name"], local, project, run)
+
+
+def _run(resource: Json) -> Run:
+    attributes = resource["attributes"]
+    status = attributes["status"]
+    confirmable = bool((attributes.get("actions") or {}).get("is-confirmable"))
+    needs_person = confirmable or status.endswith(("policy_override", "awaiting_decision"))
+    return Run(resource["id"], status, attributes.get("message") or "", needs_person)
 
 
 def _variable_set(resource: Json) -> VariableSet:

@@ -14,10 +14,15 @@ from varsmith.formats.json import read_json
 from varsmith.hcl.evaluate import Evaluator
 from varsmith.hcl.parser import parse_file
 from varsmith.hcl.syntax import Block
+from varsmith.places import Location
 from varsmith.problems import failure
 from varsmith.values.value import Value
 
 DEFAULT_HOST = "app.terraform.io"
+
+
+def sdk_url(environ: Mapping[str, str]) -> str | None:
+    return base_url(address, Location(label="$TFE_ADDRESS")) if (address := environ.get("TFE_ADDRESS")) else None
 
 
 def find_token(url: str, environ: Mapping[str, str]) -> str | None:
@@ -25,12 +30,14 @@ def find_token(url: str, environ: Mapping[str, str]) -> str | None:
     for name, token in environ.items():
         if token and name.startswith("TF_TOKEN_") and name[9:].replace("__", "-").replace("_", ".").lower() == host:
             return token
-    if environ.get("TFE_TOKEN") and host_of(base_url(environ.get("TFE_ADDRESS") or DEFAULT_HOST)) == host:
+    if environ.get("TFE_TOKEN") and host_of(sdk_url(environ) or base_url(DEFAULT_HOST)) == host:
         return environ["TFE_TOKEN"]
     home = Path(environ.get("APPDATA" if os.name == "nt" else "HOME") or Path.home())
     dot = "" if os.name == "nt" else "."
     folder = home / f"{dot}terraform.d"
     usual = [folder / "credentials.tfrc.json", home / ".tofurc", home / (".terraformrc" if dot else "terraform.rc")]
+    if config := environ.get("XDG_CONFIG_HOME"):
+        usual += [Path(config, "opentofu", name) for name in ("credentials.tfrc.json", "tofurc")]
     chosen = environ.get("TF_CLI_CONFIG_FILE")
     helpers = []
     for path in filter(Path.is_file, [Path(chosen)] if chosen else usual):

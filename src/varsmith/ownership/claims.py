@@ -23,7 +23,8 @@ class Claim(NamedTuple):
 def tagged(description: str, claim: Claim, limit: int) -> str:
     """The description, shortened if need be, and then the tag."""
     tag = f"[varsmith:{FORMAT} {' '.join(claim).rstrip()}]"
-    text = _TAG.sub("", description).strip()[: limit - len(tag) - 1].rstrip()
+    # Text that looks like a tag must never be read as one.
+    text = description.replace("[varsmith:", "[varsmith ").strip()[: limit - len(tag) - 1].rstrip()
     return f"{text} {tag}" if text else tag
 
 

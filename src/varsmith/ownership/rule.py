@@ -66,6 +66,15 @@ def decide(wanted: Mapping[Key, str], held: Mapping[Key, Held], rules: Rules) ->
     return [decision for decision in decisions if decision]
 
 
+def decide_release(held: Mapping[Key, Held], rules: Rules) -> list[Decision]:
+    """All that is ours is given up, and nothing else is touched. What the globs protect stays, without its claim."""
+    decisions = decide({}, held, rules._replace(strategy="tolerate", include=None, exclude=()))
+    return [
+        each._replace(action="release") if each.action == "delete" and not rules.covers(each.key.name) else each
+        for each in decisions
+    ]
+
+
 def _for_wanted(key: Key, digest: str, held: Held | None, rules: Rules) -> Decision | None:
     if held is None:
         return Decision(key, "create")
@@ -80,11 +89,9 @@ def _for_wanted(key: Key, digest: str, held: Held | None, rules: Rules) -> Decis
         return Decision(key, "update")
     if held.intact is False:
         return Decision(key, "keep" if rules.strategy == "ignore" else "revert", "edited outside")
-    if held.mislabelled:
-        return Decision(key, "update", "description")
     if held.intact is None:
         return Decision(key, "update", "rewritten") if rules.rewrite_secrets else Decision(key, "unverified")
-    return None
+    return Decision(key, "update", "description") if held.mislabelled else None
 
 
 def _for_unwanted(key: Key, held: Held, rules: Rules) -> Decision | None:

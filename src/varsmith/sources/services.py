@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import TypeVar
+
 from varsmith.clients import coder, hcp_tokens
 from varsmith.clients.addresses import base_url, host_of
 from varsmith.clients.coder import CoderClient
 from varsmith.clients.hcp import HcpClient
+from varsmith.clients.http import Api
 from varsmith.manifest.sources import ValueFrom
 from varsmith.manifest.targets import CoderTarget
 from varsmith.module.model import Backend
@@ -14,17 +17,25 @@ from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.single import read_token
 
+_A = TypeVar("_A", bound=Api)
+
+
+def _opened(client: _A, context: Context) -> _A:
+    client.cancelled = context.cancelled
+    context.cleanup.callback(client.close)
+    return client
+
 
 def hcp_url(context: Context, address: str | None, backend: Backend | None, at: Location) -> str:
     environ = {} if context.confined else context.environ
     if address:
         return base_url(address, at)
-    sdk_address, cloud_host = environ.get("TFE_ADDRESS"), environ.get("TF_CLOUD_HOSTNAME")
+    sdk_url, cloud_host = hcp_tokens.sdk_url(environ), environ.get("TF_CLOUD_HOSTNAME")
     if backend is None:
-        return base_url(sdk_address or cloud_host or hcp_tokens.DEFAULT_HOST)
+        return sdk_url or base_url(cloud_host or hcp_tokens.DEFAULT_HOST, Location(label="$TF_CLOUD_HOSTNAME"))
     url = base_url(backend.text("hostname") or (backend.kind == "cloud" and cloud_host) or hcp_tokens.DEFAULT_HOST, at)
     # A block names only a host, so the SDK's address for that same host may tell its scheme.
-    return base_url(sdk_address) if sdk_address and host_of(base_url(sdk_address)) == host_of(url) else url
+    return sdk_url if sdk_url and host_of(sdk_url) == host_of(url) else url
 
 
 def hcp_client(
@@ -47,21 +58,26 @@ def hcp_client(
         variable = "TF_TOKEN_" + host.replace("-", "__").replace(".", "_")
         usual = f"Run `{context.engine.name} login {host}`, or set {variable} or tokenFrom."
         raise failure("token", f"there is no token for {host}", at, "Set tokenFrom." if context.confined else usual)
+    return context.once(("hcp", url, token), lambda: _opened(HcpClient(url, token.strip()), context))
 
-    def connect() -> HcpClient:
-        client = HcpClient(url, token.strip())
-        context.cleanup.callback(client.close)
-        return client
 
-    return context.once(("hcp", url, token), connect)
+def _saved_coder_url(context: Context) -> str | None:
+    saved = coder.login_file("url", context.environ)
+    return base_url(saved, Location(label="the address that `coder login` saved")) if saved else None
+
+
+def _usual_coder_url(context: Context) -> str | None:
+    address = context.environ.get("CODER_URL")
+    return base_url(address, Location(label="$CODER_URL")) if address else _saved_coder_url(context)
 
 
 def coder_url(context: Context, spec: CoderTarget) -> str:
-    environ = context.environ
-    usual = "" if context.confined else environ.get("CODER_URL") or coder.login_file("url", environ)
-    if not (address := spec.address or usual):
-        raise failure("address", "Coder has no address", spec.at(), "Set address or CODER_URL, or run `coder login`.")
-    return base_url(address, spec.at("address"))
+    if spec.address:
+        return base_url(spec.address, spec.at("address"))
+    if context.confined or not (url := _usual_coder_url(context)):
+        hint = "Set address." if context.confined else "Set address or CODER_URL, or run `coder login`."
+        raise failure("address", "Coder has no address", spec.at(), hint)
+    return url
 
 
 def coder_client(context: Context, namespace: str | None, spec: CoderTarget) -> tuple[CoderClient, str]:
@@ -69,24 +85,22 @@ def coder_client(context: Context, namespace: str | None, spec: CoderTarget) -> 
     url, environ = coder_url(context, spec), context.environ
     context.permit(host_of(url), spec.at())
     token = read_token(spec.token_from, context, namespace) if spec.token_from else ""
-    headers, organization = {}, spec.organization
-    if not context.confined:
-        saved_url = coder.login_file("url", environ)
-        if (configured := environ.get("CODER_URL") or saved_url) and base_url(configured) == url:
-            token, headers = token or environ.get("CODER_SESSION_TOKEN", "").strip(), coder.extra_headers(environ)
-            organization = organization or environ.get("CODER_ORGANIZATION")
-        if saved_url and base_url(saved_url) == url:
-            token = token or coder.login_file("session", environ)
-            organization = organization or coder.login_file("organization", environ)
+    organization = spec.organization
+    is_usual = not context.confined and _usual_coder_url(context) == url
+    if is_usual:
+        token = token or environ.get("CODER_SESSION_TOKEN", "").strip()
+        organization = organization or environ.get("CODER_ORGANIZATION")
+    if not context.confined and _saved_coder_url(context) == url:
+        token = token or coder.login_file("session", environ)
+        organization = organization or coder.login_file("organization", environ)
     if not token:
         usual = "Set CODER_URL to that address and CODER_SESSION_TOKEN, or set tokenFrom. The OS keyring is not read."
         raise failure(
             "token", f"there is no token for Coder at {url}", spec.at(), "Set tokenFrom." if context.confined else usual
         )
 
-    def connect() -> tuple[CoderClient, str]:
-        client = CoderClient(url, token, headers)
-        context.cleanup.callback(client.close)
-        return client, client.organization_id(organization or "default")
+    def connect() -> CoderClient:
+        return _opened(CoderClient(url, token, coder.extra_headers(url, environ) if is_usual else {}), context)
 
-    return context.once(("coder", url, token, organization), connect)
+    client = context.once(("coder", url, token), connect)
+    return client, context.once((client, organization), lambda: client.organization_id(organization or "default"))

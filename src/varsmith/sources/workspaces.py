@@ -25,7 +25,12 @@ def remote_backend(module: Module | None) -> Backend | None:
 
 def _backend(module: Module | None, stack: Stack | None) -> Backend | None:
     backend = remote_backend(module)
-    return backend._replace(settings=backend.settings | stack.spec.backend_config) if backend and stack else backend
+    if not (backend and stack):
+        return backend
+    settings = backend.settings | stack.spec.backend_config
+    if (block := settings.get("workspaces")) and isinstance(block.data, dict):
+        settings |= {f"workspaces.{name}": value for name, value in block.data.items()}
+    return backend._replace(settings=settings)
 
 
 def open_organization(
@@ -34,10 +39,12 @@ def open_organization(
     backend = _backend(module, stack)
     at = spec.at() if spec.at().document or not backend else backend.where
     name = spec.organization or (backend and backend.text("organization"))
-    if not name and not context.confined and not (backend and backend.kind == "remote"):
+    reads_environment = not context.confined and not (backend and backend.kind == "remote")
+    if not name and reads_environment:
         name = context.environ.get("TF_CLOUD_ORGANIZATION")
     if not name:
-        raise failure("workspace", "no organization is named", at, "Set organization, or TF_CLOUD_ORGANIZATION.")
+        hint = "Set organization, or TF_CLOUD_ORGANIZATION." if reads_environment else "Set organization."
+        raise failure("workspace", "no organization is named", at, hint)
     namespace = stack.namespace if stack else None
     return Organization(hcp_client(context, namespace, spec.address, spec.token_from, backend, at), name)
 
@@ -53,9 +60,10 @@ def open_workspace(
         raise failure("workspace", "no workspace is named", spec.at(), "Set name, or give the module a cloud block.")
     selected = selected_workspace(context, module, stack)
     if name := backend.text("workspaces.name"):
-        asked = None if context.confined else context.environ.get("TF_WORKSPACE")
-        if backend.kind == "cloud" and asked not in (None, "", name):
-            raise failure("workspace", f'TF_WORKSPACE differs from the workspace "{name}"', backend.where)
+        asked = (stack and stack.spec.workspace) or (not context.confined and context.environ.get("TF_WORKSPACE"))
+        if backend.kind == "cloud" and asked and asked != name:
+            message = f'workspace "{asked}" is selected, but the block names "{name}"'
+            raise failure("workspace", message, backend.where, "Remove the stack's workspace, or unset TF_WORKSPACE.")
         return client, client.workspace(organization, name)
     hint = "Set the stack's workspace, or TF_WORKSPACE."
     if not selected or selected == "default":

@@ -69,7 +69,10 @@ def _in_workspaces(evaluation: Evaluation, resolver: Resolver, session: Session)
                 evaluation.problems += resolved.problems
         local = f"Workspace {workspace.name} executes locally, so its variables are not used."
         nowhere = f"It is not set in workspace {workspace.name} or its variable sets either."
-        _report(evaluation, _unset(evaluation.variables), local if workspace.executes_locally else nowhere)
+        leaving = f"Workspace {workspace.name} has it now, but the next apply would delete it. See policy.exclude."
+        for each in _unset(evaluation.variables):
+            hint = local if workspace.executes_locally else leaving if each.name in ranking.leaving else nowhere
+            _report(evaluation, [each], hint)
 
 
 def _in_coder(evaluation: Evaluation, resolver: Resolver, session: Session) -> None:

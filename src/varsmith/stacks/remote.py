@@ -28,6 +28,7 @@ class Ranking(NamedTuple):
     offers: list[Offer]  # weakest first
     environment: dict[str, Offer]
     problems: list[Problem]
+    leaving: frozenset[str] = frozenset()  # set today, but the next apply deletes or rewrites them
 
 
 def workspace_targets(evaluation: Evaluation) -> list[Target | None]:
@@ -74,19 +75,34 @@ def rank(evaluation: Evaluation, target: Target | None, session: Session) -> Ran
     rules = rules_for(evaluation, carrier, Rules(owner, "")) if carrier else None
     ranked: dict[str, list[tuple[_Rank, Offer]]] = {"terraform": [], "env": []}
     holders: list[tuple[_Rank, Workspace | VariableSet]] = [(set_rank(each, workspace), each) for each in sets]
+    leaving = set()
     for place, holder in [*holders, ((_WORKSPACE, ""), workspace)]:
         for variable in client.variables(holder):
-            if not (rules and place == ours and _goes_or_is_rewritten(variable, rules)):
+            if rules and place == ours and _goes_or_is_rewritten(variable, rules):
+                leaving.add(variable.key.removeprefix("TF_VAR_"))
+            else:
                 ranked[variable.category].append((place, _offer(variable, holder)))
     problems = _shadowed(evaluation, ranked, ours, rules) if rules else []
-    environment = _weakest_first(ranked["env"])
-    ranked["terraform"] += _local_offers(evaluation, ours, rules)
-    from_environment = terraform_variables(environment)
-    for offer in from_environment:
+    offers = [
+        *_weakest_first(_from_environment(evaluation, ranked["env"], ours, rules)),
+        *_weakest_first([*ranked["terraform"], *_local_offers(evaluation, ours, rules)]),
+    ]
+    environment = {offer.name: offer for offer in _weakest_first(ranked["env"])}
+    return Ranking(workspace, offers, environment, problems, frozenset(leaving))
+
+
+def _from_environment(
+    evaluation: Evaluation, entries: list[tuple[_Rank, Offer]], ours: _Rank, rules: Rules | None
+) -> list[tuple[_Rank, Offer]]:
+    """A run's TF_VAR_ entries, which rank among themselves as any variables do, and below every file."""
+    ranked = [(place, offer) for place, entry in entries for offer in terraform_variables([entry])]
+    for _, offer in ranked:
         offer.tier, offer.unreadable = "remote", offer.sensitive
-    below_files = [*from_environment, *(offer for offer in evaluation.offers if offer.tier == "variables")]
-    offers = [*below_files, *_weakest_first(ranked["terraform"])]
-    return Ranking(workspace, offers, {offer.name: offer for offer in environment}, problems)
+    return ranked + [
+        (ours, offer)
+        for offer in evaluation.offers
+        if offer.tier == "variables" and (rules is None or rules.covers(f"TF_VAR_{offer.name}"))
+    ]
 
 
 def _weakest_first(ranked: list[tuple[_Rank, Offer]]) -> list[Offer]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
 from varsmith.sources.context import Context
@@ -37,7 +36,6 @@ class Session(Context):
         self.store_address = environ.get("VARSMITH_STORE") or None
         self.parallelism = DEFAULT_PARALLELISM
         self.progress = Progress()
-        self.cancelled = Event()
 
     @property
     def store(self) -> Store:

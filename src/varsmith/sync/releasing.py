@@ -36,7 +36,8 @@ def former_stack(owner: str, stack: Stack | None) -> Stack:
     if stack is None:
         namespace, _, name = owner.rpartition("/")
         return Stack(name, namespace or None, {}, StackSpec(owner=owner))
-    spec = structs.replace(stack.spec, owner=owner)
+    claimable = [target for target in stack.spec.targets if not (target.coder or target.job)]
+    spec = structs.replace(stack.spec, owner=owner, targets=claimable)
     spec.__dict__.update(stack.spec.__dict__)
     return stack._replace(spec=spec)
 

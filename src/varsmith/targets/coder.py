@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
+import json
+import posixpath
 import tarfile
 from datetime import UTC, datetime
 from typing import Any
 
 from varsmith.clients.addresses import ApiError, host_of
-from varsmith.clients.coder import REDACTED, Json
-from varsmith.hcl.write import write_argument
+from varsmith.clients.coder import Json
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.module.content import ModuleFile
-from varsmith.problems import error, failure, warning
-from varsmith.resolution.offers import Offer
+from varsmith.problems import failure
 from varsmith.sources.services import coder_client, coder_url
 from varsmith.stacks.delivery import files_of
 from varsmith.targets.base import Delivery, Journal, Target, token_locator
 from varsmith.targets.changes import ITSELF, Change
+from varsmith.targets.coder_values import CoderValues
+from varsmith.targets.retrying import persevere
 from varsmith.tasks.masking import Masker, secret_texts
-from varsmith.values.types import PRIMITIVES
-from varsmith.values.value import Value
-from varsmith.versions.content import SHORT, Item
+from varsmith.versions.content import SHORT
 
 _MAX_ARCHIVE_BYTES = 4 * 2**20  # the upload would take more, but the job that carries it would fail
 _MAX_NAME = 32
@@ -53,6 +54,8 @@ class CoderTarget(Target):
         self.url = coder_url(self.session, self.spec)
         self.id = "/".join(filter(None, [f"coder {host_of(self.url)}", self.spec.organization, self.spec.template]))
         self.name = f"varsmith-{delivery.digest[:SHORT]}"
+        if self.spec.tags is not None:  # a version's tags cannot change, so other tags make another version
+            self.name += "-" + hashlib.sha256(json.dumps(self.spec.tags, sort_keys=True).encode()).hexdigest()[:6]
 
     def locator(self) -> dict[str, Any]:
         place = {"address": self.url, "organization": self.spec.organization, "template": self.spec.template}
@@ -66,9 +69,8 @@ class CoderTarget(Target):
                 self.spec.at("template"),
             )
         self.client, self.organization = coder_client(self.session, self.delivery.stack.namespace, self.spec)
-        self.template = self.client.template(self.organization, self.spec.template)
-        self.version = self._existing()
-        if self.template and self.version and self.template["active_version_id"] == self.version["id"]:
+        self._look()
+        if self._is_active():
             return []
         status = self.version["job"]["status"] if self.version else None
         if self.template and status == "succeeded" and not self.spec.activate:
@@ -76,143 +78,98 @@ class CoderTarget(Target):
         if status in _FAILED and not self.delivery.intent.retry:
             raise failure("import", f"the import of version {self.name} into {self.id} failed")
         self.active = self.client.version(self.template["active_version_id"]) if self.template else None
-        held = {each["name"]: each for each in self.client.variables(self.active["id"])} if self.active else {}
-        self.values = self._values(held)
+        self.values = CoderValues(self.delivery, self.client.variables(self.active["id"]) if self.active else [])
+        self.problems += self.values.problems
         changes = [] if self.template else [Change("create", f"template {self.spec.template}", ITSELF)]
         if status != "succeeded":
             self.archive = self._archive()
             changes.append(Change("create", f"version {self.name}", ITSELF))
+        elif self.version and self.active:
+            self.problems += self.values.turned_back(self.client.variables(self.version["id"]), self.name)
         if self.active and self.spec.activate:
-            changes.append(
-                Change("activate", f"version {self.name}", ITSELF, reason=f"{self.active['name']} is active")
-            )
-        return changes + self._value_changes(held)
+            reason = f"{self.active['name']} is active"
+            changes.append(Change("activate", f"version {self.name}", ITSELF, reason=reason))
+        return changes + self.values.changes()
 
-    def _existing(self) -> Json | None:
-        if self.template and (found := self.client.version_named(self.template, self.name)):
-            return found
+    def _look(self) -> None:
+        self.template = self.client.template(self.organization, self.spec.template)
+        self.version: Json | None = self.client.version_named(self.template, self.name) if self.template else None
         # Until the template exists, its first version can be found only by the id that we noted.
-        first = None if self.template else self.notes.get("first")
-        version: Json | None = self.client.find(f"/templateversions/{first}") if first else None
-        return version if version and version["name"] == self.name else None
+        if not self.template and (first := self.notes.get("first")):
+            found = self.client.find(f"/templateversions/{first}")
+            self.version = found if found and found["name"] == self.name else None
+
+    def _is_active(self) -> bool:
+        return bool(self.template and self.version and self.template["active_version_id"] == self.version["id"])
 
     def _archive(self) -> bytes:
         module = self.delivery.evaluation.module
         files = files_of(module, self.session) if module else []
         if not any("/" not in file.name and file.name.endswith((".tf", ".tf.json")) for file in files):
             raise failure("manifest", "a coder target needs a module with a .tf or .tf.json file", self.spec.at())
+        for source in module.children if module else ():
+            if posixpath.normpath(source).split("/")[0] == "..":
+                message = f"the module calls {source}, which lies outside the folder that Coder gets"
+                raise failure("manifest", message, self.spec.at(), "Move it inside, or link to it from there.")
         if len(packed := archive(files)) > _MAX_ARCHIVE_BYTES:
             raise failure(
                 "limit", f"the module packs to more than Coder's {_MAX_ARCHIVE_BYTES >> 20} MiB", self.spec.at()
             )
         return packed
 
-    def _values(self, held: dict[str, Json]) -> dict[str, tuple[Item, str]]:
-        """Defaults are sent too: Coder would otherwise carry the last value forward."""
-        values = {}
-        for name, resolved in self.delivery.evaluation.local.items():
-            if resolved.value is None:
-                continue
-            declared = resolved.variable.type
-            item = self.delivery.content.values.get(name)
-            text = write_argument(resolved.value, declared)
-            if item is None:
-                item = Item(resolved.value, resolved.sensitive, "module default")
-                if text is None and declared is None and resolved.value.data is not None:
-                    text = write_argument(resolved.value, resolved.value.type)  # as Coder treats such a default
-            if text is None and resolved.value.data is None and name not in self.delivery.content.values:
-                if name in held:
-                    message = f'Coder cannot set "{name}" to its default of null, and keeps the last value'
-                    self.problems.append(
-                        warning("coder-null", message, resolved.variable.where, "Give it another default.")
-                    )
-            elif text is None or text == REDACTED:
-                scalar = declared and declared.kind in PRIMITIVES
-                why = (
-                    "is Coder's own mask"
-                    if text
-                    else "is null"
-                    if scalar
-                    else "is not a string, and the variable has no type"
-                )
-                self.problems.append(
-                    error("coder-value", f'Coder cannot take the value of "{name}": it {why}', resolved.value.where)
-                )
-            else:
-                if item.sensitive and not resolved.variable.sensitive:
-                    message = f'"{name}" is sensitive, but Coder would show it, since the module does not mark it'
-                    self.problems.append(
-                        error("coder-value", message, resolved.variable.where, "Add sensitive = true there.")
-                    )
-                values[name] = (item, text)
-        return values
-
-    def _value_changes(self, held: dict[str, Json]) -> list[Change]:
-        rotated = {change.name for change in self.delivery.changes if change.category == "terraform"}
-        changes = []
-        for name, (item, text) in self.values.items():
-            if name not in held:
-                changes.append(Change("create", name, after=item))
-            elif held[name].get("sensitive"):
-                changes += [Change("update", name, after=item)] if name in rotated else []
-            elif held[name]["value"] != text:
-                offer = Offer(name, Value(held[name]["value"]), "", "remote", decoding="engine")
-                before = self.delivery.evaluation.local[name].value_from([offer]) or offer.value
-                changes += [] if before.same(item.value) else [Change("update", name, before=Item(before), after=item)]
-        return changes
-
     def apply(self, journal: Journal) -> None:
-        version = self.version
-        if version and version["job"]["status"] in _FAILED:
-            # A failed version keeps its name for ever, unless it is given another.
-            self.client.call(
-                "PATCH", f"/templateversions/{version['id']}", json={"name": f"{self.name}-failed-{version['id'][:8]}"}
-            )
-            version = None
-        if version is None:
-            version = self._create()
-            if not self.template:
-                self.notes["first"] = version["id"]
-                journal.save()
-        if version["job"]["status"] != "succeeded":
-            self._follow(version)
-        if self.template is None:
-            body = {"name": self.spec.template, "template_version_id": version["id"]}
-            self.client.call("POST", f"/organizations/{self.organization}/templates", json=body)
-        elif self.spec.activate:
-            if version.get("archived"):
-                self.client.call("POST", f"/templateversions/{version['id']}/unarchive")
-            self.client.call("PATCH", f"/templates/{self.template['id']}/versions", json={"id": version["id"]})
+        persevere(lambda: self._create(journal), self._look, self.session.cancelled)
+        assert self.version
+        if self.version["job"]["status"] != "succeeded":
+            self._follow(self.version)
+        persevere(self._activate, self._look, self.session.cancelled)
         self.notes.clear()
 
-    def _create(self) -> Json:
+    def _create(self, journal: Journal) -> None:
+        if self.version and self.version["job"]["status"] in _FAILED:
+            # A failed version keeps its name for ever, unless it is given another.
+            id = self.version["id"]
+            self.client.call("PATCH", f"/templateversions/{id}", json={"name": f"{self.name}-failed-{id[:8]}"})
+        elif self.version:
+            return
+        inherited = self.active["job"].get("tags") if self.active else None
         body = {
             "name": self.name,
             "message": f"Varsmith: {self.delivery.stack.owner}",
             "storage_method": "file",
             "file_id": self.client.upload(self.archive),
             "provisioner": "terraform",
-            "tags": self.spec.tags
-            if self.spec.tags is not None
-            else (self.active or {}).get("job", {}).get("tags") or {},
-            "user_variable_values": [{"name": name, "value": text} for name, (_, text) in self.values.items()],
+            "tags": (inherited or {}) if self.spec.tags is None else self.spec.tags,
+            "user_variable_values": [{"name": name, "value": text} for name, (_, text) in self.values.sent.items()],
         } | ({"template_id": self.template["id"]} if self.template else {})
+        path = f"/organizations/{self.organization}/templateversions"
         try:
-            secret = any(item.sensitive for item, _ in self.values.values())
-            return dict(
-                self.client.call(
-                    "POST", f"/organizations/{self.organization}/templateversions", json=body, confidential=secret
-                )
-            )
+            self.version = self.client.call("POST", path, json=body, confidential=bool(self.values.secrets))
         except ApiError as cause:
-            if (cause.uncertain or cause.status == 409) and (found := self._existing()):
-                return found
-            raise
+            if cause.status == 409:  # another runner has made the same version
+                self._look()
+            if cause.status != 409 or not self.version:
+                raise
+        if self.version and not self.template:
+            self.notes["first"] = self.version["id"]
+            journal.save()
+
+    def _activate(self) -> None:
+        if self.version is None:
+            raise failure("stale-plan", f"{self.id} was changed by someone else during the apply", hint="Apply again.")
+        id = self.version["id"]
+        if self.template is None:
+            body = {"name": self.spec.template, "template_version_id": id}
+            self.client.call("POST", f"/organizations/{self.organization}/templates", json=body)
+        elif self.spec.activate and not self._is_active():
+            if self.version.get("archived"):
+                self.client.call("POST", f"/templateversions/{id}/unarchive")
+            self.client.call("PATCH", f"/templates/{self.template['id']}/versions", json={"id": id})
 
     def _follow(self, version: Json) -> None:
-        secrets = [text for item, _ in self.values.values() if item.sensitive for text in secret_texts(item.value)]
-        masker, stages = Masker(secrets), set()
+        masker = Masker(text for value in self.values.secrets for text in secret_texts(value))
         log: list[Json] = []
+        said: set[str] = set()
 
         def masked(text: str) -> str:
             return (masker.feed(text.encode()) + masker.flush()).decode()
@@ -221,27 +178,21 @@ class CoderTarget(Target):
             current = self.client.version(version["id"])
             job: Json = current["job"]
             log.extend(self.client.logs(version["id"], log[-1]["id"] if log else 0))
-            for stage in dict.fromkeys(line.get("stage") for line in log if line.get("stage") not in stages):
-                stages.add(stage)
-                self.say(f"importing {self.name}: {masked(str(stage))}")
-            if job["status"] in ("succeeded", *_FAILED):
-                return job
+            news = [f"importing {self.name}: {line['stage']}" for line in log if line.get("stage")]
+            if job["status"] == "pending" and (current.get("matched_provisioners") or {}).get("available") == 0:
+                news.append(f"no provisioner that matches the tags of {self.name} is online")
+            for text in dict.fromkeys(news):
+                if text not in said:
+                    said.add(text)
+                    self.say(masked(text))
+            # Whoever does not wait comes back later, so the deadline runs from the version's creation.
             age = datetime.now(UTC) - datetime.fromisoformat(current["created_at"])
-            if (current.get("matched_provisioners") or {}).get("count") == 0 and "unmatched" not in stages:
-                stages.add("unmatched")
-                self.say(f"no provisioner matches the tags of {self.name}")
-            return (
-                {"status": "late"}
-                if age.total_seconds() > self.spec.timeout and not self.delivery.intent.waits
-                else None
-            )
+            late = not self.delivery.intent.waits and age.total_seconds() > self.spec.timeout
+            return job if late or job["status"] in ("succeeded", *_FAILED) else None
 
         job = self.wait(f"the import of {self.name}", self.spec.timeout, finished)
         if job["status"] != "succeeded":
-            lines = [line["output"] for line in log if line.get("output")][-_LOG_LINES:]
-            message = (
-                f"the import of {self.name} into {self.id} {'failed' if job['status'] != 'late' else 'has not ended'}"
-            )
-            raise failure(
-                "import", masked(f"{message}: {job.get('error') or job['status']}"), hint=masked("\n".join(lines))
-            )
+            lines = masked("\n".join(line["output"] for line in log if line.get("output"))).splitlines()
+            outcome = "failed" if job["status"] in _FAILED else "has not ended"
+            message = f"the import of {self.name} into {self.id} {outcome}: {job.get('error') or job['status']}"
+            raise failure("import", masked(message), hint="\n".join(lines[-_LOG_LINES:]))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping
-from typing import Any
 
 from varsmith.clients.addresses import ApiError
-from varsmith.clients.hcp import HcpClient, RemoteVariable, VariableSet, Workspace
+from varsmith.clients.hcp import HcpClient, Json, RemoteVariable, VariableSet, Workspace
 from varsmith.hcl.evaluate import Invalid
 from varsmith.hcl.write import write_value
 from varsmith.ownership.claims import Claim, tagged, untagged
@@ -17,13 +16,13 @@ from varsmith.problems import VarsmithError, error, failure, has_errors, warning
 from varsmith.stacks.remote import remote_value
 from varsmith.targets.base import Journal
 from varsmith.targets.changes import Change
+from varsmith.targets.retrying import persevere
 from varsmith.targets.shared import SharedTarget
 from varsmith.values.convert import convert
 from varsmith.values.value import Value
 from varsmith.versions.content import Item
 
 MAX_KEY, MAX_DESCRIPTION, MAX_VALUE_BYTES = 128, 512, 256 * 1024
-_ATTEMPTS = 4  # in a row, with nothing written in between
 
 
 def encode(item: Item) -> tuple[str, bool]:
@@ -33,6 +32,8 @@ def encode(item: Item) -> tuple[str, bool]:
 
 
 class HcpVariables(SharedTarget):
+    """Its notes hold, under `written`, the mark and the version-id of each variable's last write."""
+
     client: HcpClient
     holder: Workspace | VariableSet | None  # None for a set that is yet to be made
 
@@ -105,81 +106,103 @@ class HcpVariables(SharedTarget):
             return change._replace(action="replace", reason="a sensitive variable cannot change its kind in place")
         return change
 
+    def changes_values(self) -> bool:
+        """Whether a run would see a difference, and not only a description or a claim."""
+
+        def changes(decision: Decision) -> bool:
+            there, wanted = self.remote.get(decision.key), self.items.get(decision.key)
+            if there is None or wanted is None:
+                return decision.action != "release"
+            return decision.reason != "description" and (there.value, there.hcl) != encode(wanted[0])
+
+        return any(map(changes, self.writes()))
+
     def write_variables(self, journal: Journal) -> None:
-        """After a write whose fate is unknown, look at what is there before trying again."""
-        approved = {(decision.key, decision.action in ("adopt", "delete")) for decision in self.writes()}
         self.back_up(journal)
-        self._sent: dict[Key, str] = {}
-        failures, left = 0, len(approved)
+        self._left = {decision.key: decision for decision in self.writes()}
+        self._sent: Claim | None = None
+        kept = set(map("/".join, self.items.keys() & self.remote.keys()))
+        self.notes["written"] = {name: note for name, note in self.notes.get("written", {}).items() if name in kept}
         try:
-            while True:
-                try:
-                    for decision in self.writes():
-                        self._write(decision)
-                    return
-                except ApiError as cause:
-                    if not cause.uncertain or failures == _ATTEMPTS or self.session.cancelled.wait(0.1 * 3**failures):
-                        raise
-                self._look_again(approved)
-                failures, left = (0, len(self.writes())) if len(self.writes()) < left else (failures + 1, left)
+            while self._left:
+                persevere(self._write_next, self._look_again, self.session.cancelled)
         finally:
             journal.save()
 
-    def _look_again(self, approved: set[tuple[Key, bool]]) -> None:
+    def _write_next(self) -> None:
+        if self.session.cancelled.is_set():
+            raise failure("interrupted", f"stopped before all of {self.id} was written")
+        if decision := next(iter(self._left.values()), None):
+            try:
+                self._write(decision)
+            except ApiError as cause:
+                if cause.status in (404, 422):  # an earlier attempt may have landed late, or someone else came first
+                    self._look_again()
+                    if decision.key not in self._left:
+                        return
+                problem = cause.problems[0]
+                message = f'cannot {decision.action} "{decision.key.name}" in {self.id}: {problem.message}'
+                raise ApiError(cause.status, message, problem.hint) from None
+            del self._left[decision.key]
+
+    def _look_again(self) -> None:
+        """Strikes off what has been done, and stops if the rest is no longer what was approved."""
         self.fresh, self.problems = True, []
         SharedTarget.plan(self)
-        landed = {
-            key for key, each in self.remote.items() if self._sent.get(key) == each.description and each.sensitive
-        }
-        for key in landed:
-            self._note(key, self.remote[key])
-            del self._sent[key]
-        self.decisions = [each for each in self.decisions if each.key not in landed]
         if has_errors(self.problems):
             raise VarsmithError(*self.problems)
-        if any(
-            (each.key, each.action in ("adopt", "delete")) not in approved and each.action != "create"
-            for each in self.writes()
-        ):
+        now = {decision.key: decision for decision in self.writes() if decision.key in self._left}
+        key = next(iter(self._left))
+        there, sent = self.remote.get(key), self._sent
+        # A secret cannot be read back, but the mark in its claim tells our write from any other.
+        if there and sent and untagged(there.description)[1] == sent and (sent.write or key not in now):
+            self._note(key, there)
+            now.pop(key, None)
+        if any(each.action not in (self._left[key].action, "create") for key, each in now.items()):
             raise failure("stale-plan", f"{self.id} was changed by someone else during the apply", hint="Apply again.")
+        self._left = now
 
     def _note(self, key: Key, variable: RemoteVariable) -> None:
         claim = untagged(variable.description)[1]
         if claim is None:
             raise failure("service", f'{self.id} did not keep the ownership tag of "{key.name}"')
-        self.notes.setdefault("written", {})["/".join(key)] = [claim.write, variable.version]
+        self.notes["written"]["/".join(key)] = [claim.write, variable.version]
 
     def _write(self, decision: Decision) -> None:
         assert self.holder
-        if self.session.cancelled.is_set():
-            raise failure("interrupted", f"stopped before all of {self.id} was written")
         key, there = decision.key, self.remote.get(decision.key)
-        kept_description = untagged(there.description)[0] if there else ""
-        if key not in self.items or self._must_replace(key):
-            self.notes.get("written", {}).pop("/".join(key), None)
+        description = untagged(there.description)[0] if there else ""
+        if key not in self.items:
             assert there
             if decision.action == "release":
-                self.client.write_variable(self.holder, there.id, {"description": kept_description})
+                self.client.write_variable(self.holder, there.id, {"description": description})
             else:
                 self.client.delete_variable(self.holder, there.id)
-            there = None
-        if key in self.items:
-            item, digest = self.items[key]
-            claim = Claim(
-                self.delivery.stack.owner,
-                self.session.keyring.fingerprint,
-                digest,
-                secrets.token_hex(3) if item.sensitive else "",
+            return
+        item, digest = self.items[key]
+        mark = secrets.token_hex(3) if item.sensitive else ""
+        self._sent = Claim(self.delivery.stack.owner, self.session.keyring.fingerprint, digest, mark)
+        text, hcl = encode(item)
+        description = tagged(item.description or description, self._sent, MAX_DESCRIPTION)
+        attributes = {"value": text, "description": description, "hcl": hcl, "sensitive": item.sensitive}
+        written = self._update(there, attributes) if there and not self._must_replace(key) else None
+        if written is None:
+            if there:
+                self.client.delete_variable(self.holder, there.id)
+            identity = {"key": key.name, "category": key.category}
+            written = self.client.write_variable(self.holder, None, attributes | identity)
+        self._note(key, written)
+
+    def _update(self, there: RemoteVariable, attributes: Json) -> RemoteVariable | None:
+        """None if it must be made anew: by its documentation, the service may freeze a secret's description."""
+        assert self.holder
+        try:
+            written = self.client.write_variable(self.holder, there.id, attributes)
+        except ApiError as cause:
+            if cause.status != 422 or not there.sensitive:
+                raise
+            # The value alone, so that one which the service refuses never costs the old secret.
+            written = self.client.write_variable(
+                self.holder, there.id, {"value": attributes["value"], "sensitive": True}
             )
-            text, hcl = encode(item)
-            self._sent[key] = description = tagged(item.description or kept_description, claim, MAX_DESCRIPTION)
-            attributes: dict[str, Any] = {
-                "value": text,
-                "description": description,
-                "hcl": hcl,
-                "sensitive": item.sensitive,
-            }
-            if there is None:
-                attributes |= {"key": key.name, "category": key.category}
-            self._note(key, self.client.write_variable(self.holder, there.id if there else None, attributes))
-            del self._sent[key]
+        return None if there.sensitive and untagged(written.description)[1] != self._sent else written

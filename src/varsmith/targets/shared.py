@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping
+from typing import Any
 
-from varsmith.ownership.rule import WRITES, Decision, Held, Key, Rules, decide
+from varsmith.ownership.rule import WRITES, Decision, Held, Key, Rules, decide, decide_release
 from varsmith.problems import error, warning
 from varsmith.stacks.remote import rules_for
 from varsmith.targets.base import Journal, Target
@@ -37,17 +38,21 @@ class SharedTarget(Target):
         rules = rules_for(delivery.evaluation, self.entry, rules)
         if self.deletes is None:
             return rules
-        # A release gives up all that is ours and touches nothing else. `prune: false` still deletes nothing.
-        asked = intent.action == "release"
-        return rules._replace(
-            strategy="tolerate", include=None, exclude=(), prune=self.deletes and (asked or rules.prune)
-        )
+        # `prune: false` deletes nothing, unless a person asks for it with `release --delete`.
+        return rules._replace(prune=self.deletes and (intent.action == "release" or rules.prune))
+
+    def policy_locator(self) -> dict[str, Any]:
+        """The bounds as they stand, which must still hold once the manifest has dropped the target."""
+        rules = rules_for(self.delivery.evaluation, self.entry, Rules("", ""))
+        include = None if rules.include is None else list(rules.include)
+        return {"policy": {"include": include, "exclude": list(rules.exclude), "prune": rules.prune}}
 
     def plan(self) -> list[Change]:
         self.items = self.wanted() if self.deletes is None else {}
         self.present = self.read()
         held = {key: each for key, (each, _) in self.present.items()}
-        self.decisions = decide({key: digest for key, (_, digest) in self.items.items()}, held, self.rules())
+        digests, rules = {key: digest for key, (_, digest) in self.items.items()}, self.rules()
+        self.decisions = decide(digests, held, rules) if self.deletes is None else decide_release(held, rules)
         for key, action, reason in self.decisions:
             if action == "conflict" or (action == "foreign" and self.deletes is not None):
                 self.problems.append(error("conflict", f'"{key.name}" in {self.id} {reason}'))

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from varsmith.clients.addresses import ApiError, host_of, segment
+from varsmith.clients.addresses import host_of, segment
 from varsmith.clients.hcp import VariableSet
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import warning
+from varsmith.problems import failure, warning
 from varsmith.sources.workspaces import open_organization
 from varsmith.targets.base import Delivery, Journal, token_locator
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.hcp_variables import HcpVariables
+from varsmith.targets.retrying import persevere
 
 
 class VariableSetTarget(HcpVariables):
@@ -26,11 +27,11 @@ class VariableSetTarget(HcpVariables):
         )
         self.id = f"variableSet {host_of(self.client.url)}/{self.organization}/{self.spec.name}"
         self.flags: dict[str, bool] = {}
-        self.links: list[tuple[str, str, str, str]] = []  # "attach" or "detach", relationship, id, name
+        self.links: dict[tuple[str, str], dict[str, str]] = {}  # by action and relationship, ids to names
 
     def locator(self) -> dict[str, Any]:
         place = {"address": self.client.url, "organization": self.organization, "name": self.spec.name}
-        return {"variableSet": place | token_locator(self.spec.token_from)}
+        return {"variableSet": place | token_locator(self.spec.token_from) | self.policy_locator()}
 
     def _find(self) -> VariableSet | None:
         self.holder = found = self.client.find_set(self.organization, self.spec.name)
@@ -41,6 +42,9 @@ class VariableSetTarget(HcpVariables):
         return super().plan_release(delete=delete)
 
     def plan(self) -> list[Change]:
+        return self._plan_set() + super().plan()
+
+    def _plan_set(self) -> list[Change]:
         found = self._find()
         changes = [] if found else [Change("create", f"variable set {self.spec.name}", ITSELF)]
         flags = (
@@ -49,49 +53,56 @@ class VariableSetTarget(HcpVariables):
         )
         self.flags = {name: wanted for name, wanted, now in flags if wanted is not None and wanted != bool(now)}
         changes += [Change("update", f"{name}: {str(on).lower()}", ITSELF) for name, on in self.flags.items()]
+        for relationship, wanted in self._declared().items():
+            now: frozenset[str] = getattr(found, relationship, frozenset())
+            # What is no longer attached is not ours, should someone attach it again.
+            self.notes[relationship] = ours = {
+                id: name for id, name in self.notes.get(relationship, {}).items() if id in now
+            }
+            unwanted = {id: name for id, name in ours.items() if id not in wanted}
+            self.links["attach", relationship] = {id: name for id, name in wanted.items() if id not in now}
+            self.links["detach", relationship] = unwanted if self.rules().prune else {}
+        return changes + [
+            Change(action, f"{relationship[:-1]} {name}", ITSELF)
+            for (action, relationship), names in self.links.items()
+            for name in names.values()
+        ]
+
+    def _declared(self) -> dict[str, dict[str, str]]:
         workspaces = [self.client.workspace(self.organization, name) for name in self.spec.workspaces]
         for workspace in workspaces:
             if workspace.executes_locally:
                 message = f"workspace {workspace.name} executes locally, so {self.id} has no effect there"
                 self.problems.append(warning("executes-locally", message, self.spec.at("workspaces")))
-        declared = {
+        return {
             "workspaces": {workspace.id: workspace.name for workspace in workspaces},
             "projects": {self.client.project_id(self.organization, name): name for name in self.spec.projects},
         }
-        self.links = []
-        for relationship, wanted in declared.items():
-            now: frozenset[str] = getattr(found, relationship, frozenset())
-            ours = self.notes.get(relationship, {}) if self.rules().prune else {}
-            self.links += [("attach", relationship, id, name) for id, name in wanted.items() if id not in now]
-            self.links += [
-                ("detach", relationship, id, name) for id, name in ours.items() if id in now and id not in wanted
-            ]
-        changes += [
-            Change(action, f"{relationship[:-1]} {name}", ITSELF) for action, relationship, _, name in self.links
-        ]
-        return changes + super().plan()
 
     def apply(self, journal: Journal) -> None:
-        found = self.holder or self._create()
-        self.holder = found
+        persevere(self._create, self._find, self.session.cancelled)
         # Values first, so that no run sees the set half filled.
         self.write_variables(journal)
-        path = f"/varsets/{segment(found.id)}"
-        if self.flags:
-            self.client.api("PATCH", path, {"type": "varsets", "id": found.id, "attributes": self.flags})
-        for action, relationship, id, name in self.links:
-            self.notes.setdefault(relationship, {})[id] = name
-            journal.save()
-            method = "POST" if action == "attach" else "DELETE"
-            self.client.api(method, f"{path}/relationships/{relationship}", [{"type": relationship, "id": id}])
-            if action == "detach":
-                del self.notes[relationship][id]
+        if self.deletes is None:
+            persevere(lambda: self._connect(journal), self._plan_set, self.session.cancelled)
 
-    def _create(self) -> VariableSet:
+    def _create(self) -> None:
         attributes = {"name": self.spec.name, "description": "Created by Varsmith", "global": False, "priority": False}
-        try:
-            return self.client.create_set(self.organization, attributes)
-        except ApiError as cause:
-            if cause.uncertain and (found := self._find()):
-                return found
-            raise
+        self.holder = self.holder or self.client.create_set(self.organization, attributes)
+
+    def _connect(self, journal: Journal) -> None:
+        if self.holder is None:
+            raise failure("stale-plan", f"{self.id} was deleted during the apply", hint="Apply again.")
+        path = f"/varsets/{segment(self.holder.id)}"
+        if self.flags:
+            self.client.api("PATCH", path, {"type": "varsets", "id": self.holder.id, "attributes": self.flags})
+        for (action, relationship), names in self.links.items():
+            if names:
+                self.notes[relationship] |= names
+                journal.save()
+                data = [{"type": relationship, "id": id} for id in names]
+                self.client.api(
+                    "POST" if action == "attach" else "DELETE", f"{path}/relationships/{relationship}", data
+                )
+                for id in names if action == "detach" else ():
+                    del self.notes[relationship][id]

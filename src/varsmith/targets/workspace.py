@@ -5,18 +5,16 @@ from __future__ import annotations
 import secrets
 from typing import Any
 
-from varsmith.clients.addresses import ApiError, host_of, segment
-from varsmith.clients.hcp import Json, Workspace
+from varsmith.clients.addresses import ApiError, host_of
+from varsmith.clients.hcp import Json, Run
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.problems import error, failure, warning
 from varsmith.sources.workspaces import open_workspace
 from varsmith.targets.base import Delivery, Journal, token_locator
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.hcp_variables import HcpVariables
+from varsmith.targets.retrying import persevere
 from varsmith.versions.content import SHORT
-
-_SUCCEEDED = ("applied", "planned_and_finished")
-_FAILED = ("policy_soft_failed", "errored", "discarded", "canceled", "force_canceled")
 
 
 class WorkspaceTarget(HcpVariables):
@@ -36,7 +34,7 @@ class WorkspaceTarget(HcpVariables):
 
     def locator(self) -> dict[str, Any]:
         place = {"address": self.client.url, "organization": self.workspace.organization, "name": self.workspace.name}
-        return {"workspace": place | token_locator(self.spec.token_from)}
+        return {"workspace": place | token_locator(self.spec.token_from) | self.policy_locator()}
 
     def plan(self) -> list[Change]:
         changes = super().plan()
@@ -44,84 +42,78 @@ class WorkspaceTarget(HcpVariables):
             message = f"{self.id} executes locally, so its variables have no effect and no run can start there"
             self.problems.append(warning("executes-locally", message, self.spec.at()))
         elif self.spec.run != "none":
-            due = None if self.writes() else self._unfinished()
-            self.runs = bool(self.writes() or due)
+            due = None if self.changes_values() else self._unfinished()
+            self.runs = self.changes_values() or due is not None
             if due and due.get("failed") and not self.delivery.intent.retry:
                 self.problems.append(error("run", f"run {due.get('id')} in {self.id} ended as {due['failed']}"))
             elif self.runs:
-                reason = "" if not due else "the last one failed" if due.get("failed") else "left unfinished"
+                reason = "" if due is None else "the last one failed" if due.get("failed") else "left unfinished"
                 changes.append(Change("start", f"a run that will {self.spec.run}", ITSELF, reason=reason))
         return changes
 
     def _unfinished(self) -> Json | None:
         if not self.notes:  # another runner delivered this, and a wave must not take its failed run for done
-            latest = self._latest_run(self.prefix)
-            status = latest["attributes"]["status"] if latest else "applied"
-            if latest and status not in _SUCCEEDED:
-                self.notes["run"] = {"id": latest["id"]} | ({"failed": status} if status in _FAILED else {})
+            if (run := self._last_run()) and not run.succeeded:
+                self.notes["run"] = {"id": run.id} | ({"failed": run.status} if run.failed else {})
+            self.notes["written"] = {}
         return self.notes.get("run")
 
-    def _latest_run(self, message: str) -> Json | None:
-        params = {"filter[operation]": "plan_only,plan_and_apply"}  # plan-only runs are left out otherwise
+    def _last_run(self) -> Run | None:
+        current = self.workspace.current_run
         try:
-            listed = self.client.api("GET", f"/workspaces/{segment(self.workspace.id)}/runs", params=params)["data"]
+            # Listing runs is slow, and a workspace whose current run has succeeded has none waiting.
+            if self.spec.run == "apply" and (current is None or self.client.run(current).succeeded):
+                return None
+            return self.client.latest_run(self.workspace, self.prefix)
         except ApiError as cause:
-            if cause.status == 404 and message == self.prefix:
+            if cause.status == 404:  # a token that only plans may not see runs
                 return None
             raise
-        return next((run for run in listed if (run["attributes"].get("message") or "").startswith(message)), None)
 
     def apply(self, journal: Journal) -> None:
-        if self.runs and (self.writes() or self.notes["run"].get("failed")):
+        if self.runs and (self.changes_values() or self.notes["run"].get("failed")):
             self.notes["run"] = {}
             journal.save()
         self.write_variables(journal)
         if self.runs:
-            self._follow(self.notes["run"].get("id") or self._start(journal), journal)
+            self._look_for_run()
+            persevere(lambda: self._start(journal), self._look_for_run, self.session.cancelled)
+            journal.save()
+            self._follow(self.notes["run"]["id"])
 
-    def _start(self, journal: Journal) -> str:
+    def _look_for_run(self) -> None:
+        """The message is unique, so it tells whether a request that got no reply started a run."""
         due = self.notes["run"]
-        for attempts_left in (2, 1, 0):
-            # The message is unique, so it tells whether a request that got no reply started a run.
-            run = self._latest_run(due["message"]) if "message" in due else None
-            if run is None:
-                due["message"] = f"{self.prefix}{self.delivery.digest[:SHORT]} ({secrets.token_hex(3)})"
-                journal.save()
-                try:
-                    run = self.client.api("POST", "/runs", _run(self.workspace, due["message"], self.spec.run))["data"]
-                except ApiError as cause:
-                    if cause.uncertain and attempts_left:
-                        continue
-                    raise
-            break
-        assert run
-        due["id"] = run["id"]
+        if "id" not in due and "message" in due and (run := self.client.latest_run(self.workspace, due["message"])):
+            due["id"] = run.id
+
+    def _start(self, journal: Journal) -> None:
+        due = self.notes["run"]
+        if "id" in due:
+            return
+        due.setdefault("message", f"{self.prefix}{self.delivery.digest[:SHORT]} ({secrets.token_hex(3)})")
         journal.save()
-        return str(run["id"])
+        try:
+            due["id"] = self.client.start_run(self.workspace, due["message"], applies=self.spec.run == "apply").id
+        except ApiError as cause:
+            if cause.status == 404:
+                hint = "That takes a user's or a team's token with the permission to queue runs."
+                raise failure("run", f"the token may not start a run in {self.id}", self.spec.at(), hint) from None
+            raise
 
-    def _follow(self, run_id: str, journal: Journal) -> None:
+    def _follow(self, run_id: str) -> None:
         link = f"{self.client.url}/app/{self.workspace.organization}/workspaces/{self.workspace.name}/runs/{run_id}"
-        seen = []
+        seen = set()
 
-        def finished() -> str | None:
-            attributes = self.client.api("GET", f"/runs/{segment(run_id)}")["data"]["attributes"]
-            status = str(attributes["status"])
-            if status not in seen:
-                seen.append(status)
-                needs_person = status == "policy_override" or (attributes.get("actions") or {}).get("is-confirmable")
-                self.say(f"run {run_id} is {status}" + (f", and waits for a person at {link}" if needs_person else ""))
-            return status if status in (*_SUCCEEDED, *_FAILED) else None
+        def finished() -> Run | None:
+            run = self.client.run(run_id)
+            if run not in seen:
+                seen.add(run)
+                self.say(f"run {run_id} is {run.status}" + f", and waits for a person at {link}" * run.needs_person)
+            return run if run.succeeded or run.failed else None
 
-        status = self.wait(f"run {run_id}", self.spec.timeout, finished)
-        if status in _FAILED:
-            self.notes["run"]["failed"] = status
-            raise failure("run", f"run {run_id} in {self.id} ended as {status}", hint=f"See {link}")
-        self.notes.pop("run")
-        self.notes.setdefault("written", {})
-
-
-def _run(workspace: Workspace, message: str, goal: str) -> Json:
-    # Left out, auto-apply would be inherited from the workspace.
-    attributes = {"message": message, "plan-only": goal == "plan", "auto-apply": goal == "apply"}
-    relationships = {"workspace": {"data": {"type": "workspaces", "id": workspace.id}}}
-    return {"type": "runs", "attributes": attributes, "relationships": relationships}
+        run = self.wait(f"run {run_id}", self.spec.timeout, finished)
+        if run.failed:
+            self.notes["run"]["failed"] = run.status
+            raise failure("run", f"run {run_id} in {self.id} ended as {run.status}", hint=f"See {link}")
+        del self.notes["run"]
