@@ -64,7 +64,8 @@ def _is_recorded(plan: StackPlan, session: Session) -> bool:
         spec.pin,
         spec.deletion_policy == "delete",
     )
-    return settled and state.targets.keys() == {target.id for target in plan.targets}
+    located = {each.id: each.target.locator() for each in plan.targets if each.target}
+    return settled and located == {id: record.spec for id, record in state.targets.items()}
 
 
 class _Application:
