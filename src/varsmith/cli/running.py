@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from varsmith.cli.opening import find_subject, open_session, request_of, require_project
 from varsmith.cli.output import confirm, has_color, report, require_terminal
-from varsmith.problems import Problem, failure, warning
+from varsmith.problems import Problem, VarsmithError, failure, warning
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Evaluation, as_the_engine_would
 from varsmith.stacks.session import Session
@@ -35,7 +35,10 @@ def run_exec(args: Namespace) -> int:
                 "the module runs in its workspace, and exec passes no values there",
                 hint="Put the value in the manifest.",
             )
-        if not evaluation.failed:
+        unknown = [problem for problem in evaluation.problems if problem.code == "unknown"]
+        if args.remote and unknown:  # the command would run on defaults, where the workspace's values were asked for
+            raise VarsmithError(*(problem._replace(severity="error") for problem in unknown))
+        if not (evaluation.failed or unknown):
             evaluation.problems += _remote_warnings(evaluation, session, remote_values=args.remote)
         report(evaluation.problems, name_stacks=False)
         if evaluation.failed:
