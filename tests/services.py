@@ -1,0 +1,88 @@
+"""Pointing the command at a local HCP Terraform or Coder, and at nothing else."""
+
+import os
+import shutil
+import socket
+from contextlib import contextmanager
+
+from tests.servers.coder import CoderServer
+from tests.servers.hcp import HcpServer
+from tests.servers.hcp_spec import SPEC, violations
+
+
+def _stay_local(work):
+    """No proxy, no name that is not loopback's, and no pause between attempts."""
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *words, **options):
+        assert host == "127.0.0.1", f"a test tried to reach {host}"
+        return resolve(host, *words, **options)
+
+    work.setenv(**{name: None for name in os.environ if name.lower().endswith("_proxy")})
+    work.monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    work.monkeypatch.setattr("varsmith.clients.http._RETRY_WAITS", (0, 0, 0))
+    work.monkeypatch.setattr("varsmith.clients.hcp._LIMITERS", {})
+    work.monkeypatch.setattr("varsmith.targets.retrying._PAUSES", (0, 0, 0, 0))
+
+
+@contextmanager
+def serving_hcp(work, *, conform=True, **options):
+    """With a workspace `prod`. Afterwards, every exchange is held against the OpenAPI description, if it is here."""
+    _stay_local(work)
+    with HcpServer(**options) as hcp:
+        hcp.add_workspace("prod")
+        work.setenv(TFE_ADDRESS=hcp.url, TFE_TOKEN=hcp.token)
+        yield hcp
+    if conform and SPEC.exists():
+        assert violations(hcp.requests) == []
+
+
+@contextmanager
+def serving_coder(work, **options):
+    _stay_local(work)
+    with CoderServer(**options) as coder:
+        work.setenv(CODER_URL=coder.url, CODER_SESSION_TOKEN=coder.token)
+        yield coder
+
+
+def workspace(name="prod", **fields):
+    return {"workspace": {"organization": "acme", "name": name} | fields}
+
+
+def variable_set(name="shared", **fields):
+    return {"variableSet": {"organization": "acme", "name": name} | fields}
+
+
+def hidden(name, value):
+    return {"name": name, "value": value, "sensitive": True}
+
+
+def lose_store(work):
+    shutil.rmtree(work / ".varsmith", ignore_errors=True)
+
+
+def planned(work, *words, code=0):
+    """The action for each name, in all the targets."""
+    stacks = work.run("plan", "--format", "json", *words, code=code).json["stacks"]
+    return {each["name"]: each["action"] for one in stacks for target in one["targets"] for each in target["changes"]}
+
+
+def applied(work, server, *words, code=0):
+    """The methods of the writes that an apply sends."""
+    before = len(server.writes)
+    work.apply(*words, code=code)
+    return [each.method for each in server.writes[before:]]
+
+
+def killed(work, server, method, path):
+    """An apply that is killed when the server has acted on that request, before it hears so."""
+
+    def kill(request):
+        process.kill()
+        process.wait()
+        return "lost"
+
+    server.fault(method, path, kill)
+    with work.start("apply", "--auto-approve") as process:
+        output = process.communicate(timeout=120)
+    assert process.returncode < 0, output

@@ -1,0 +1,119 @@
+"""The ownership rule and its claims, with no target."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from varsmith.manifest.targets import Policy
+from varsmith.ownership.claims import Claim, read_claims, tagged, untagged, write_claims
+from varsmith.ownership.rule import WRITES, Held, Key, Rules, decide, decide_release
+from varsmith.problems import VarsmithError
+
+KEY = Key("terraform", "region")
+RULES = Rules("default/app", "key")
+OURS = Claim("default/app", "key", "wanted")
+THEIRS = Claim("default/other", "key", "wanted")
+OTHER_KEY = Claim("default/app", "another", "wanted")
+STRATEGIES = ("tolerate", "reconcile", "ignore")
+
+
+def action(wanted, held, **rules):
+    decisions = decide({KEY: "wanted"} if wanted else {}, {KEY: held} if held else {}, RULES._replace(**rules))
+    return decisions[0].action if decisions else "leave"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "held", "actions"),
+    [
+        (True, None, "create create create"),
+        (True, Held(OURS), "leave leave leave"),
+        (True, Held(OURS._replace(digest="old")), "update update update"),
+        (True, Held(OURS._replace(digest="old"), intact=False), "update update update"),
+        (True, Held(OURS, intact=False), "revert revert keep"),
+        (True, Held(OURS, mislabelled=True), "update update update"),
+        (True, Held(OURS, readable=False, intact=None, mislabelled=True), "unverified unverified unverified"),
+        (True, Held(None), "adopt adopt adopt"),
+        (True, Held(None, readable=False), "conflict conflict conflict"),
+        (True, Held(THEIRS), "conflict conflict conflict"),
+        (True, Held(OTHER_KEY), "conflict conflict conflict"),
+        (False, Held(OURS), "delete delete delete"),
+        (False, Held(OURS, readable=False), "delete delete delete"),
+        (False, Held(None), "leave delete leave"),
+        (False, Held(None, readable=False), "leave conflict leave"),
+        (False, Held(THEIRS), "leave leave leave"),
+        (False, Held(OTHER_KEY), "foreign foreign foreign"),
+    ],
+)
+def test_the_table(wanted, held, actions):
+    assert [action(wanted, held, strategy=each) for each in STRATEGIES] == actions.split()
+
+
+@pytest.mark.parametrize(
+    ("wanted", "held", "rules", "expected"),
+    [
+        (False, Held(OURS), {"prune": False}, "release"),
+        (False, Held(None), {"prune": False, "strategy": "reconcile"}, "leave"),
+        (True, Held(None, readable=False), {"adopt_unreadable": True}, "adopt"),
+        (True, Held(THEIRS), {"adopt_unreadable": True}, "conflict"),
+        (True, Held(THEIRS), {"take_over": True}, "adopt"),
+        (True, Held(OTHER_KEY), {"take_over": True}, "adopt"),
+        (False, Held(OTHER_KEY), {"take_over": True}, "delete"),
+        (False, Held(THEIRS), {"take_over": True, "strategy": "reconcile"}, "leave"),
+        (True, Held(OURS, readable=False, intact=None), {"rewrite_secrets": True}, "update"),
+        (True, None, {"include": ["reg*"]}, "create"),
+        (True, None, {"include": []}, "leave"),
+        (True, None, {"include": ["REG*"]}, "leave"),
+        (False, Held(OURS), {"include": ["*"], "exclude": ["re?ion"]}, "leave"),
+    ],
+)
+def test_policies_and_flags(wanted, held, rules, expected):
+    assert action(wanted, held, **rules) == expected
+
+
+def test_a_policy_is_inherited_field_by_field():
+    policies = Policy(on_drift_strategy="reconcile", exclude=["a"], prune=False), None, Policy(exclude=[], adopt=True)
+    assert RULES.under(*policies) == RULES._replace(
+        strategy="reconcile", exclude=[], prune=False, adopt_unreadable=True
+    )
+
+
+def test_a_release_deletes_only_what_is_ours_and_within_the_globs():
+    held = {Key("env", name): Held(claim) for name, claim in {"a": OURS, "b": OURS, "c": None, "d": THEIRS}.items()}
+    decisions = decide_release(held, RULES._replace(strategy="reconcile", exclude=["b"]))
+    assert [(each.key.name, each.action) for each in decisions] == [("a", "delete"), ("b", "release")]
+
+
+keys = st.builds(Key, st.sampled_from(["terraform", "env"]), st.sampled_from("abc"))
+helds = st.builds(Held, st.sampled_from([None, OURS, THEIRS, OTHER_KEY]), st.booleans(), st.none() | st.booleans())
+
+
+@given(
+    st.dictionaries(keys, st.sampled_from(["wanted", "new"])),
+    st.dictionaries(keys, helds),
+    st.sampled_from(STRATEGIES),
+    st.booleans(),
+)
+def test_nothing_of_another_stack_and_no_unreadable_value_is_ever_written(wanted, held, strategy, prune):
+    for key, done, _ in decide(wanted, held, RULES._replace(strategy=strategy, prune=prune, exclude=["c"])):
+        assert key.name != "c"
+        assert prune or done != "delete"
+        if done in WRITES and key in held and held[key].claim != OURS:
+            assert held[key].claim is None
+            assert held[key].readable
+            assert key in wanted or strategy == "reconcile"
+
+
+@given(st.lists(st.sampled_from(["[varsmith:1 ", "[varsmith:9 ", "a b c", "]", "[", " ", "é\n", "x" * 300])))
+def test_no_description_can_hide_or_forge_a_claim(parts):
+    text = tagged("".join(parts), OURS, 512)
+    description, claim = untagged(text)
+    assert (claim, untagged(description)[1]) == (OURS, None)
+    assert len(text) <= 512
+    assert tagged(description, OURS, 512) == text
+
+
+def test_a_claim_survives_typing_around_it_and_a_newer_format_is_refused():
+    assert untagged(tagged("Where.", OURS, 512) + " Ask first.") == ("Where. Ask first.", OURS)
+    assert read_claims(write_claims({"a": OURS, "b": THEIRS})) == {"a": OURS, "b": THEIRS}
+    with pytest.raises(VarsmithError, match="newer Varsmith"):
+        untagged("[varsmith:2 anything]")
