@@ -140,6 +140,13 @@ def test_a_cached_commit_needs_no_network(work, repository, server):
     assert not server.requests
 
 
+def test_a_silent_git_server_times_out(work, server, monkeypatch):
+    monkeypatch.setattr("varsmith.module.git._TIMEOUT", 0.3)
+    server.latency = 3
+    use(work, url=server.repository_url)
+    assert "git ls-remote took more than" in refused(work)
+
+
 def test_stacks_share_one_look_up(work, server):
     git = {"url": server.repository_url, "path": "cluster"}
     work.manifests(*(stack(f"s{n}", module={"git": git}) for n in range(10)))
@@ -206,6 +213,9 @@ def test_an_ssh_identity_is_a_private_file_that_does_not_outlive_the_fetch(work,
     assert (listing[:10], content) == (b"-rw-------", b"the\nkey\n")
     assert {"identitiesonly yes", "batchmode yes"} <= {*(work / "options").read_text().splitlines()}
     assert not list((work / "my cache").rglob("identity"))
+    use(work, url="ssh://git@127.0.0.1/modules.git")
+    assert as_the_operator(work).checkout.commit == repository.first
+    assert {"identityfile none", "identityagent none"} <= {*(work / "options").read_text().splitlines()}
 
 
 @pytest.mark.parametrize("target", ["/etc", "../..", "../../absent", "../here/..", "../../modules/cluster", "link"])

@@ -173,6 +173,15 @@ def test_a_script_that_applies_during_destroy_creates_nothing(work, engine):
     assert "1 destroyed" in apply(work, "app", "--engine", engine, goal="destroy").out
 
 
+@pytest.mark.parametrize("engine", ["tofu", "terraform"])
+def test_the_apply_gets_no_var_file_that_it_can_do_without(work, engine):
+    """Older engines refuse one beside a saved plan."""
+    work.write(f"bin/{engine}", '#!/bin/sh\n[ "$1" != apply ] || echo "flags: $TF_CLI_ARGS_apply"\n').chmod(0o755)
+    work.setenv(PATH=f"{work / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    work.manifests(stack(module="m", variables=[{"env": env(TF_VAR_region="west")}]))
+    assert apply(work, "app", "--engine", engine).out == "flags: -no-color\n"
+
+
 def test_an_ephemeral_value_reaches_the_apply(work):
     work.write("m/more.tf", variables(token="type = string;ephemeral = true"))
     work.manifests(stack(module="m", vars={"token": PASSWORD}))

@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from varsmith.module.engine import ENGINES
-from varsmith.resolution.variable import Resolved
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 from varsmith.tasks.arguments import value_commands, with_flag
-from varsmith.tasks.handover import handover, passed_values
+from varsmith.tasks.handover import handover, passed_values, values_beside_plan
 from varsmith.tasks.process import run_attached
-from varsmith.values.value import Value
 
 _LOCAL_EVEN_IF_REMOTE = ("import", "console")
 _NEED_EVERY_VALUE = ("plan", "apply", "destroy", "import", "refresh")
@@ -82,7 +80,9 @@ def execute(command: Command, evaluation: Evaluation, session: Session, *, remot
     if evaluation.runs_remotely:
         commands = list(_LOCAL_EVEN_IF_REMOTE if remote_values else ())
     elif command.applies_saved_plan(start):
-        values = _beside_plan(values, command, evaluation, session)
+        wrapped = command.program not in ENGINES
+        engine = session.engine.name if wrapped else command.program
+        values = values_beside_plan(evaluation, engine, environ, wrapped=wrapped)
         commands = commands if values else []
     with handover() as files:
         if commands:
@@ -91,23 +91,6 @@ def execute(command: Command, evaluation: Evaluation, session: Session, *, remot
         if backend_file := files.backend_file(evaluation):
             environ |= with_flag(environ, ["init"], f"-backend-config={backend_file}")
         return run_attached(command.words, start, environ | {"PWD": str(start)})
-
-
-def _beside_plan(
-    values: dict[str, Value], command: Command, evaluation: Evaluation, session: Session
-) -> dict[str, Value]:
-    """As few as will do: the engines refuse a value that differs from the plan's, and Terraform prints it."""
-    is_wrapped = command.program not in ENGINES
-    is_tofu = (session.engine.name if is_wrapped else command.program) == "tofu"
-    if is_tofu and evaluation.module and evaluation.module.encrypts:
-        return values  # the key may come from any of them
-
-    def is_needed(resolved: Resolved) -> bool:
-        # OpenTofu also compares what it finds by itself, so whatever lost to us must lose again.
-        contested = any(offer.tier in ("shell", "variables", "module-file") for offer in resolved.offers)
-        return resolved.variable.ephemeral or (is_tofu and (contested or (is_wrapped and not resolved.sensitive)))
-
-    return {name: value for name, value in values.items() if is_needed(evaluation.variables[name])}
 
 
 def _enter_stack(command: Command, evaluation: Evaluation, session: Session, environ: dict[str, str]) -> Path | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from varsmith.files import file_failure, write_atomically
 from varsmith.formats.json import write_json
 from varsmith.hcl.write import write_tfvars
+from varsmith.resolution.variable import Resolved
 from varsmith.stacks.model import Evaluation
 from varsmith.tasks.process import on_signals
 from varsmith.values.value import Value
@@ -75,3 +76,22 @@ def passed_values(evaluation: Evaluation) -> dict[str, Value]:
         for name, each in evaluation.variables.items()
         if each.winner and each.value is not None and each.winner.tier in ("manifest", "flag", "remote", "variables")
     }
+
+
+def values_beside_plan(
+    evaluation: Evaluation, engine: str, environ: Mapping[str, str], *, wrapped: bool = False
+) -> dict[str, Value]:
+    """As few as will do: older engines refuse any, and Terraform prints one that differs from the plan's."""
+    encrypts = evaluation.module and evaluation.module.encrypts  # the key may come from any variable
+
+    def is_needed(resolved: Resolved, value: Value) -> bool:
+        # OpenTofu also compares the plan with what it finds by itself, or what a wrapper gives it.
+        contested = (
+            environ.get(f"TF_VAR_{resolved.name}", value.data) != value.data
+            or any(offer.tier == "module-file" for offer in resolved.offers)
+            or (wrapped and not resolved.sensitive)
+        )
+        return resolved.variable.ephemeral or (engine == "tofu" and bool(encrypts or contested))
+
+    passed = passed_values(evaluation)
+    return {name: value for name, value in passed.items() if is_needed(evaluation.variables[name], value)}

@@ -16,6 +16,7 @@ from varsmith.sources.single import read_key
 from varsmith.stacks.gather import Gatherer
 from varsmith.stacks.model import Evaluation
 from varsmith.tasks.arguments import value_commands, with_flag
+from varsmith.tasks.handover import values_beside_plan
 
 Goal = Literal["plan", "apply", "destroy"]
 
@@ -52,9 +53,7 @@ def list_tasks(
 ) -> list[Task]:
     """`inherited` is the environment that the tasks' own will be laid over. With no `engine`, they suit either."""
     init = [["init", "-input=false"]]
-    module = evaluation.module
-    backend = module and module.backend
-    plan_is_whole = engine == "terraform" and module and not any(v.ephemeral for v in module.variables.values())
+    backend = evaluation.module and evaluation.module.backend
     creates_workspace = places.workspace not in (None, "default") and not (backend and backend.remote)
     if places.workspace and creates_workspace:
         init.append(["workspace", "select", "-no-color", "-or-create", places.workspace])
@@ -79,10 +78,10 @@ def list_tasks(
         offers = task_environment(name, evaluation, context)
         env = {key: offer.value.text or "" for key, offer in offers.items()}
         secrets = [env[key] for key, offer in offers.items() if evaluation.is_secret(offer)]
-        takers = value_commands(engine)
-        if stage == "apply" and not script and plan_is_whole:
-            takers.remove("apply")  # before 1.10, Terraform refuses any var file beside a saved plan
-        env |= _engine_environment(goal, places, takers, {**inherited, **env}) | {"VARSMITH_TASK": name}
+        takers, environ = value_commands(engine), {**inherited, **env}
+        if stage == "apply" and engine and not script and not _applies_with_values(evaluation, engine, environ):
+            takers.remove("apply")
+        env |= _engine_environment(goal, places, takers, environ) | {"VARSMITH_TASK": name}
         if places.workspace:
             # The workspace may not exist yet, and init refuses to start in one that does not.
             env["TF_WORKSPACE"] = "" if creates_workspace and stage == "init" and not script else places.workspace
@@ -108,6 +107,13 @@ def task_environment(name: str | None, evaluation: Evaluation, context: Context)
             raise VarsmithError(*gatherer.problems)
         environment |= {offer.name: offer for offer in offers}
     return environment | {key: offer for key, offer in evaluation.environment.items() if offer.holder not in labels}
+
+
+def _applies_with_values(evaluation: Evaluation, engine: str, environ: Mapping[str, str]) -> bool:
+    """In a Job the var file also stands in for the module's own, so any ephemeral value or key may be in it."""
+    module = evaluation.module
+    unsaved = module and (module.encrypts or any(each.ephemeral for each in module.variables.values()))
+    return bool(unsaved or values_beside_plan(evaluation, engine, environ))
 
 
 def _engine_environment(goal: Goal, places: Places, takers: list[str], environ: Mapping[str, str]) -> dict[str, str]:
