@@ -4,11 +4,14 @@ import base64
 import json
 import secrets
 import ssl
+import subprocess
+from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 from signal import SIGKILL
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 from tests.servers.http import make_certificates, write_key
 from tests.servers.programs import Process, free_port, require, wait_until
@@ -90,10 +93,34 @@ class Cluster:
         path = self._path(api_version, kind, name, namespace or "default")
         return self._call("DELETE", path, absent_ok=True, params={"propagationPolicy": propagation})
 
-    def namespace(self):
-        name = f"test-{secrets.token_hex(4)}"
-        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+    def namespace(self, name=None, labels=None):
+        name = name or f"test-{secrets.token_hex(4)}"
+        self.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name, "labels": labels or {}}})
         return name
+
+    def requests(self, *verbs):
+        """How many requests with these verbs have succeeded since the API server started, by verb and resource."""
+        counts = Counter()
+        for family in text_string_to_metric_families(self._metric("apiserver_request_total")):
+            for sample in family.samples:
+                labels = sample.labels
+                if labels["verb"] in verbs and labels["code"].startswith("2"):
+                    counts[labels["verb"], f"{labels['resource']}/{labels['subresource']}".strip("/")] += int(
+                        sample.value
+                    )
+        return counts
+
+    def kubectl(self, *words, typed=None):
+        command = [
+            require("kubectl"),
+            f"--kubeconfig={self.kubeconfig}",
+            f"--cache-dir={self.folder / 'cache'}",
+            *words,
+        ]
+        return subprocess.run(command, input=typed, capture_output=True, text=True, timeout=120)
+
+    def _metric(self, name):
+        return "".join(line for line in self.http.get("/metrics").text.splitlines(True) if line.startswith(name))
 
     def token_for(self, namespace, service_account):
         path = self._path("v1", "ServiceAccount", service_account, namespace) + "/token"

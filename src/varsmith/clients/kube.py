@@ -129,9 +129,12 @@ class Kube:
 
         return self._call("list", kind, namespace, "", send)
 
-    def create(self, kind: Kind, namespace: str, body: Json, *, dry_run: bool = False) -> Json:
+    def create(
+        self, kind: Kind, namespace: str, body: Json, manager: str = "varsmith", *, dry_run: bool = False
+    ) -> Json:
         def send(resource: Any) -> Json:
-            return dict(self._client.create(resource(kind.header | body), namespace=namespace, dry_run=dry_run))
+            options = {"namespace": namespace, "field_manager": manager, "dry_run": dry_run}
+            return dict(self._client.create(resource(kind.header | body), **options))
 
         return self._call("create", kind, namespace, body["metadata"].get("name", ""), send)
 
@@ -143,11 +146,11 @@ class Kube:
 
         return self._call("update", kind, namespace, body["metadata"]["name"], send)
 
-    def apply(self, kind: Kind, namespace: str, body: Json, manager: str, *, force: bool = True) -> Json:
+    def apply(self, kind: Kind, namespace: str, body: Json, manager: str) -> Json:
         name = body["metadata"]["name"]
 
         def send(resource: Any) -> Json:
-            options = {"patch_type": PatchType.APPLY, "field_manager": manager, "force": force}
+            options = {"patch_type": PatchType.APPLY, "field_manager": manager, "force": True}
             return dict(self._client.patch(resource, segment(name), kind.header | body, namespace=namespace, **options))
 
         return self._call("write", kind, namespace, name, send)

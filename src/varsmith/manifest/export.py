@@ -10,28 +10,42 @@ from varsmith.manifest.base import GROUP, VERSION, Part
 from varsmith.manifest.schema import VarLayer, VarStack
 
 Json = dict[str, Any]
-_TEXT: Json = {"type": "string"}
+
+
+def _texts(**descriptions: str) -> Json:
+    return {name: {"type": "string", "description": description} for name, description in descriptions.items()}
+
+
+_GENERATION = {"observedGeneration": {"type": "integer", "description": "The generation that this describes."}}
+_CONDITION = _GENERATION | _texts(
+    type="Ready.",
+    status="True once every target holds the active version.",
+    reason="Reconciled, or why the stack is not ready.",
+    message="The details. It names variables, and never holds a sensitive value.",
+    lastTransitionTime="When the status last changed.",
+)
+_TARGET = _texts(
+    name="The target's kind and place.",
+    state="Synced, Drifted, Progressing, AwaitingApproval, Waiting or Failed.",
+    message="What it waits for, or why it failed.",
+)
 _STATUS: Json = {
     "type": "object",
+    "description": "What the operator last found. It holds no values.",
     "properties": {
-        "observedGeneration": {"type": "integer", "description": "The generation that this status describes."},
-        "version": _TEXT | {"description": "The active version, such as v3."},
-        "digest": _TEXT | {"description": "The active version's digest, for pin and approve."},
+        **_GENERATION,
+        **_texts(version="The active version, such as v3.", digest="The active version's digest, for pin and approve."),
         "conditions": {
             "type": "array",
+            "description": "The Ready condition.",
             "x-kubernetes-list-type": "map",
             "x-kubernetes-list-map-keys": ["type"],
-            "items": {
-                "type": "object",
-                "required": ["type", "status"],
-                "properties": dict.fromkeys(("type", "status", "reason", "message", "lastTransitionTime"), _TEXT)
-                | {"observedGeneration": {"type": "integer"}},
-            },
+            "items": {"type": "object", "required": ["type", "status"], "properties": _CONDITION},
         },
         "targets": {
             "type": "array",
             "description": "Each target's state.",
-            "items": {"type": "object", "properties": dict.fromkeys(("name", "state", "message"), _TEXT)},
+            "items": {"type": "object", "properties": _TARGET},
         },
     },
 }
@@ -92,6 +106,9 @@ def crds() -> list[Json]:
 def _crd(kind: type[VarStack | VarLayer], definitions: Json) -> Json:
     name = kind.__name__
     properties = {"spec": _structural(definitions[name]["properties"]["spec"], definitions)}
+    for field in properties["spec"]["properties"].values():
+        if field["type"] == "object":  # or a server-side apply that empties one, as in `selector: {}`, is refused
+            field["x-kubernetes-map-type"] = "atomic"
     version: Json = {
         "name": VERSION,
         "served": True,
@@ -132,10 +149,13 @@ def _structural(schema: Json, definitions: Json) -> Json:
     for key in ("items", "additionalProperties"):
         if isinstance(schema.get(key), dict):
             result[key] = _structural(schema[key], definitions)
+    if not described and "description" in result.get("items", {}):
+        described = {"description": result["items"]["description"]}
     return described | result
 
 
 def _one_object(options: list[Json]) -> Json:
+    """A source of any kind: all their fields, and rules for those that each needs."""
     kinds = {option["properties"]["kind"]["enum"][0]: option for option in options}
     properties = {name: each for option in reversed(options) for name, each in option["properties"].items()}
     properties["kind"] = {
@@ -143,4 +163,10 @@ def _one_object(options: list[Json]) -> Json:
         "enum": [*kinds, "configMap", "secret"],
         "description": " ".join(f"{kind}: {option['description']}" for kind, option in kinds.items()),
     }
-    return {"type": "object", "required": ["kind"], "properties": properties}
+    rules = [
+        {"rule": f"self.kind != '{kind}' || has(self.{name})", "message": f"a {kind} source needs {name}"}
+        for kind, option in kinds.items()
+        for name in option["required"]
+        if name != "kind"
+    ]
+    return {"type": "object", "required": ["kind"], "properties": properties, "x-kubernetes-validations": rules}

@@ -71,6 +71,7 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
             _stop_on_signals(stopping)
             stopping.wait(_RETRY_SECONDS)
     finally:
+        _log.info("stopping")
         controller.queue.stop(_GRACE_SECONDS)
         lease.release()
         sessions.checkouts.close()

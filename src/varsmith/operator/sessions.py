@@ -17,7 +17,7 @@ from varsmith.stacks.session import Session
 from varsmith.versions.keys import Keyring
 
 # All that git may see of the operator's environment.
-_LENT = ("PATH", "HOME", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTPS_PROXY", "NO_PROXY")
+_LENT = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTPS_PROXY", "NO_PROXY")
 _CHECKOUT_INTERVALS = 12
 
 
@@ -39,8 +39,6 @@ class Sessions:
         self.checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
         self._environ = {name: text for name, text in environ.items() if name.upper() in _LENT}
         self._environ["VARSMITH_ACTOR"] = "operator"
-        if settings.allowed_addresses:  # an allowed host could otherwise send git to any other
-            self._environ["GIT_CONFIG_PARAMETERS"] = "'http.followRedirects=false'"
 
     @contextmanager
     def open(self, stack: Stack, project: Project) -> Iterator[Session]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import asyncio
+import signal
 from itertools import repeat
 from pathlib import Path
 from threading import Event
@@ -19,12 +19,12 @@ from varsmith.targets.job import JOB_LABEL
 
 async def watch(kube: Kube, controller: Controller, namespaces: list[str], started: Event, stopping: Event) -> None:
     """Until SIGTERM or SIGINT."""
-    registry, stop = kopf.OperatorRegistry(), asyncio.Event()
+    registry = kopf.OperatorRegistry()
 
     @kopf.on.startup(registry=registry)
     async def start(**_: Any) -> None:
         if stopping.is_set():  # the signal came just before kopf began to listen for it
-            stop.set()
+            signal.raise_signal(signal.SIGTERM)
 
     @kopf.on.login(registry=registry)
     def log_in(**_: Any) -> kopf.ConnectionInfo:
@@ -67,7 +67,6 @@ async def watch(kube: Kube, controller: Controller, namespaces: list[str], start
         clusterwide=not namespaces,
         namespaces=namespaces,
         ready_flag=started,
-        stop_flag=stop,
     )
 
 

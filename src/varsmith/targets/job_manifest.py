@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import posixpath
 import shlex
+from urllib.parse import urlsplit
 
 from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, Json
 from varsmith.formats.generated import write_var_file
@@ -68,7 +69,7 @@ class JobManifest:
             settings = {"secret_suffix": state_name, "namespace": namespace, "in_cluster_config": True}
             path = self.mount("backend.tf.json", write_json({"terraform": {"backend": {"kubernetes": settings}}}))
             self.setup.append(f"cp {path} varsmith_backend.tf.json")
-        self.tasks = list_tasks(goal, delivery.evaluation, delivery.session, places, {})
+        self.tasks = list_tasks(goal, delivery.evaluation, delivery.session, places, {}, spec.engine)
         self.launchers = {task.name: self.mount(f"{task.name}.sh", self._launcher(task, places)) for task in self.tasks}
         for name, text in (entry for task in self.tasks for entry in task.env.items()):
             if len(f"{name}={text}".encode()) > _MAX_ENVIRONMENT_ENTRY:
@@ -98,18 +99,24 @@ class JobManifest:
                 self.mount(f"module/{file.name}", file.content)
             return [*lines, f"cp -RL {_INPUT}/module/. .", "chmod -R u+w ."]
         credentials = git_credentials(reference.git, self.delivery.session, self.delivery.stack.namespace)
-        git = ["git"]
+        git, url = ["git"], urlsplit(module.checkout.url)
         if "password" in credentials:
             for name in ("username", "password"):
                 path = self.mount(f"git/{name}", credentials.get(name, "git").strip())
                 lines.append(f'export VARSMITH_GIT_{name.upper()}="$(cat {path})"')
-            git += ["-c", f"credential.helper={CREDENTIAL_HELPER}"]
+            # For this host alone, wherever it redirects.
+            git += ["-c", f"credential.{url.scheme}://{url.netloc.rpartition('@')[2]}.helper={CREDENTIAL_HELPER}"]
         if "identity" in credentials:
             identity, hosts = (
-                self.mount(f"git/{n}", credentials.get(n, "").strip() + "\n") for n in ("identity", "known_hosts")
+                self.mount(f"git/{name}", credentials.get(name, "").strip().replace("\r\n", "\n") + "\n")
+                for name in ("identity", "known_hosts")
             )
-            lines += [f"cp {identity} /tmp/identity", "chmod 600 /tmp/identity"]
-            git += ["-c", f"core.sshCommand=ssh -i /tmp/identity -o IdentitiesOnly=yes -o UserKnownHostsFile={hosts}"]
+            lines += [
+                f"cp {identity} /tmp/identity",
+                "chmod 600 /tmp/identity",
+            ]  # ssh refuses a key that a group can read
+            options = f"-i /tmp/identity -o IdentitiesOnly=yes -o BatchMode=yes -o UserKnownHostsFile={hosts}"
+            git += ["-c", f"core.sshCommand=ssh {options}"]
         fetch = [*git, "fetch", "--quiet", "--depth=1", "--", module.checkout.url, module.checkout.commit]
         return [*lines, "git init --quiet", shlex.join(fetch), "git checkout --quiet FETCH_HEAD"]
 

@@ -177,16 +177,17 @@ class SecretTarget(SharedTarget):
             else:
                 claims.pop(name, None)
                 data.pop(name, None)
-        metadata: Json = {
-            "name": self.spec.name,
-            "annotations": {self.annotation: write_claims(claims)} if claims else {},
-        }
-        if self.secret:
-            metadata["resourceVersion"] = self._hand_over(actions)  # so that nobody's write in between is lost
-        # An empty `data` would be ours as a whole, and the next apply could take released keys away with it.
+        metadata: Json = {"name": self.spec.name}
+        # An empty map would be ours as a whole, and a later apply could take others' entries away with it.
         body = {"metadata": metadata} | ({"data": data} if data else {})
-        # Where there was no Secret to compare with, only the lack of force tells of a rival for the same key.
-        self.kube.apply(SECRET, self.namespace, body, self.manager, force=self.secret is not None)
+        if claims:
+            metadata["annotations"] = {self.annotation: write_claims(claims)}
+        # Both ways fail with 409 if someone has written since we read.
+        if self.secret:
+            metadata["resourceVersion"] = self._hand_over(actions)
+            self.kube.apply(SECRET, self.namespace, body, self.manager)
+        else:
+            self.kube.create(SECRET, self.namespace, body, self.manager)
 
     def _hand_over(self, actions: Mapping[str, str]) -> str:
         """What an apply cannot do: delete a key that others manage, keep one that we drop, or end another's claim."""

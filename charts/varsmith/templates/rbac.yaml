@@ -1,0 +1,39 @@
+{{- define "varsmith.rules.served" -}}
+- {apiGroups: [varsmith.dev], resources: [varstacks], verbs: [get, list, watch, patch]}  # patch: the finalizer
+- {apiGroups: [varsmith.dev], resources: [varstacks/status], verbs: [patch]}
+- {apiGroups: [varsmith.dev], resources: [varlayers], verbs: [list, watch]}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
+# Sources, targets, the store, and Jobs' input.
+- {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, update, patch, delete]}
+- {apiGroups: [""], resources: [events], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update, delete]}  # each stack's lock
+- {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+{{- if .Values.rights.jobs }}
+- {apiGroups: [batch], resources: [jobs], verbs: [get, create, delete]}
+{{- end }}
+{{- if .Values.rights.notify }}
+- {apiGroups: [infra.contrib.fluxcd.io, tf.galleybytes.com], resources: [terraforms], verbs: [patch]}
+{{- end }}
+{{- end }}
+
+{{- define "varsmith.rules.home" -}}
+# Kubernetes cannot limit `create` by name.
+- {apiGroups: [""], resources: [secrets], verbs: [create]}
+- {apiGroups: [""], resources: [secrets], resourceNames: [varsmith-key], verbs: [get]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [varsmith-operator], verbs: [get, update, delete]}
+{{- end -}}
+
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{- include "varsmith.metadata" . | nindent 2 }}
+{{- $subject := dict "name" .Release.Name "namespace" .Release.Namespace }}
+{{- $name := printf "%s:%s" .Release.Namespace .Release.Name }}
+{{- $served := include "varsmith.rules.served" . }}
+{{- range .Values.namespaces | default (list "") }}
+{{- include "varsmith.grant" (dict "root" $ "name" $name "namespace" . "rules" $served "subject" $subject) }}
+{{- end }}
+{{- if .Values.namespaces }}
+{{- $home := include "varsmith.rules.home" . }}
+{{- include "varsmith.grant" (dict "root" $ "name" (print $name ":home") "namespace" .Release.Namespace "rules" $home "subject" $subject) }}
+{{- end }}

@@ -1,0 +1,42 @@
+image:
+  # No image is published. Build one from the Dockerfile, and push it to a registry of yours.
+  repository: varsmith
+  tag: ""  # default: the chart's appVersion
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# The namespaces to serve, each through a Role. Empty: all of them, through a ClusterRole.
+namespaces: []
+
+# Namespaces that get the ServiceAccount varsmith-runner, which lets a job target keep its state in the cluster.
+runnerNamespaces: []
+
+# Globs of HOST or HOST:PORT that manifests may name for targets, Vault and git. Empty: any.
+allowedAddresses: []
+
+# false withholds the right that the feature needs.
+rights:
+  jobs: true  # to create and delete Jobs, for the job target
+  notify: true  # to patch tofu-controller's and GalleyBytes' Terraform resources, for a secret target's notify
+
+replicas: 2  # one leads, and the others stand by
+interval: 5m
+workers: 4
+verbose: false
+
+# Probes and metrics. In an IPv6 cluster, the host is "[::]".
+listen: {host: "", port: 8080}
+
+resources:
+  requests: {cpu: 100m, memory: 256Mi}
+  limits: {memory: 512Mi}
+scratchSize: 2Gi  # for git checkouts
+
+# For a proxy (HTTPS_PROXY, NO_PROXY) or a private CA (SSL_CERT_FILE, GIT_SSL_CAINFO).
+env: []
+volumes: []
+volumeMounts: []
+
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
