@@ -8,6 +8,12 @@ from contextlib import contextmanager
 from tests.servers.coder import CoderServer
 from tests.servers.hcp import HcpServer
 from tests.servers.hcp_spec import SPEC, violations
+from varsmith.manifest.project import load_project
+from varsmith.module.engine import find_engine
+from varsmith.stacks.session import Session
+from varsmith.sync.applying import apply_stacks
+from varsmith.sync.planning import plan_stacks
+from varsmith.targets.base import Intent
 
 
 def _stay_local(work):
@@ -86,3 +92,12 @@ def killed(work, server, method, path):
     with work.start("apply", "--auto-approve") as process:
         output = process.communicate(timeout=120)
     assert process.returncode < 0, output
+
+
+def reconciled(work):
+    """One pass as the operator makes it, which neither waits nor starts again what has failed. The stack's outcome."""
+    session = Session(dict(os.environ), find_engine(None, os.environ), load_project([work / "varsmith.yaml"]))
+    with session.cleanup:
+        plan = plan_stacks(list(session.project.stacks.values()), session, Intent(retry=False, waits=False))
+        (result,) = apply_stacks(plan.stacks, session)
+    return result.outcome

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from tests.services import applied, hidden, killed, lose_store, planned, serving_coder
+from tests.services import applied, hidden, killed, lose_store, planned, reconciled, serving_coder
 from tests.support import stack, variables
 
 MODULE = {"names": "type = list(string);default = []", "size": 'default = "small"'}
@@ -191,6 +191,18 @@ def test_provisioner_tags_are_kept_unless_others_are_declared(work, coder):
     app(work, tags={"zone": "south"})
     work.apply()
     assert (len(versions(coder)), coder.active("dev").tags["zone"]) == (4, "south")
+
+
+@pytest.mark.parametrize("exists", [False, True])
+@pytest.mark.parametrize("outcome", ["unchanged", "failed"])
+def test_a_caller_that_does_not_wait_comes_back_to_the_same_import(work, coder, exists, outcome):
+    if exists:
+        coder.push("dev", {"main.tf": ""})
+    if outcome == "failed":
+        coder.fail_next_import("Error: no such image")
+    app(work)
+    first, *_, last = (reconciled(work) for _ in range(4))
+    assert (first, last, len(coder.versions)) == ("pending", outcome, 1 + exists)
 
 
 def test_activate_false_imports_and_leaves_the_rest_to_a_person(work, coder):

@@ -237,3 +237,25 @@ def test_exec_remote_gives_local_commands_what_can_be_read(work, hcp):
     assert values == {"zones": ["a"]}
     assert sorted(environment) == ["AWS_X_REGION", "TF_CLI_ARGS_console", "TF_CLI_ARGS_import"]
     assert "the sensitive AWS_X_SECRET, key" in error
+
+
+def test_validation_sees_the_workspaces_values_and_passes_over_unreadable_ones(work, hcp):
+    rule = 'validation {;condition = var.{} != "bad";error_message = "Not that.";}'
+    module(work, hcp, a=rule.replace("{}", "a"), key=rule.replace("{}", "key"))
+    hcp.set_variable("prod", "key", "bad", sensitive=True)
+    hcp.set_variable("prod", "a", "bad")
+    assert problems(work, code=1) == ["error validation"]
+    hcp.set_variable("prod", "a", "good")
+    assert problems(work) == []
+
+
+def test_the_engines_console_gets_the_workspaces_values(work):
+    with serving_hcp(work, tls=True, cookies=False, conform=False) as hcp:
+        module(work, hcp, "remote", zones="type = list(string)")
+        hcp.set_variable("prod", "zones", '["north", "south"]', hcl=True)
+        login = work.write("login.tfrc", f'credentials "{hcp.host}" {{ token = "{hcp.token}" }}')
+        work.setenv(SSL_CERT_FILE=hcp.ca_file, TF_CLI_CONFIG_FILE=login, TFE_ADDRESS=None, TFE_TOKEN=None)
+        work.spawn("exec", "--", "tofu", "init")
+        with work.write("question", "var.zones[1]\n").open() as question:
+            answer = work.spawn("exec", "--remote", "--", "tofu", "console", stdin=question)
+        assert '"south"' in answer.out

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.services import applied, killed, lose_store, planned, serving_hcp, workspace
+from tests.services import applied, killed, lose_store, planned, reconciled, serving_hcp, workspace
 from tests.support import stack
 
 
@@ -93,6 +93,14 @@ def test_a_run_that_waits_for_a_person_says_so_and_is_picked_up_again(work, hcp)
     assert "has not ended" in error
     hcp.runs[0].ahead = ["applied"]
     assert (applied(work, hcp), statuses(hcp), planned(work)) == ([], ["applied"], {})
+
+
+@pytest.mark.parametrize(("stops_at", "outcome"), [(None, "unchanged"), ("errored", "failed")])
+def test_a_caller_that_does_not_wait_comes_back_to_the_same_run(work, hcp, stops_at, outcome):
+    hcp.workspaces["prod"].run_outcome = stops_at
+    app(work, {"a": "1"})
+    first, *_, last = (reconciled(work) for _ in range(6))
+    assert (first, last, len(hcp.runs)) == ("pending", outcome, 1)
 
 
 def test_an_organization_token_is_told_that_it_cannot_start_runs(work, hcp):

@@ -349,6 +349,14 @@ def test_deletion_policy_deletes_within_the_last_bounds(work, hcp, removed):
     assert owners(hcp) == {"kept": None}
 
 
+def test_prune_false_holds_back_a_removal_made_in_the_same_change(work, hcp):
+    app(work, {"a": 1}, deletionPolicy="delete")
+    work.apply()
+    work.manifests(stack(deletionPolicy="delete", policy={"prune": False}))
+    work.apply()
+    assert owners(hcp) == {"a": None}
+
+
 @pytest.mark.filterwarnings("ignore:`verify=<str>` is deprecated")
 def test_the_pytfe_sdk_and_varsmith_read_each_others_variables(work):
     with serving_hcp(work, conform=False) as hcp:

@@ -44,8 +44,9 @@ class SharedTarget(Target):
     def policy_locator(self) -> dict[str, Any]:
         """The bounds as they stand, which must still hold once the manifest has dropped the target."""
         rules = rules_for(self.delivery.evaluation, self.entry, Rules("", ""))
-        include = None if rules.include is None else list(rules.include)
-        return {"policy": {"include": include, "exclude": list(rules.exclude), "prune": rules.prune}}
+        bounds = {"include": rules.include, "exclude": rules.exclude or None, "prune": None if rules.prune else False}
+        # A default is left out, so that it cannot override a bound that the stack sets later.
+        return {"policy": {name: bound for name, bound in bounds.items() if bound is not None}}
 
     def plan(self) -> list[Change]:
         self.items = self.wanted() if self.deletes is None else {}
