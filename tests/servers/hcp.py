@@ -2,105 +2,31 @@
 
 import itertools
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from http import HTTPStatus
 from urllib.parse import urlencode
 
-from tests.servers.http import Refusal, Server, now, route
-
-API = "/api/v2"
-TEXT = (str, type(None))
-VARIABLE_FIELDS = {"key": str, "value": TEXT, "description": TEXT, "category": str, "hcl": bool, "sensitive": bool}
-VARSET_FIELDS = {"name": str, "description": TEXT, "global": bool, "priority": bool}
-RUN_FIELDS = {"message": str, "variables": list, "target-addrs": list, "replace-addrs": list} | dict.fromkeys(
-    ("plan-only", "auto-apply", "is-destroy", "refresh", "refresh-only", "allow-empty-apply", "save-plan"), bool
+from tests.servers.hcp_documents import (
+    API,
+    VARIABLE_FIELDS,
+    attributes_of,
+    data_of,
+    invalid,
+    link_to,
+    named,
+    resource,
+    searched,
+    show_variable,
+    type_of,
+    withheld,
 )
+from tests.servers.hcp_objects import Project, Variable, Varset, Workspace
+from tests.servers.hcp_routes import RunRoutes, VarsetRoutes
+from tests.servers.http import Refusal, Server, route
 
 
-@dataclass
-class Variable:
-    key: str
-    value: str = ""
-    category: str = "terraform"
-    hcl: bool = False
-    sensitive: bool = False
-    description: str | None = None
-    id: str = ""
-    version_id: str = ""
-    created_at: str = field(default_factory=now)
-
-
-@dataclass(eq=False)
-class Project:
-    id: str
-    name: str
-
-
-@dataclass(eq=False)
-class Holder:
-    id: str
-    name: str
-    variables: dict = field(default_factory=dict, repr=False)  # by (key, category)
-
-
-@dataclass(eq=False, kw_only=True)
-class Workspace(Holder):
-    kind = "workspaces"
-    project: Project
-    execution_mode: str = "remote"
-    auto_apply: bool = False
-    terraform_version: str = "1.11.4"
-    tags: tuple = ()
-    tag_bindings: dict = field(default_factory=dict)
-    run_outcome: str | None = None  # the status at which its runs stop after planning, such as "errored"
-    forbidden: bool = False  # the token may not see it, which the API reports as absence
-    outputs: list | None = None
-    runs: list = field(default_factory=list, repr=False)
-
-
-@dataclass(eq=False, kw_only=True)
-class Varset(Holder):
-    kind = "varsets"
-    description: str | None = ""
-    is_global: bool = False
-    priority: bool = False
-    parent: Project | None = None  # None: the organization owns it
-    workspaces: set = field(default_factory=set)
-    projects: set = field(default_factory=set)
-
-    def rank(self, workspace):
-        """Its place in a run's precedence, 1 being strongest and 8 the workspace; None if it does not apply."""
-        if self.parent and self.parent is not workspace.project:
-            return None
-        ranks = []
-        if self.is_global:
-            ranks.append(1 if self.priority else 13)
-        if workspace.project in self.projects:
-            ranks.append((4 if self.parent else 2) if self.priority else (10 if self.parent else 12))
-        if workspace in self.workspaces:
-            ranks.append((5 if self.parent else 3) if self.priority else (9 if self.parent else 11))
-        return min(ranks, default=None)
-
-
-@dataclass(eq=False)
-class Run:
-    id: str
-    workspace: Workspace
-    message: str
-    plan_only: bool
-    auto_apply: bool
-    variables: list  # the run's own
-    values: dict  # what the workspace and its sets held when it was queued
-    ahead: list  # the statuses that later polls will see
-    status: str = "pending"
-
-    @property
-    def confirmable(self):
-        return self.status == "planned" and not self.ahead
-
-
-class HcpServer(Server):
+class HcpServer(VarsetRoutes, RunRoutes, Server):
     content_type = "application/vnd.api+json"
 
     def __init__(self, organization="acme", token="test.atlasv1.user", *, rate_limit=None, cookies=True, **options):
@@ -128,14 +54,14 @@ class HcpServer(Server):
 
     def add_workspace(self, name, project="Default Project", **settings):
         with self.lock:
-            workspace = Workspace(self._id("ws"), name, project=_named(self.projects, project), **settings)
+            workspace = Workspace(self._id("ws"), name, project=named(self.projects, project), **settings)
             return self._register(workspace, self.workspaces)
 
     def add_varset(self, name, *, workspaces=(), projects=(), parent=None, **settings):
         with self.lock:
-            varset = Varset(self._id("varset"), name, parent=_named(self.projects, parent), **settings)
-            varset.workspaces = {_named(self.workspaces, each) for each in workspaces}
-            varset.projects = {_named(self.projects, each) for each in projects}
+            varset = Varset(self._id("varset"), name, parent=named(self.projects, parent), **settings)
+            varset.workspaces = {named(self.workspaces, each) for each in workspaces}
+            varset.projects = {named(self.projects, each) for each in projects}
             return self._register(varset, self.varsets)
 
     def set_variable(self, holder, key, value=None, *, category="terraform", **attributes):
@@ -155,12 +81,12 @@ class HcpServer(Server):
         with self.lock:
             documents = []
             for name, value in outputs.items():
-                kind = {list: "array", dict: "object", type(None): "null"}.get(type(value)) or _type_of(value)
+                kind = {list: "array", dict: "object", type(None): "null"}.get(type(value)) or type_of(value)
                 attributes = {"name": name, "sensitive": name in sensitive, "type": kind, "value": value}
-                attributes["detailed-type"] = (types or {}).get(name) or _type_of(value)
-                document = _resource("state-version-outputs", self._id("wsout"), attributes)
+                attributes["detailed-type"] = (types or {}).get(name) or type_of(value)
+                document = resource("state-version-outputs", self._id("wsout"), attributes)
                 documents.append(self._objects.setdefault(document["id"], document))
-            _named(self.workspaces, workspace).outputs = documents
+            named(self.workspaces, workspace).outputs = documents
 
     def confirm_run(self, run):
         with self.lock:
@@ -180,7 +106,7 @@ class HcpServer(Server):
     def effective(self, workspace, category="terraform"):
         """The values that a remote run would take from the workspace and its sets."""
         with self.lock:
-            winners = self._winners(_named(self.workspaces, workspace))
+            winners = self._winners(named(self.workspaces, workspace))
             return {each.key: each.value for _, each in winners if each.category == category}
 
     # Transport
@@ -218,7 +144,7 @@ class HcpServer(Server):
     @route("GET", API + "/organizations/{}/entitlement-set")
     def _entitlements(self, request, organization):
         self._enter(organization)
-        return 200, {"data": _resource("entitlement-sets", "org-1", {"operations": True, "state-storage": True})}
+        return 200, {"data": resource("entitlement-sets", "org-1", {"operations": True, "state-storage": True})}
 
     # Projects and workspaces
 
@@ -226,8 +152,8 @@ class HcpServer(Server):
     def _list_projects(self, request, organization):
         self._enter(organization)
         names = [name for name in request.query.get("filter[names]", "").lower().split(",") if name]
-        found = [each for each in _search(request, self.projects.values()) if not names or each.name.lower() in names]
-        return self._page(request, found, lambda each: _resource("projects", each.id, {"name": each.name}))
+        found = [each for each in searched(request, self.projects.values()) if not names or each.name.lower() in names]
+        return self._page(request, found, lambda each: resource("projects", each.id, {"name": each.name}))
 
     @route("GET", API + "/organizations/{}/workspaces")
     def _list_workspaces(self, request, organization):
@@ -241,7 +167,7 @@ class HcpServer(Server):
         }
         found = [
             each
-            for each in _search(request, self.workspaces.values(), "search[name]")
+            for each in searched(request, self.workspaces.values(), "search[name]")
             if not each.forbidden
             and fnmatchcase(each.name, query.get("search[wildcard-name]", "*"))
             and query.get("filter[project][id]", each.project.id) == each.project.id
@@ -263,14 +189,14 @@ class HcpServer(Server):
     @route("GET", API + "/workspaces/{}/(?:effective-)?tag-bindings")
     def _tag_bindings(self, request, id):
         pairs = self._find(Workspace, id).tag_bindings.items()
-        return 200, {"data": [_resource("tag-bindings", f"tb-{k}", {"key": k, "value": v}) for k, v in pairs]}
+        return 200, {"data": [resource("tag-bindings", f"tb-{k}", {"key": k, "value": v}) for k, v in pairs]}
 
     @route("GET", API + "/workspaces/{}/current-state-version-outputs")
     def _list_outputs(self, request, id):
         outputs = self._find(Workspace, id).outputs
         if outputs is None:
             raise Refusal(404)
-        return 200, {"data": [each | {"attributes": _withhold(each["attributes"])} for each in outputs]}
+        return 200, {"data": [each | {"attributes": withheld(each["attributes"])} for each in outputs]}
 
     @route("GET", API + "/state-version-outputs/{}")
     def _read_output(self, request, id):
@@ -286,21 +212,21 @@ class HcpServer(Server):
             "tag-names": list(workspace.tags),
             "permissions": dict.fromkeys(("can-queue-run", "can-read-variable", "can-update-variable"), True),
         }
-        organization, project = _link("organizations", self.organization), _link("projects", workspace.project.id)
-        current = [{"current-run": _link("runs", run.id)} for run in workspace.runs if not run.plan_only][-1:]
+        organization, project = link_to("organizations", self.organization), link_to("projects", workspace.project.id)
+        current = [{"current-run": link_to("runs", run.id)} for run in workspace.runs if not run.plan_only][-1:]
         related = dict(*current, organization=organization, project=project)
-        return _resource("workspaces", workspace.id, attributes, **related)
+        return resource("workspaces", workspace.id, attributes, **related)
 
     # Variables, of workspaces and of sets
 
     @route("GET", API + "/workspaces/{}/vars")
     def _list_variables(self, request, id):
         workspace = self._find(Workspace, id)
-        return 200, {"data": [_show_variable(workspace, each) for each in workspace.variables.values()]}
+        return 200, {"data": [show_variable(workspace, each) for each in workspace.variables.values()]}
 
     @route("GET", API + "/workspaces/{}/all-vars")
     def _list_winners(self, request, id):
-        documents = [_show_variable(*pair) for pair in self._winners(self._find(Workspace, id))]
+        documents = [show_variable(*pair) for pair in self._winners(self._find(Workspace, id))]
         for document in documents:
             del document["attributes"]["version-id"]
         return 200, {"data": documents}
@@ -308,33 +234,33 @@ class HcpServer(Server):
     @route("GET", API + "/varsets/{}/relationships/vars")
     def _list_set_variables(self, request, id):
         varset = self._find(Varset, id)
-        return self._page(request, list(varset.variables.values()), lambda each: _show_variable(varset, each))
+        return self._page(request, list(varset.variables.values()), lambda each: show_variable(varset, each))
 
     @route("POST", API + "/workspaces/{}/vars")
     @route("POST", API + "/varsets/{}/relationships/vars")
     def _create_variable(self, request, id):
         holder = self._addressed(request, id)
-        variable = self._checked(holder, _attributes(_data(request), "vars", VARIABLE_FIELDS))
-        return 201, {"data": _show_variable(holder, self._store(holder, variable))}
+        variable = self._checked(holder, attributes_of(data_of(request), "vars", VARIABLE_FIELDS))
+        return 201, {"data": show_variable(holder, self._store(holder, variable))}
 
     @route("GET", API + "/workspaces/{}/vars/{}")
     @route("GET", API + "/varsets/{}/relationships/vars/{}")
     def _read_variable(self, request, id, variable_id):
-        return 200, {"data": _show_variable(*self._find_variable(request, id, variable_id))}
+        return 200, {"data": show_variable(*self._find_variable(request, id, variable_id))}
 
     @route("PATCH", API + "/workspaces/{}/vars/{}")
     @route("PATCH", API + "/varsets/{}/relationships/vars/{}")
     def _update_variable(self, request, id, variable_id):
         holder, old = self._find_variable(request, id, variable_id)
-        if _data(request).get("id", None if self.require_patch_id else variable_id) != variable_id:
-            raise _invalid("data.id must be the id of the variable")
-        variable = self._checked(holder, _attributes(_data(request), "vars", VARIABLE_FIELDS), old)
-        return 200, {"data": _show_variable(holder, self._store(holder, variable, old))}
+        if data_of(request).get("id", None if self.require_patch_id else variable_id) != variable_id:
+            raise invalid("data.id must be the id of the variable")
+        variable = self._checked(holder, attributes_of(data_of(request), "vars", VARIABLE_FIELDS), old)
+        return 200, {"data": show_variable(holder, self._store(holder, variable, old))}
 
     @route("PATCH", API + "/workspaces/{}/relationships/vars")
     def _update_variables(self, request, id):
-        for data in _data(request, list):  # nothing promises that a batch is atomic
-            attributes = _attributes(data, "vars", VARIABLE_FIELDS)
+        for data in data_of(request, list):  # nothing promises that a batch is atomic
+            attributes = attributes_of(data, "vars", VARIABLE_FIELDS)
             holder, old = self._find_variable(request, id, data.get("id"))
             self._store(holder, self._checked(holder, attributes, old), old)
         return 204, None
@@ -351,22 +277,22 @@ class HcpServer(Server):
         new = replace(old or Variable("", category=""), **attributes)
         new.value = new.value or ""  # so a client that echoes a withheld value back wipes the secret
         if not new.key:
-            raise _invalid("Key can't be blank")
+            raise invalid("Key can't be blank")
         if new.category not in ("terraform", "env"):
-            raise _invalid("Category is not included in the list")
+            raise invalid("Category is not included in the list")
         for name, size, limit in (
             ("Key", len(new.key), 128),
             ("Description", len(new.description or ""), 512),
             ("Value", len(new.value.encode()), 262_144),
         ):
             if size > limit:
-                raise _invalid(f"{name} is too long (maximum is {limit})")
+                raise invalid(f"{name} is too long (maximum is {limit})")
         if old and old.sensitive:
             for name in ["key", "category", "hcl", "sensitive"] + ["description"] * self.freeze_sensitive_descriptions:
                 if getattr(new, name) != getattr(old, name):
-                    raise _invalid(f"{name.capitalize()} cannot be changed on a sensitive variable")
+                    raise invalid(f"{name.capitalize()} cannot be changed on a sensitive variable")
         if holder.variables.get((new.key, new.category), old) is not old:
-            raise _invalid("Key has already been taken")
+            raise invalid("Key has already been taken")
         if isinstance(holder, Varset) and holder.is_global:
             self._refuse_global_collisions(holder, [(new.key, new.category)])
         return new
@@ -374,7 +300,7 @@ class HcpServer(Server):
     def _refuse_global_collisions(self, varset, identities):
         for other in self.varsets.values():
             if other.is_global and other.id != varset.id and any(each in other.variables for each in identities):
-                raise _invalid(f"Key conflicts with a variable of the global set {other.name}")
+                raise invalid(f"Key conflicts with a variable of the global set {other.name}")
 
     def _store(self, holder, variable, old=None):
         if old and (old.key, old.category) != (variable.key, variable.category):
@@ -393,149 +319,6 @@ class HcpServer(Server):
             for identity, variable in holder.variables.items():
                 winners.setdefault(identity, (holder, variable))
         return winners.values()
-
-    # Variable sets
-
-    @route("GET", API + "/organizations/{}/varsets")
-    def _list_varsets(self, request, organization):
-        self._enter(organization)
-        return self._page(request, _search(request, self.varsets.values()), self._show_varset)
-
-    @route("GET", API + "/workspaces/{}/varsets")
-    def _list_workspace_varsets(self, request, id):
-        workspace = self._find(Workspace, id)
-        found = [each for each in self.varsets.values() if each.rank(workspace)]
-        return self._page(request, _search(request, found), self._show_varset)
-
-    @route("GET", API + "/projects/{}/varsets")
-    def _list_project_varsets(self, request, id):
-        project = self._find(Project, id)
-        found = [each for each in self.varsets.values() if each.is_global or project in each.projects]
-        return self._page(request, _search(request, found), self._show_varset)
-
-    @route("GET", API + "/varsets/{}")
-    def _read_varset(self, request, id):
-        return 200, {"data": self._show_varset(self._find(Varset, id))}
-
-    @route("POST", API + "/organizations/{}/varsets")
-    def _create_varset(self, request, organization):
-        self._enter(organization)
-        varset, parent = Varset(self._id("varset"), ""), _related(_data(request), "parent")
-        if parent and parent != _link("organizations", organization):
-            (varset.parent,) = self._linked([parent], "projects")
-        return 201, {"data": self._show_varset(self._edit_varset(varset, _data(request)))}
-
-    @route("PATCH", API + "/varsets/{}")
-    def _update_varset(self, request, id):
-        return 200, {"data": self._show_varset(self._edit_varset(self._find(Varset, id), _data(request)))}
-
-    @route("DELETE", API + "/varsets/{}")
-    def _delete_varset(self, request, id):
-        varset = self._find(Varset, id)
-        del self.varsets[varset.name], self._objects[id]
-        return 204, None
-
-    @route("POST", API + "/varsets/{}/relationships/(workspaces|projects)")
-    @route("DELETE", API + "/varsets/{}/relationships/(workspaces|projects)")
-    def _attach(self, request, id, kind):
-        varset = self._find(Varset, id)
-        linked, attached = self._linked(_data(request, list), kind, varset.parent), getattr(varset, kind)
-        setattr(varset, kind, attached | linked if request.method == "POST" else attached - linked)
-        return 204, None
-
-    def _edit_varset(self, varset, data):
-        # A draft takes the changes first, so that a refused request leaves the set as it was.
-        attributes = _attributes(data, "varsets", VARSET_FIELDS)
-        changes = {"is_global" if name == "global" else name: value for name, value in attributes.items()}
-        for kind in ("workspaces", "projects"):
-            if (links := _related(data, kind)) is not None:
-                changes[kind] = self._linked(links, kind, varset.parent)
-        draft = replace(varset, variables=dict(varset.variables), **changes)
-        if not draft.name:
-            raise _invalid("Name can't be blank")
-        if self.varsets.get(draft.name, varset) is not varset:
-            raise _invalid("Name has already been taken")
-        if draft.is_global and draft.parent:
-            raise _invalid("A set that a project owns cannot be global")
-        if draft.is_global and not varset.is_global:
-            self._refuse_global_collisions(draft, draft.variables)
-        added = []
-        for each in _related(data, "vars") or []:
-            added.append(variable := self._checked(draft, _attributes(each, "vars", VARIABLE_FIELDS)))
-            draft.variables[variable.key, variable.category] = variable
-        self.varsets.pop(varset.name, None)
-        vars(varset).update(changes)
-        for variable in added:
-            self._store(varset, variable)
-        return self._register(varset, self.varsets)
-
-    def _linked(self, links, kind, parent=None):
-        if not isinstance(links, list) or any(not isinstance(e, dict) or e.get("type") != kind for e in links):
-            raise _invalid(f"expected a list of {kind}")
-        found = {self._find(Workspace if kind == "workspaces" else Project, link.get("id")) for link in links}
-        if parent and any(getattr(each, "project", each) is not parent for each in found):
-            raise _invalid("A set that a project owns applies only inside that project")
-        return found
-
-    def _show_varset(self, varset):
-        attributes = {"name": varset.name, "description": varset.description}
-        attributes |= {"global": varset.is_global, "priority": varset.priority, "var-count": len(varset.variables)}
-        attributes |= {"workspace-count": len(varset.workspaces), "project-count": len(varset.projects)}
-        organization = _link("organizations", self.organization)
-        return _resource(
-            "varsets",
-            varset.id,
-            attributes,
-            organization=organization,
-            parent=_link("projects", varset.parent.id) if varset.parent else organization,
-            vars=[_link("vars", each.id) for each in varset.variables.values()],
-            workspaces=[_link("workspaces", id) for id in sorted(each.id for each in varset.workspaces)],
-            projects=[_link("projects", id) for id in sorted(each.id for each in varset.projects)],
-        )
-
-    # Runs
-
-    @route("POST", API + "/runs")
-    def _create_run(self, request):
-        if request.headers["Authorization"] != f"Bearer {self.token}":
-            raise Refusal(404)
-        attributes = _attributes(_data(request), "runs", RUN_FIELDS)
-        (workspace,) = self._linked([_related(_data(request), "workspace")], "workspaces")
-        if workspace.execution_mode == "local":
-            raise _invalid("Remote runs are not allowed in a workspace that executes locally")
-        plan_only, auto_apply = attributes.get("plan-only", False), attributes.get("auto-apply", workspace.auto_apply)
-        if workspace.run_outcome or plan_only:
-            ahead = ["planning", workspace.run_outcome or "planned_and_finished"]
-        else:  # a run that applies by itself passes through `planned` too, without being confirmable
-            ahead = ["planning", "planned", *(["applying", "applied"] if auto_apply else [])]
-        message, variables = attributes.get("message", "Queued manually via the API"), attributes.get("variables", [])
-        run = Run(
-            self._id("run"), workspace, message, plan_only, auto_apply, variables, self.effective(workspace), ahead
-        )
-        self._objects[run.id] = run
-        self.runs.append(run)
-        workspace.runs.append(run)
-        return 201, {"data": _show_run(run)}
-
-    @route("GET", API + "/runs/{}")
-    def _poll_run(self, request, id):
-        run = self._find(Run, id)
-        if run.ahead:
-            run.status = run.ahead.pop(0)
-        return 200, {"data": _show_run(run)}
-
-    @route("GET", API + "/workspaces/{}/runs")
-    def _list_runs(self, request, id):
-        self.throttle("run lists", *self.run_list_limit)
-        operations = request.query.get("filter[operation]", "plan_and_apply").split(",")
-        runs = self._find(Workspace, id).runs[::-1]
-        runs = [run for run in runs if ("plan_only" if run.plan_only else "plan_and_apply") in operations]
-        return *self._page(request, runs, _show_run), {"X-RateLimit-Limit": self.run_list_limit[0]}
-
-    @route("POST", API + "/runs/{}/actions/apply")
-    def _apply_run(self, request, id):
-        self.confirm_run(self._find(Run, id))
-        return 202, None
 
     # Lookups and paging
 
@@ -586,70 +369,3 @@ class HcpServer(Server):
         meta |= {"total-pages": last, "total-count": len(items)}
         data = [show(each) for each in items[(number - 1) * size : number * size]]
         return 200, {"data": data, "links": links, "meta": {"pagination": meta}}
-
-
-def _named(by_name, thing):
-    return by_name[thing] if isinstance(thing, str) else thing
-
-
-def _search(request, things, parameter="q"):
-    text = request.query.get(parameter, "").lower()
-    return sorted((each for each in things if text in each.name.lower()), key=lambda each: each.name.lower())
-
-
-def _invalid(detail):
-    return Refusal(422, detail, title="invalid attribute")
-
-
-def _data(request, shape=dict):
-    if not isinstance(request.json, dict) or not isinstance(request.json.get("data"), shape):
-        raise Refusal(400, "the body must be a JSON:API document")
-    return request.json["data"]
-
-
-def _attributes(data, kind, fields):
-    if not isinstance(data, dict) or data.get("type") != kind:
-        raise _invalid(f"type must be {kind}")
-    attributes = data.get("attributes") or {}
-    for name, value in attributes.items():  # the service may drop a misspelt attribute, which would hide the slip
-        if not isinstance(value, fields.get(name, ())):
-            raise _invalid(f"{name} is not a writable attribute, or has the wrong type")
-    return attributes
-
-
-def _related(data, name):
-    return ((data.get("relationships") or {}).get(name) or {}).get("data")
-
-
-def _link(kind, id):
-    return {"type": kind, "id": id}
-
-
-def _resource(kind, id, attributes, **related):
-    relationships = {"relationships": {name: {"data": data} for name, data in related.items()}} if related else {}
-    return {"id": id, "type": kind, "attributes": attributes, **relationships}
-
-
-def _withhold(attributes):
-    return attributes | {"value": None} if attributes["sensitive"] else attributes
-
-
-def _show_variable(holder, variable):
-    attributes = {name: getattr(variable, name) for name in VARIABLE_FIELDS}
-    attributes |= {"version-id": variable.version_id, "created-at": variable.created_at}
-    return _resource("vars", variable.id, _withhold(attributes), configurable=_link(holder.kind, holder.id))
-
-
-def _show_run(run):
-    attributes = {"status": run.status, "message": run.message, "variables": run.variables}
-    attributes |= {"plan-only": run.plan_only, "auto-apply": run.auto_apply}
-    attributes["actions"] = {"is-confirmable": run.confirmable, "is-discardable": run.confirmable}
-    return _resource("runs", run.id, attributes, workspace=_link("workspaces", run.workspace.id))
-
-
-def _type_of(value):
-    if isinstance(value, dict):
-        return ["object", {key: _type_of(each) for key, each in value.items()}]
-    if isinstance(value, list):
-        return ["tuple", [_type_of(each) for each in value]]
-    return {str: "string", bool: "bool", int: "number", float: "number"}.get(type(value), "dynamic")
