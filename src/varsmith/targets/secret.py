@@ -69,7 +69,7 @@ class SecretTarget(SharedTarget):
         self.encoded: dict[str, str] = {}
 
     def locator(self) -> dict[str, Any]:
-        return {"secret": {"name": self.spec.name}}
+        return {"secret": {"name": self.spec.name} | self.policy_locator()}
 
     def wanted(self) -> Mapping[Key, tuple[Item, str]]:
         rules = self.rules()
