@@ -230,3 +230,27 @@ def test_unfamiliar_constructs_outside_variables_do_not_stop_us(work):
     future += "locals {\n  a = b ?? c\n  d: 1\n}\n"
     work.write("main.tf", (future + variables(x="default = 1")).encode())
     assert work.values() == {"x": 1}
+
+
+def test_a_layers_secret_is_kept_from_a_stack_whose_module_lacks_it(work):
+    work.write("a/main.tf", variables(password="sensitive = true"))
+    work.write("b/main.tf", variables(other="default = 1"))
+    work.setenv(PASSWORD="hunter2")
+    shared = [{"env": [{"name": "TF_VAR_password", "valueFrom": {"env": "PASSWORD"}}]}]
+    work.manifests(layer("all", selector={}, variables=shared), stack("a", module="a"), stack("b", module="b"))
+    assert "hunter2" not in work.apply("b").text
+    assert b"hunter2" not in (work / ".varsmith/state.db").read_bytes()
+    work.run("check", "--strict")
+    work.write("b/main.tf", variables(password=""))
+    for command in ("check", "plan"):
+        assert '"password" is sensitive at a/main.tf:1, but other stacks get it unmarked' in work.run(command).err
+
+
+def test_layers_that_tie_on_a_tf_var_are_an_error(work):
+    def setting(name, value, **spec):
+        return layer(name, selector={}, variables=[{"env": [{"name": "TF_VAR_size", "value": value}]}], **spec)
+
+    work.manifests(setting("g", "1"), setting("h", "2"), stack())
+    assert codes(work.run("check", "--format", "json", code=1)) == ["tie"]
+    work.manifests(setting("g", "1", vars={"size": "3"}), setting("h", "2"), stack())
+    assert work.values() == {"size": "3"}

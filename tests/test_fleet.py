@@ -160,3 +160,29 @@ def test_affected_is_exact(work):
     assert affected(work, "overrides") == {"overrides": "unknown"}
     assert 'no commit "--help"' in work.run("affected", "--since=--help", code=1).err
     assert work.git("diff", "--cached") == ""
+
+
+def test_affected_with_a_submodule_and_with_manifests_that_were_broken(work):
+    library = work.write("../library/main.tf", variables(size="default = 1")).parent
+    work.commit(library)
+    work.write("varsmith.yaml", "kind: [")
+    work.commit()
+    work.git("-c", "protocol.file.allow=always", "submodule", "add", str(library), "module")
+    work.manifests(stack(module="module"))
+    assert affected(work) == {"app": "unknown"}
+    work.commit()
+    assert affected(work) == {}
+    work.write("module/main.tf", variables(size="default = 2"))
+    assert affected(work) == {"app": ["size", "module"]}
+
+
+def test_a_suspended_canary_is_no_evidence_for_production(work):
+    def project(**canary):
+        production = stack("prod", labels={"ring": "prod"}, vars={"size": 1}, targets=[{"file": {"path": "p.tfvars"}}])
+        work.manifests(stack("canary", labels={"ring": "canary"}, **canary), production)
+
+    project(suspend=True)
+    assert "has tried nothing" in work.apply(*WAVES, code=1).err
+    assert not (work / "p.tfvars").exists()
+    work.apply("prod")
+    work.apply(*WAVES)

@@ -357,3 +357,35 @@ def test_killed_at_any_step_the_next_apply_converges(work):
         if killed.returncode == 0:
             break
     assert 15 < step < 99
+
+
+def test_the_plan_names_the_modules_changed_files(work, app):
+    app()
+    work.apply()
+    work.write("module/notes.txt", "new")
+    work.write("module/main.tf", MODULE + "locals {}\n")
+    assert "update the module's files   # main.tf, notes.txt" in work.run("plan").out
+
+
+def test_a_name_that_hcl_cannot_spell_is_refused(work):
+    work.manifests(
+        config_map("c", **{"app.properties": "x"}), stack(varsFrom=[{"kind": "ConfigMap", "name": "c"}], targets=[OUT])
+    )
+    for ran in (work.apply(code=1), work.run("resolve", code=1)):
+        assert '"app.properties" is not a name that HCL allows' in ran.err
+    assert work.values() == {"app.properties": "x"}
+
+
+def test_a_target_that_a_later_auto_file_outranks_is_pointed_out(work, app):
+    work.write("module/m.auto.tfvars", "size = 9\n")
+    app(size=2, spec={"targets": [{"file": {"path": "module/a.auto.tfvars"}}]})
+    assert "loads m.auto.tfvars after the target a.auto.tfvars" in work.run("check", "--strict", code=1).err
+    app(size=2, spec={"targets": [{"file": {"path": "module/z.auto.tfvars"}}]})
+    work.run("check", "--strict")
+
+
+@pytest.mark.parametrize("spec", [{"varsFrom": [{"kind": "File", "path": "l.tfvars"}]}, {"module": "l.tfvars"}])
+def test_a_loop_of_links_is_named(work, spec):
+    (work / "l.tfvars").symlink_to("l.tfvars")
+    work.manifests(stack(**spec))
+    assert "l.tfvars: Too many levels of symbolic links" in work.apply(code=1).err

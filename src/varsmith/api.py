@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,14 +12,17 @@ from typing import Any
 from varsmith.manifest import project as manifests
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.module.engine import find_engine
+from varsmith.places import real_path
 from varsmith.problems import Problem, VarsmithError, failure
 from varsmith.stacks.delivery import origin_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Request, as_the_engine_would
 from varsmith.stacks.session import Session
+from varsmith.sync import model as sync
 from varsmith.sync.applying import apply_stacks
 from varsmith.sync.describe import plan_data
 from varsmith.sync.planning import plan_stacks
+from varsmith.sync.releasing import add_removed_stacks
 from varsmith.targets.base import Intent
 from varsmith.values.value import Plain, from_plain
 
@@ -30,6 +33,7 @@ class Project:
     stacks: list[str]
     _manifests: manifests.Project = field(repr=False)
     _environ: Mapping[str, str] = field(repr=False)
+    _whole: bool = field(repr=False)  # not just one of its files
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,7 @@ class Plan:
     problems: list[Problem]
     data: dict[str, Any] = field(repr=False)  # what `plan --format json` prints, with secrets masked
     _project: Project = field(repr=False)
-    _stacks: list[manifests.Stack] = field(repr=False)
-    _intent: Intent = field(repr=False)
+    _make: Callable[[Session], sync.Plan] = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,15 @@ class Result:
 
 def load(path: str | os.PathLike[str] = ".", *, environ: Mapping[str, str] | None = None) -> Project:
     """The project at or above a folder, or one manifest file. `environ` stands in for the process's own."""
-    start = Path(path).resolve()
+    start = real_path(Path(path))
     root = find_root(start) if start.is_dir() else start
     if root is None:
         raise failure("usage", f"there is no {ROOT_FILE} at or above {start}")
     loaded = manifests.load_project([root])
     titles = [stack.title for stack in loaded.select()]
-    return Project(loaded.root or root, titles, loaded, dict(os.environ if environ is None else environ))
+    return Project(
+        loaded.root or root, titles, loaded, dict(os.environ if environ is None else environ), start.is_dir()
+    )
 
 
 def resolve(project: Project, stack: str) -> dict[str, Variable]:
@@ -85,17 +90,24 @@ def resolve(project: Project, stack: str) -> dict[str, Variable]:
 def plan(project: Project, stacks: Sequence[str] = (), *, selector: str | None = None, adopt: bool = False) -> Plan:
     """What `apply` would change, in the named stacks or in all. It writes nothing."""
     chosen, intent = project._manifests.select(stacks, selector), Intent(adopt=adopt)
+
+    def make(session: Session) -> sync.Plan:
+        planned = plan_stacks(chosen, session, intent)
+        if not (stacks or selector) and project._whole:
+            add_removed_stacks(planned, session, intent)
+        return planned
+
     with _session(project) as session:
-        made = plan_stacks(chosen, session, intent)
+        made = make(session)
     data = from_plain(plan_data(made, reveal=False)).plain()
     assert isinstance(data, dict)
-    return Plan(made.digest, made.pending, made.problems, data, project, chosen, intent)
+    return Plan(made.digest, made.pending, made.problems, data, project, make)
 
 
 def apply(plan: Plan) -> list[Result]:
     """Carries out the plan, or raises VarsmithError if it no longer holds. A stack's failure is in its Result."""
     with _session(plan._project) as session:
-        current = plan_stacks(plan._stacks, session, plan._intent)
+        current = plan._make(session)
         current.expect(plan.digest)
         results = apply_stacks(current.stacks, session)
     return [

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from varsmith.limits import MAX_FILE_BYTES
-from varsmith.places import NOWHERE, Document, Location, display_path
+from varsmith.places import NOWHERE, Document, Location, display_path, real_path
 from varsmith.problems import VarsmithError, failure
 
 
@@ -38,7 +38,7 @@ def write_atomically(path: Path, text: str, *, private: bool = False) -> None:
     """Leave either the old content or the new, whatever happens. A private file is never readable by others."""
     if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 - false, where Path would raise
         raise failure("file", f"cannot write {display_path(path)}: it is a device or a pipe, and would be replaced")
-    path = path.resolve()
+    path = real_path(path)
     scratch = path.with_name(f".{path.name}.varsmith-tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -75,6 +75,11 @@ class Location(NamedTuple):
 NOWHERE = Location()
 
 
+def real_path(path: Path) -> Path:
+    """`Path.resolve`, except that a loop of links is left for whoever opens it to report."""
+    return Path(os.path.realpath(path))
+
+
 def display_path(path: Path) -> str:
     """The shorter of the path from the working folder and the whole path."""
     try:

@@ -12,6 +12,7 @@ from varsmith import __version__
 from varsmith.cli.opening import find_subject, open_session, request_of, require_project
 from varsmith.cli.output import count, paint, report
 from varsmith.formats.json import write_json
+from varsmith.places import real_path
 from varsmith.problems import Problem, VarsmithError, grouped, has_errors, problems_data
 from varsmith.stacks.advice import advise
 from varsmith.stacks.evaluate import evaluate_all
@@ -55,7 +56,7 @@ def _check(args: Namespace) -> tuple[list[str], list[Problem]]:
             subjects = [*require_project(session).select(args.stacks, args.selector)]
         whole = bool(subjects) and not args.stacks and not args.selector
         evaluations = evaluate_all(subjects or [Path.cwd()], session, request_of(args, remote=True))
-        loaded = {Path(argument).resolve() for flag, argument in args.values if flag == "-var-file"}
+        loaded = {real_path(Path(argument)) for flag, argument in args.values if flag == "-var-file"}
         problems = [problem for each in evaluations for problem in each.problems]
         return [each.title for each in evaluations], problems + advise(evaluations, session, loaded, whole=whole)
 

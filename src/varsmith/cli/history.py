@@ -12,6 +12,7 @@ from varsmith.hcl.write import write_value
 from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate
+from varsmith.stacks.holding import marked_today
 from varsmith.stacks.model import Request
 from varsmith.stacks.session import Session
 from varsmith.sync.comparing import compare_contents, sealed_content, stored_content
@@ -32,7 +33,8 @@ def run_history(args: Namespace) -> int:
         ]
         if not versions and not events:
             require_project(session).stack(args.stack)
-        replaced = [_replaced(event, session, reveal=args.show_sensitive) for event in events]
+        marked = _marked(args.stack, session) if any(event.replaced for event in events) else set()
+        replaced = [_replaced(event, marked, session, reveal=args.show_sensitive) for event in events]
     if args.format == "json":
         data = {
             "owner": owner,
@@ -79,9 +81,15 @@ def run_history(args: Namespace) -> int:
     return 0
 
 
-def _replaced(event: Event, session: Session, *, reveal: bool) -> dict[str, Value | None]:
+def _marked(name: str, session: Session) -> set[str]:
+    stack = session.project.find(name) if session.project else None
+    return marked_today(owner_named(name, session), stack, session)
+
+
+def _replaced(event: Event, marked: set[str], session: Session, *, reveal: bool) -> dict[str, Value | None]:
     items = unseal(event.replaced, session.keyring if reveal else None)
-    return {name: item.value if reveal or not item.sensitive else None for name, item in items.items()}
+    secrets = {name for name, item in items.items() if item.sensitive or name.removeprefix("env.") in marked}
+    return {name: item.value if reveal or name not in secrets else None for name, item in items.items()}
 
 
 def _event_row(event: Event) -> list[str]:
@@ -109,6 +117,8 @@ def run_diff(args: Namespace) -> int:
     sides, reveal = [args.before, args.after], args.show_sensitive
     with open_session(args, sides) as session:
         changes = compare_contents(*(_side(side, session, reveal=reveal) for side in sides))
+        marked = {name for side in sides if "@" in side for name in _marked(side.rpartition("@")[0], session)}
+    changes = [change.as_sensitive() if change.name in marked else change for change in changes]
     if args.format == "json":
         listed = [change_data(change, reveal=reveal) for change in changes]
         print(write_json({"before": args.before, "after": args.after, "changes": listed}, "", sort=False))

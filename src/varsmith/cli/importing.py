@@ -21,7 +21,7 @@ from varsmith.manifest.targets import WorkspaceTarget
 from varsmith.migrate.draft import Draft
 from varsmith.migrate.resources import import_resources
 from varsmith.module.model import Module
-from varsmith.places import Document
+from varsmith.places import Document, real_path
 from varsmith.problems import Problem, VarsmithError, failure
 from varsmith.sources.modules import folder_module
 from varsmith.stacks.session import Session
@@ -33,7 +33,7 @@ def run(args: Namespace) -> int:
     if args.resource and args.workspace:
         raise failure("usage", "import takes a FILE or a --workspace, not both")
     output = args.output or "-"
-    home = Path.cwd() if output == "-" else Path(output).resolve().parent
+    home = Path.cwd() if output == "-" else real_path(Path(output)).parent
     name = args.name and stack_name(args.name)
     passed_over: list[str] = []
     with bare_session(args) as session:
@@ -61,7 +61,7 @@ def run(args: Namespace) -> int:
 def _naming(drafts: list[Draft], manifest: Path) -> str:
     """The arguments by which other commands find the new stacks."""
     root = find_root(Path.cwd())
-    if root and manifest.resolve() in manifest_files(root):
+    if root and real_path(manifest) in manifest_files(root):
         return "" if drafts[1:] else drafts[0].name
     return shlex.join(["-f", str(manifest)])
 

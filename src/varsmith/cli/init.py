@@ -15,7 +15,7 @@ from varsmith.manifest.base import API_VERSION
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.manifest.project import load_project
 from varsmith.module.declarations import auto_var_files
-from varsmith.places import display_path
+from varsmith.places import display_path, real_path
 from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Evaluation, Request
@@ -23,7 +23,7 @@ from varsmith.values.value import Value
 
 
 def run(args: Namespace) -> int:
-    folder = Path(args.module).resolve()
+    folder = real_path(Path(args.module))
     name = stack_name(args.name or folder.name)
     with bare_session(args) as session:
         evaluation = evaluate(folder, session, Request(shell=False, validate=False))

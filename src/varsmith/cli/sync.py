@@ -19,7 +19,7 @@ from varsmith.sync.describe import plan_data, result_data
 from varsmith.sync.model import Plan, StackResult
 from varsmith.sync.planning import plan_stacks
 from varsmith.sync.promoting import changed_secrets, plan_promotion
-from varsmith.sync.releasing import plan_owner_release, plan_release, plan_removed_stacks
+from varsmith.sync.releasing import add_removed_stacks, plan_owner_release, plan_release
 from varsmith.sync.waves import Wave, apply_waves, split_waves
 from varsmith.targets.base import Intent
 from varsmith.versions.content import SHORT
@@ -33,7 +33,7 @@ def _plan(args: Namespace, session: Session) -> Plan:
     intent = _intent(args, "apply")
     plan = plan_stacks(require_project(session).select(args.stacks, args.selector), session, intent)
     if not (args.stacks or args.selector or args.files):
-        plan.stacks += plan_removed_stacks(session, intent)
+        add_removed_stacks(plan, session, intent)
     return plan
 
 
@@ -123,7 +123,7 @@ def run_release(args: Namespace) -> int:
         _approve(plan, args)
         code = _conclude(plan, apply_stacks(plan.stacks, session), args)
     if code == 0 and not args.owner:
-        tell("Remove the stack or its targets from the manifest too, or the next apply delivers it again.")
+        tell("Remove the stack or its targets from the manifest too, or the next apply tries to take them back.")
     return code
 
 

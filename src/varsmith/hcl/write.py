@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from varsmith.hcl.scanner import IDENTIFIER
+from varsmith.problems import failure
 from varsmith.values.types import PRIMITIVES, Type
 from varsmith.values.value import Value
 
@@ -40,6 +42,10 @@ def write_value(value: Value, indent: str | None = None) -> str:
 
 
 def write_tfvars(values: Mapping[str, Value]) -> str:
+    for name, value in values.items():
+        if not IDENTIFIER.fullmatch(name):
+            hint = "Rename it or leave it out, with varsKeys."
+            raise failure("format", f'"{name}" is not a name that HCL allows', value.key or value.where, hint)
     return "".join(f"{name} = {write_value(values[name], '')}\n" for name in sorted(values))
 
 

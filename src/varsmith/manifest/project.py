@@ -16,6 +16,7 @@ from varsmith.manifest.decode import decode
 from varsmith.manifest.discover import find_root, manifest_files
 from varsmith.manifest.schema import StackSpec, Values, VarLayer, VarStack
 from varsmith.manifest.selectors import matches, parse_selector
+from varsmith.places import real_path
 from varsmith.problems import Problem, VarsmithError, did_you_mean, failure
 from varsmith.values.value import Value
 
@@ -161,8 +162,8 @@ def load_project(paths: Sequence[Path]) -> Project:
     files: list[Path] = []
     for path in paths:
         files += (list(manifest_files(path)) or sorted(path.glob("*.y*ml"))) if path.is_dir() else [path]
-    first = paths[0].resolve() if paths[0].is_dir() else paths[0].resolve().parent
-    project = Project(find_root(first) or first, list(dict.fromkeys(file.resolve() for file in files)))
+    first = real_path(paths[0]) if paths[0].is_dir() else real_path(paths[0]).parent
+    project = Project(find_root(first) or first, list(dict.fromkeys(real_path(file) for file in files)))
     problems: list[Problem] = []
     for file in project.files:
         try:

@@ -8,6 +8,7 @@ from pathlib import Path
 from varsmith.manifest import schema, sources, targets
 from varsmith.manifest.base import Part
 from varsmith.manifest.project import parts
+from varsmith.places import real_path
 
 _OBJECT_FIELDS: dict[type[Part], dict[str, str]] = {
     sources.ValueFrom: {"config_map_key_ref": "ConfigMap", "secret_key_ref": "Secret"},
@@ -46,7 +47,7 @@ def value_files(spec: schema.Values) -> Iterator[Path]:
     """The files that it reads values from or writes them to, resolved."""
     for part in parts(spec, Part):
         if (field := _VALUE_FILES.get(type(part))) and (path := getattr(part, field)):
-            yield part.local_path(path).resolve()
+            yield real_path(part.local_path(path))
 
 
 def local_references(spec: Part) -> Iterator[tuple[Part, str]]:

@@ -13,6 +13,7 @@ from varsmith.migrate.fields import Fields
 from varsmith.migrate.jobs import hand_over, use_git_module
 from varsmith.migrate.surroundings import Surroundings
 from varsmith.module.declarations import auto_var_files
+from varsmith.places import real_path
 from varsmith.problems import failure
 from varsmith.values.value import Value
 
@@ -124,7 +125,7 @@ def _var_files(spec: Fields, draft: Draft) -> None:
     """They outrank everything, so they come last. Their paths start at the source's root."""
     folder = draft.module.folder if draft.module else None
     inside = PurePosixPath(spec.text("path").lstrip("/")).parts
-    root = folder and Path(folder, *[".."] * len(inside)).resolve()
+    root = folder and real_path(Path(folder, *[".."] * len(inside)))
     for name in spec.texts("tfVarsFiles"):
         if root and (path := root / name.lstrip("/")).is_file():
             draft.add("varsFrom", {"kind": "File", "path": draft.relative(path)})

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from varsmith.files import file_failure
 from varsmith.limits import MAX_MODULE_BYTES
 from varsmith.module.model import Module
-from varsmith.places import display_path
+from varsmith.places import display_path, real_path
 from varsmith.problems import failure
 
+_MOST_LISTED = 500
 _NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")
 
 
@@ -48,22 +49,23 @@ def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
     return sorted(files)
 
 
-def digest_files(files: list[ModuleFile]) -> str:
-    digest = hashlib.sha256()
+def digest_files(files: list[ModuleFile]) -> tuple[str, dict[str, str]]:
+    """The digest of them all, and a short one of each if they are few enough to list."""
+    whole, each = hashlib.sha256(), {}
     for file in files:
-        digest.update(b"%s\0%d\0%s" % (os.fsencode(file.name), file.executable, hashlib.sha256(file.content).digest()))
-    return digest.hexdigest()
+        name, digest = os.fsencode(file.name), hashlib.sha256(file.content)
+        whole.update(b"%s\0%d\0%s" % (name, file.executable, digest.digest()))
+        each[name.decode(errors="replace")] = digest.hexdigest()[:4] + "x" * file.executable
+    return whole.hexdigest(), each if len(files) <= _MOST_LISTED else {}
 
 
 def _walk(folder: Path, leave_out: Set[Path], ancestors: tuple[Path, ...]) -> Iterator[Path]:
     """Links are followed, since shared files are often linked into a module, but never round a loop."""
-    real = folder.resolve()
+    real = real_path(folder)
     if any(ancestor.is_relative_to(real) for ancestor in ancestors):
         return
     try:
-        paths = [
-            path for path in folder.iterdir() if is_content(path.name) and Path(os.path.realpath(path)) not in leave_out
-        ]
+        paths = [path for path in folder.iterdir() if is_content(path.name) and real_path(path) not in leave_out]
     except OSError as cause:
         raise file_failure("read", folder, cause) from None
     for path in paths:

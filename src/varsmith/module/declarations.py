@@ -53,8 +53,14 @@ def module_document(module: Module, name: str) -> Document:
 
 def auto_var_files(module: Module) -> list[str]:
     """The files that the engines load unasked, weakest first."""
-    first = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in module.names]
-    return first + [name for name in module.names if name.endswith((".auto.tfvars", ".auto.tfvars.json"))]
+    return sorted(filter(load_order, module.names), key=load_order)
+
+
+def load_order(name: str) -> tuple[object, ...]:
+    """Empty for a file that the engines do not load unasked."""
+    if name in ("terraform.tfvars", "terraform.tfvars.json"):
+        return (1, name)
+    return (2, name) if name.endswith((".auto.tfvars", ".auto.tfvars.json")) else ()
 
 
 def _config_files(names: list[str], engine: str) -> list[tuple[bool, str]]:

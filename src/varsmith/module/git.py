@@ -15,7 +15,7 @@ from typing import NamedTuple
 from varsmith.files import file_failure, write_atomically
 from varsmith.module.engine import find_program
 from varsmith.module.model import Checkout
-from varsmith.places import NOWHERE, Location
+from varsmith.places import NOWHERE, Location, real_path
 from varsmith.problems import VarsmithError, did_you_mean, failure
 
 _TIMEOUT = 120
@@ -83,7 +83,7 @@ def head_commit(folder: Path, environ: Mapping[str, str]) -> str | None:
 def cached_module(url: str, ref: str, cache: Path) -> Checkout | None:
     """Only a whole commit is known without asking: anything shorter may be a branch."""
     root = _home(url, cache) / ref
-    return Checkout(url, ref, root.resolve()) if _COMMIT.fullmatch(ref) and root.is_dir() else None
+    return Checkout(url, ref, real_path(root)) if _COMMIT.fullmatch(ref) and root.is_dir() else None
 
 
 def fetch_module(remote: Remote, ref: str, cache: Path, environ: Mapping[str, str]) -> Checkout:
@@ -99,7 +99,7 @@ def fetch_module(remote: Remote, ref: str, cache: Path, environ: Mapping[str, st
 
 
 def _home(url: str, cache: Path) -> Path:
-    return cache.resolve() / hashlib.sha256(url.encode()).hexdigest()[:32]
+    return real_path(cache) / hashlib.sha256(url.encode()).hexdigest()[:32]
 
 
 def _environment(remote: Remote, scratch: Path, inherited: Mapping[str, str]) -> dict[str, str]:

@@ -68,7 +68,7 @@ class Resolved:
         self.value, findings = convert(given, variable.type or ANY)
         self.problems += [describe_finding(finding, variable, winner, sensitive=self.sensitive) for finding in findings]
 
-    def _differs(self, offers: Sequence[Offer], value: Value | None) -> bool:
+    def differs(self, offers: Sequence[Offer], value: Value | None) -> bool:
         other = self.value_from(offers)
         return value is not None and (other is None or not other.same(value))
 
@@ -77,7 +77,7 @@ class Resolved:
             if final.final:
                 fixed = self.value_from(self.offers[: index + 1])
                 for end, offer in enumerate(self.offers[index + 1 :], index + 2):
-                    if offer.tier != "remote" and self._differs(self.offers[:end], fixed):
+                    if offer.tier != "remote" and self.differs(self.offers[:end], fixed):
                         message = f'"{self.name}" is final in {final.holder}, and {offer.holder} changes it'
                         yield error("final", message, offer.where, f"It is made final at {final.where}.")
                         return
@@ -85,12 +85,13 @@ class Resolved:
     def _ties(self) -> Iterator[Problem]:
         """Layers that tie are in error if putting another of them last would change the result."""
         for last in reversed(self.winners):
-            tied = [offer for offer in self.offers if offer.tie == last.tie] if last.tie is not None else []
+            rank = (last.tier, last.tie)
+            tied = [offer for offer in self.offers if (offer.tier, offer.tie) == rank] if last.tie is not None else []
             for rival in {offer.holder: offer for offer in tied if offer.holder != last.holder}.values():
                 end = self.offers.index(tied[-1]) + 1
-                others = [offer for offer in self.offers[:end] if offer.holder != rival.holder]
+                others = [offer for offer in self.offers[:end] if offer.holder != rival.holder or offer not in tied]
                 moved = [offer for offer in tied if offer.holder == rival.holder]
-                if self._differs([*others, *moved, *self.offers[end:]], self.value):
+                if self.differs([*others, *moved, *self.offers[end:]], self.value):
                     message = f'{rival.holder} and {last.holder} tie, and disagree on "{self.name}"'
                     hint = f"The other value is at {rival.where}. Raise one's priority, or name them in `layers`."
                     yield error("tie", message, last.where, hint)
@@ -111,7 +112,7 @@ class Resolved:
         rest = [offer for offer in self.offers if offer.holder != winner.holder]
         if not rest or rest[-1].tier != "manifest" or (winner.tie is not None and rest[-1].tie == winner.tie):
             return None
-        return None if self._differs(rest, self.value) else rest[-1]
+        return None if self.differs(rest, self.value) else rest[-1]
 
 
 def _winners(offers: Sequence[Offer]) -> Sequence[Offer]:

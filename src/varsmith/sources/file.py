@@ -6,7 +6,7 @@ from varsmith.files import read_document
 from varsmith.formats.generated import read_header
 from varsmith.formats.varfile import is_dotenv, read_source_file
 from varsmith.manifest.sources import FileSource
-from varsmith.places import Document
+from varsmith.places import Document, real_path
 from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.reading import Reading
@@ -21,7 +21,7 @@ def read(source: FileSource, context: Context, namespace: str | None) -> Reading
             raise failure("source", f"{document.name} is Varsmith's own output, and no source", source.at("path"))
         return parse(document, path.name, document.name)
 
-    return context.once(("File", path.resolve()), load)
+    return context.once(("File", real_path(path)), load)
 
 
 def parse(document: Document, filename: str, label: str) -> Reading:

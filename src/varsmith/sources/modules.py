@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from varsmith.files import read_document
 from varsmith.module.declarations import load_inline_module, load_module
 from varsmith.module.model import Checkout, Module
-from varsmith.places import NOWHERE, Location
+from varsmith.places import NOWHERE, Location, real_path
 from varsmith.problems import failure
 from varsmith.sources.context import Context
 
@@ -24,7 +24,7 @@ _REMOTE_URL = r"(?:https|ssh)://(?:[\w.-]+@)?(\w[\w.-]*(?::\d+)?)/[^\s\\]*|[\w.-
 
 def folder_module(folder: Path, context: Context, at: Location = NOWHERE) -> Module:
     def load() -> Module:
-        real = folder.resolve()
+        real = real_path(folder)
         return context.once(("module", real), lambda: load_module(real, context.engine.name, at))
 
     return context.once(("module at", folder), load)
@@ -89,7 +89,7 @@ def _texts(kind: str, name: str, context: Context, namespace: str | None, at: Lo
 
 def _from_git(spec: GitModule, context: Context, namespace: str | None) -> Module:
     checkout, at = _checkout(spec, context, namespace), spec.at("path")
-    folder = (checkout.root / spec.path).resolve()
+    folder = real_path(checkout.root / spec.path)
     if not folder.is_relative_to(checkout.root):
         raise failure("git", "the path leads out of the repository", at)
     if not folder.is_dir():

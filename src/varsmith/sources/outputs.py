@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from varsmith.manifest.sources import OutputsSource
-from varsmith.places import Location, display_path
+from varsmith.places import Location, display_path, real_path
 from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.modules import DATA_FOLDER, folder_module, selected_workspace, stack_home
@@ -25,7 +25,7 @@ def read(source: OutputsSource, context: Context, namespace: str | None) -> Read
         label = f"outputs of workspace {source.workspace.organization}/{source.workspace.name}"
         outputs = _of_workspace(source, context, namespace)
     else:
-        folder = source.local_path(source.module or ".").resolve()
+        folder = real_path(source.local_path(source.module or "."))
         label = f"outputs of {display_path(folder)}"
         outputs = context.once(("Outputs", folder), lambda: _of_module(folder, context, source.at()))
     if not outputs:
@@ -75,7 +75,7 @@ def _environment(folder: Path, context: Context) -> dict[str, str]:
     stacks = [
         stack
         for stack in (context.project.stacks.values() if context.project else ())
-        if (module := stack.spec.module) and module.path and module.local_path(module.path).resolve() == folder
+        if (module := stack.spec.module) and module.path and real_path(module.local_path(module.path)) == folder
     ]
     if len(stacks) == 1:
         if (data_folder := stack_home(stacks[0], context) / DATA_FOLDER).is_dir():

@@ -10,7 +10,7 @@ from varsmith.files import read_document
 from varsmith.formats.varfile import is_dotenv
 from varsmith.manifest.sources import SopsSource
 from varsmith.module.engine import find_program
-from varsmith.places import Document, Location
+from varsmith.places import Document, Location, real_path
 from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.file import parse
@@ -31,7 +31,7 @@ _NOT_SOPS = "it is not a file that sops encrypted", "`sops decrypt` on it says m
 
 def read(source: SopsSource, context: Context, namespace: str | None) -> Reading:
     path = source.local_path(source.path)
-    return context.once(("Sops", path.resolve()), lambda: _decrypt(path, context, source.at("path")))
+    return context.once(("Sops", real_path(path)), lambda: _decrypt(path, context, source.at("path")))
 
 
 def _decrypt(path: Path, context: Context, at: Location) -> Reading:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
 from varsmith.module.declarations import auto_var_files
-from varsmith.places import Document, Location
+from varsmith.places import Document, Location, real_path
 from varsmith.problems import Problem, did_you_mean, warning
 from varsmith.resolution.offers import Offer
 from varsmith.stacks.model import Evaluation
@@ -17,6 +17,7 @@ def advise(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path
     """`whole` says that these are all the project's stacks, without which nothing shared can be judged."""
     whole = whole and all(each.complete and not each.hold for each in evaluations)
     problems = [problem for each in evaluations for problem in unmarked_secrets(each)]
+    problems += half_marked_secrets(evaluations)
     problems += _unloaded_files(evaluations, session, loaded)
     problems += _idle_overrides(evaluations, whole)
     return problems + list(_unused_keys(evaluations, session)) if whole else problems
@@ -28,6 +29,26 @@ def unmarked_secrets(evaluation: Evaluation) -> Iterator[Problem]:
             message = f'"{name}" gets a sensitive value, but the module does not mark it, so Terraform would print it'
             problem = warning("unmarked-secret", message, resolved.variable.where, "Add sensitive = true there.")
             yield problem._replace(stack=evaluation.title)
+
+
+def half_marked_secrets(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
+    """A value that only a module marks is no secret to a stack with another module."""
+    chains = dict.fromkeys(resolved for each in evaluations for resolved in each.local.values())
+    secrets = {
+        offer.value.where: resolved.variable
+        for resolved in chains
+        if resolved.variable.secret
+        for offer in resolved.offers
+        if offer.tier in ("manifest", "variables") and not offer.sensitive
+    }
+    if not secrets:
+        return
+    shown = [offer for resolved in chains if not resolved.sensitive for offer in resolved.offers]
+    shown += [entry for each in evaluations for entry in each.environment.values() if not each.is_secret(entry)]
+    for where in dict.fromkeys(offer.value.where for offer in shown):
+        if variable := secrets.get(where):
+            message = f'"{variable.name}" is sensitive at {variable.where}, but other stacks get it unmarked'
+            yield warning("unmarked-secret", message, where, "Add sensitive: true where the manifest gives it.")
 
 
 def project_value_files(session: Session) -> frozenset[Path]:
@@ -50,7 +71,7 @@ def _unloaded_files(evaluations: Sequence[Evaluation], session: Session, loaded:
         if module and module.folder and not module.checkout:
             for name in sorted(set(module.names) - set(auto_var_files(module))):
                 path = module.folder / name
-                if name.endswith((".tfvars", ".tfvars.json")) and path.resolve() not in {
+                if name.endswith((".tfvars", ".tfvars.json")) and real_path(path) not in {
                     *loaded,
                     *project_value_files(session),
                 }:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from varsmith.module.content import ModuleFile, digest_files, module_files
 from varsmith.module.model import Module
+from varsmith.places import real_path
 from varsmith.problems import VarsmithError
 from varsmith.resolution.offers import Offer
 from varsmith.sources.modules import folder_module
@@ -34,8 +35,8 @@ def content_of(evaluation: Evaluation, session: Session) -> Content:
     env = {name: Item(o.value, evaluation.is_secret(o), origin_of(o)) for name, o in evaluation.environment.items()}
     if module is None:
         return Content(values, env)
-    digest = session.once(("digest", module), lambda: _digest(module, session))
-    return Content(values, env, digest, module.checkout.commit if module.checkout else None)
+    digest, files = session.once(("digest", module), lambda: digest_files(_with_children(module, session)))
+    return Content(values, env, digest, module.checkout.commit if module.checkout else None, files)
 
 
 def origin_of(offer: Offer) -> str:
@@ -46,7 +47,7 @@ def files_of(module: Module, session: Session) -> list[ModuleFile]:
     def read() -> list[ModuleFile]:
         address = (session.store_address or "").removeprefix("sqlite:///")
         store = {
-            Path(address + suffix).resolve()
+            real_path(Path(address + suffix))
             for suffix in ("", "-journal", ".locks")
             if address and "://" not in address
         }
@@ -55,14 +56,14 @@ def files_of(module: Module, session: Session) -> list[ModuleFile]:
     return session.once(("files", module), read)
 
 
-def _digest(module: Module, session: Session) -> str:
-    """Covers the local modules that it calls, wherever they lie: a change there changes what runs."""
+def _with_children(module: Module, session: Session) -> list[ModuleFile]:
+    """Its files, and those of the local modules that it calls, wherever they lie: a change there changes what runs."""
     files = list(files_of(module, session))
     seen, pending = {module}, [module]
     while module.folder and pending:
         parent = pending.pop()
         for source in parent.children:
-            folder = ((parent.folder or module.folder) / source).resolve()
+            folder = real_path((parent.folder or module.folder) / source)
             if module.checkout and not folder.is_relative_to(module.checkout.root):
                 continue
             try:
@@ -74,4 +75,4 @@ def _digest(module: Module, session: Session) -> str:
                 pending.append(child)
                 if not folder.is_relative_to(module.folder):
                     files += [file._replace(name=f"{source}/{file.name}") for file in files_of(child, session)]
-    return digest_files(files)
+    return files

@@ -6,11 +6,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from varsmith.module.declarations import load_order
 from varsmith.module.model import Module
-from varsmith.places import display_path
+from varsmith.places import display_path, real_path
 from varsmith.problems import Problem, VarsmithError, error, warning
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.resolver import Resolver
+from varsmith.resolution.variable import Resolved
 from varsmith.sources.modules import folder_module, stack_module
 from varsmith.stacks.engine_inputs import module_file_offers, shell_offers
 from varsmith.stacks.missing import settle_missing
@@ -50,7 +52,11 @@ def _evaluate(subject: Stack | Path, session: Session, request: Request) -> Eval
     resolver = session.once(("resolver", evaluation.module), lambda: Resolver(evaluation.module))
     evaluation.local, evaluation.dropped, problems = resolver.resolve(evaluation.offers)
     evaluation.variables = evaluation.local
-    evaluation.problems += [*problems, *_outranked_environment(evaluation)]
+    evaluation.problems += [*problems, *_outranked_environment(evaluation), *_outranked_files(evaluation)]
+    if evaluation.hold:
+        from varsmith.stacks.holding import hold_warnings
+
+        evaluation.problems += hold_warnings(evaluation.hold, evaluation, session)
     settle_missing(evaluation, resolver, session, request)
     return evaluation
 
@@ -94,7 +100,7 @@ def _collect(evaluation: Evaluation, session: Session, request: Request) -> None
 
 def _pinned(stack: Stack, session: Session) -> Hold:
     try:
-        return Hold(session.store.named(stack.owner, stack.spec.pin or ""), "current")
+        return Hold(session.store.named(stack.owner, stack.spec.pin or ""), "current", pinned=True)
     except VarsmithError as cause:
         raise VarsmithError(*(problem._replace(location=stack.spec.at("pin")) for problem in cause.problems)) from None
 
@@ -126,6 +132,22 @@ def _outranked_environment(evaluation: Evaluation) -> Iterator[Problem]:
         if winner and strength.get(winner.holder, len(strength)) < strength.get(entry.holder, 0):
             message = f"{name} in {entry.holder} loses to the value in the weaker {winner.holder}"
             yield warning("outranked", message, entry.where, f"That is at {winner.where}. To win, move it to `vars`.")
+
+
+def _outranked_files(evaluation: Evaluation) -> Iterator[Problem]:
+    """A file target in the module's folder is just one more of its tfvars files to the engine."""
+    folder = evaluation.module and evaluation.module.folder
+    for file in (target.file for target in evaluation.stack.spec.targets) if evaluation.stack else ():
+        if file and load_order(name := Path(file.path).name) and real_path(file.local_path(file.path)).parent == folder:
+            for offer in (offer for offer in evaluation.offers if offer.tier == "module-file"):
+                resolved, rival = evaluation.local.get(offer.name), Path(offer.where.file or "").name
+                if resolved and load_order(rival) > load_order(name) and _beaten_by_manifest(offer, resolved):
+                    message = f'the engine loads {rival} after the target {name}, so its "{offer.name}" wins there'
+                    yield warning("outranked", message, offer.where, "Remove it, or give the target a later name.")
+
+
+def _beaten_by_manifest(offer: Offer, resolved: Resolved) -> bool:
+    return bool(resolved.winner and resolved.winner.tier == "manifest") and resolved.differs([offer], resolved.value)
 
 
 def _validate(evaluations: list[Evaluation], session: Session) -> None:

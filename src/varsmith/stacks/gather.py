@@ -45,14 +45,11 @@ class Gatherer:
         inline = [(entry.override, offer) for entry in spec.vars for offer in self._var(entry)]
         sourced = [offer for source in spec.vars_from for offer in self._source(source)]
         above = spec.precedence == "vars"
-        offers = [
+        return [
             *(offer for override, offer in inline if not (above or override)),
             *sourced,
             *(offer for override, offer in inline if above or override),
         ]
-        for offer in offers:
-            offer.tie = self.holder.priority if self.holder.by_selector else None
-        return offers
 
     def _single(self, entry: Var | EnvVar, given: Value, tier: Tier) -> Iterator[Offer]:
         source = entry.value_from
@@ -67,13 +64,13 @@ class Gatherer:
                 sensitive=entry.sensitive or bool(source and source.secret_key_ref),
             )
             offer.inline, offer.from_environment = source is None, bool(source and source.env)
+            offer.shared = self.holder.is_layer
             yield offer
 
     def _var(self, entry: Var) -> list[Offer]:
         offers = list(self._single(entry, entry.value, "manifest"))
         for offer in offers:
             offer.merge, offer.final, offer.description = entry.merge, entry.final, entry.description
-            offer.shared = self.holder.is_layer
             offer.undeclared = "quiet" if self.holder.is_layer else "error"
         return offers
 
@@ -167,6 +164,9 @@ def gather(holder: Holder, context: Context, namespace: str | None) -> Gathered:
     def read() -> Gathered:
         gatherer = Gatherer(holder, context, namespace)
         values, environment = gatherer.values(), gatherer.environment(holder.spec.variables)
-        return Gathered(values, environment, terraform_variables(environment), gatherer.problems)
+        from_environment = terraform_variables(environment)
+        for offer in (*values, *from_environment) if holder.by_selector else ():
+            offer.tie = holder.priority
+        return Gathered(values, environment, from_environment, gatherer.problems)
 
     return context.once((holder, namespace), read) if holder.is_layer else read()

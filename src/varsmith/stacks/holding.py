@@ -2,13 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
+
+from varsmith.manifest.project import Stack
 from varsmith.places import Location
+from varsmith.problems import Problem, VarsmithError, warning
 from varsmith.resolution.offers import Offer
+from varsmith.sources.modules import stack_module
 from varsmith.stacks.gather import terraform_variables
 from varsmith.stacks.model import Evaluation, Hold
 from varsmith.stacks.session import Session
-from varsmith.versions.content import unseal
+from varsmith.versions.content import Item, identity, unseal
 from varsmith.versions.records import StoredValue
+
+
+def marked_today(owner: str, stack: Stack | None, session: Session) -> set[str]:
+    """The names that are secrets now, whatever they were in older versions. No source is read."""
+    active = session.store.with_digest(owner, session.store.state(owner).active)
+    names = {name for name, stored in (active.values | active.env).items() if stored.sealed} if active else set()
+    if stack and session.project:
+        with suppress(VarsmithError):  # an old version can be read although today's manifest is broken
+            for spec in (holder.spec for holder in session.project.holders(stack)):
+                names |= {entry.name for entry in spec.vars if entry.sensitive}
+                names |= {entry.name for group in spec.variables for entry in group.env if entry.sensitive}
+            module = None if session.confined else stack_module(stack, session)
+            names |= {name for name, variable in module.variables.items() if variable.secret} if module else set()
+    names |= {name.removeprefix("TF_VAR_") for name in names}
+    return names | {f"TF_VAR_{name}" for name in names}
 
 
 def hold_at(hold: Hold, evaluation: Evaluation, session: Session) -> None:
@@ -23,14 +44,17 @@ def hold_at(hold: Hold, evaluation: Evaluation, session: Session) -> None:
         f"TF_VAR_{name}" for name in secrets
     }
 
+    assert evaluation.stack
+    marked = set() if follow else marked_today(evaluation.stack.owner, evaluation.stack, session)
+    holder = f"{'pinned ' * hold.pinned}version {version.name}"
+
     def restored(stored: dict[str, StoredValue], leave_out: set[str]) -> list[Offer]:
         wanted = {name: each for name, each in stored.items() if not (follow and name in leave_out)}
         offers = []
         for name, item in unseal(wanted, session.keyring).items():
             value = item.value.relocated(Location(label=item.origin))
-            offer = Offer(
-                name, value, f"version {version.name}", item.route, sensitive=item.sensitive, undeclared="warning"
-            )
+            sensitive = item.sensitive or name in marked
+            offer = Offer(name, value, holder, item.route, sensitive=sensitive, undeclared="warning")
             offer.description = item.description
             offers.append(offer)
         return offers
@@ -42,6 +66,7 @@ def hold_at(hold: Hold, evaluation: Evaluation, session: Session) -> None:
         for offer in evaluation.offers
         if offer.tier not in ("variables", "manifest") or (follow and offer.name in secrets)
     ]
+    evaluation.displaced = [offer for offer in evaluation.offers if offer.final and offer not in kept]
     order = ("shell", "variables", "module-file", "manifest", "flag")
     evaluation.offers = sorted(
         [*kept, *terraform_variables(environment), *values], key=lambda offer: order.index(offer.tier)
@@ -49,3 +74,20 @@ def hold_at(hold: Hold, evaluation: Evaluation, session: Session) -> None:
     current = {name: offer for name, offer in evaluation.environment.items() if follow and name in secret_env}
     evaluation.environment = current | {offer.name: offer for offer in environment}
     evaluation.hold = hold
+
+
+def hold_warnings(hold: Hold, evaluation: Evaluation, session: Session) -> Iterator[Problem]:
+    """Where the stack departs from the version, or the version from what is final today."""
+    version = hold.version
+    for name, resolved in evaluation.local.items():
+        plain = [o for o in resolved.winners if o.inline and not o.sensitive]
+        if plain and resolved.value and not resolved.variable.secret:
+            stored = version.values.get(name)
+            if not stored or stored.digest != identity(name, Item(resolved.value, True), session.keyring):
+                message = f'"{name}" is not held at {version.name}: it has, or had, a secret among its sources'
+                hint = "It follows today's manifest. `promote --secrets old` brings back the whole of it."
+                yield warning("not-held", message, plain[-1].where, hint)
+    for final in evaluation.displaced:
+        if (held := evaluation.local.get(final.name)) and held.differs([final], held.value):
+            message = f'"{final.name}" is final in {final.holder}, but the stack is held at {version.name}'
+            yield warning("held-final", message, final.where, "That version has another value, or none.")

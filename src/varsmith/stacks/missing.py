@@ -33,6 +33,8 @@ def _unset(variables: dict[str, Resolved]) -> list[Resolved]:
 
 
 def _report(evaluation: Evaluation, unset: list[Resolved], hint: str = "") -> None:
+    if hold := evaluation.hold:
+        hint = f"The stack is {'pinned to' if hold.pinned else 'going back to'} {hold.version.name}, which has none."
     if evaluation.complete:  # otherwise the source that failed is the likely cause
         for each in unset:
             near = closest(each.name, (offer.name for offer in evaluation.dropped))

@@ -22,6 +22,7 @@ class Hold(NamedTuple):
 
     version: Version
     secrets: Literal["old", "current"]
+    pinned: bool = False
 
 
 class Request(NamedTuple):
@@ -47,6 +48,7 @@ class Evaluation:
         self.complete = True  # every source was read
         self.executes_locally = False  # the module has a workspace, and that runs nothing itself
         self.hold: Hold | None = None
+        self.displaced: list[Offer] = []  # the final offers that the hold has set aside
 
     @property
     def failed(self) -> bool:
@@ -69,8 +71,11 @@ class Evaluation:
 
     def is_secret(self, entry: Offer) -> bool:
         """An entry of the environment is as sensitive as the variable that it sets."""
-        resolved = self.local.get(entry.name.removeprefix("TF_VAR_")) if entry.name.startswith("TF_VAR_") else None
-        return entry.sensitive or bool(resolved and resolved.sensitive)
+        if entry.sensitive or not entry.name.startswith("TF_VAR_"):
+            return entry.sensitive
+        resolved = self.local.get(entry.name.removeprefix("TF_VAR_"))
+        # What a layer takes from the shell for other stacks' modules may well be their secret.
+        return resolved.sensitive if resolved else entry.shared and entry.from_environment
 
 
 def as_the_engine_would(evaluation: Evaluation, *also: str) -> Evaluation:

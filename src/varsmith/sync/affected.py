@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from varsmith.manifest.project import Project, Stack, load_project
 from varsmith.module.git import git
+from varsmith.places import real_path
 from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate_all
@@ -33,22 +35,26 @@ def affected_since(ref: str, stacks: Sequence[Stack], paths: Sequence[Path], ses
     assert session.project
     root = session.project.root
     assert root
-    top = Path(git(root, session.environ, "rev-parse", "--show-toplevel")).resolve()
+    top = real_path(Path(git(root, session.environ, "rev-parse", "--show-toplevel")))
     with tempfile.TemporaryDirectory(prefix="varsmith-") as scratch:
-        tree = Path(scratch).resolve() / "tree"
-        _export(ref, top, tree, session)
+        tree = real_path(Path(scratch)) / "tree"
+        _export(ref, top, tree, tree.with_name("index"), session)
         earlier = [
-            tree / path.resolve().relative_to(top) if path.resolve().is_relative_to(top) else path for path in paths
+            tree / real_path(path).relative_to(top) if real_path(path).is_relative_to(top) else path for path in paths
         ]
         earlier = [path for path in earlier if path.exists()]
-        past = Session(session.environ, session.engine, load_project(earlier) if earlier else Project(tree))
+        try:
+            past = Session(session.environ, session.engine, load_project(earlier) if earlier else Project(tree))
+        except VarsmithError as cause:
+            detail = f"the manifests at {ref} cannot be read: {cause.problems[0].message}"
+            return [Affected(stack, "unknown", detail=detail) for stack in stacks]
         past.kube_context, past.offline, past.objects = session.kube_context, session.offline, session.objects
         with past.cleanup:
             past.once("store", lambda: session.store)
             return _compare(stacks, session, past)
 
 
-def _export(ref: str, top: Path, tree: Path, session: Session) -> None:
+def _export(ref: str, top: Path, tree: Path, index: Path, session: Session) -> None:
     """Through an index of its own, which leaves the user's repository as it is."""
     try:
         commit = git(top, session.environ, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
@@ -56,14 +62,18 @@ def _export(ref: str, top: Path, tree: Path, session: Session) -> None:
         raise failure(
             "git", f'git knows no commit "{ref}"', hint="A shallow clone may have to fetch it first."
         ) from None
-    tree.mkdir()
-    environ = {**session.environ, "GIT_INDEX_FILE": str(tree.with_name("index"))}
+    tree.mkdir(exist_ok=True)
+    environ = {**session.environ, "GIT_INDEX_FILE": str(index)}
     git(top, environ, "read-tree", commit)
     git(top, environ, "checkout-index", "--all", f"--prefix={tree}/")
+    for entry in git(top, session.environ, "ls-tree", "-r", "-z", commit).split("\0"):
+        if submodule := re.fullmatch(r"160000 commit (\w+)\t(.*)", entry):
+            with suppress(VarsmithError, OSError):  # not checked out, so the stacks that use it cannot be compared
+                _export(submodule[1], top / submodule[2], tree / submodule[2], index, session)
     # What git ignores, such as a local file of secrets, has no past, so it counts as unchanged.
     ignored = git(top, session.environ, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
     for name in filter(None, ignored.split("\0")):
-        if not (tree / name).parent.resolve().is_relative_to(tree):
+        if not real_path((tree / name).parent).is_relative_to(tree):
             continue  # inside a folder that is already linked
         with suppress(FileExistsError):
             (tree / name).parent.mkdir(parents=True, exist_ok=True)

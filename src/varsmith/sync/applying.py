@@ -5,6 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import deepcopy
 
+from msgspec import structs
+
+from varsmith.manifest.discover import manifest_files
+from varsmith.manifest.project import Stack
+from varsmith.places import real_path
 from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.session import Session
 from varsmith.sync.guards import current_commit, reads_cluster
@@ -27,10 +32,11 @@ def apply_stack(plan: StackPlan, session: Session) -> StackResult:
     result = StackResult(plan.stack.title, "unchanged", plan.number or None, plan.digest)
     if plan.delivery is None:
         result.outcome = "suspended" if plan.suspended else "failed"
-        return result
     result.targets = [_idle(target) for target in plan.targets]
     try:
-        if plan.pending or not _is_recorded(plan, session):
+        if plan.suspended or plan.failed:
+            _record_retention(plan.stack, session)
+        if plan.delivery and (plan.pending or not _is_recorded(plan, session)):
             with session.store.lock(plan.stack.owner):
                 _Application(plan, session, result).run()
     except VarsmithError as cause:
@@ -41,6 +47,22 @@ def apply_stack(plan: StackPlan, session: Session) -> StackResult:
     elif plan.pending:
         result.outcome = "pending" if "pending" in outcomes else "applied"
     return result
+
+
+def _deletes_when_gone(stack: Stack, session: Session) -> bool:
+    """A stack that only -f names is absent from the project without having left it."""
+    root, document = session.project and session.project.root, stack.spec.at().document
+    if stack.spec.deletion_policy != "delete" or not (root and document):
+        return False
+    return document.path in session.once("own manifests", lambda: set(map(real_path, manifest_files(root))))
+
+
+def _record_retention(stack: Stack, session: Session) -> None:
+    """Whatever else holds a stack up, its change of mind about deletion must count."""
+    store = session.store
+    if stack.spec.deletion_policy != "delete" and store.state(stack.owner).deletes:
+        with store.lock(stack.owner):
+            store.save(stack.owner, structs.replace(store.state(stack.owner), deletes=False))
 
 
 def _idle(plan: TargetPlan) -> TargetResult:
@@ -62,7 +84,7 @@ def _is_recorded(plan: StackPlan, session: Session) -> bool:
         plan.digest,
         None,
         spec.pin,
-        spec.deletion_policy == "delete",
+        _deletes_when_gone(plan.stack, session),
     )
     located = {each.id: each.target.locator() for each in plan.targets if each.target}
     return settled and located == {id: record.spec for id, record in state.targets.items()}
@@ -87,7 +109,12 @@ class _Application:
             if self.state.active not in (plan.active_digest, plan.digest):
                 raise failure("stale-plan", "another version was applied after this plan was made", hint=_STALE_HINT)
             self.result.number = record_version(self.owner, self.delivery.content, plan.digest, self.session)
-        self.result.targets = [self.deliver(target) for target in plan.targets]
+        self.result.targets = []
+        for target in plan.targets:
+            # A target that the stack has dropped goes last, and only once those that replace it are done.
+            unfinished = any(each.outcome in ("failed", "pending") for each in self.result.targets)
+            waits = target.leaving and plan.deletes is None and unfinished
+            self.result.targets.append(_idle(target) if waits else self.deliver(target))
         self.conclude()
 
     def deliver(self, approved: TargetPlan) -> TargetResult:
@@ -155,7 +182,7 @@ class _Application:
             }
         if plan.deletes is None:
             spec = plan.stack.spec
-            state.pin, state.deletes = spec.pin, spec.deletion_policy == "delete"
+            state.pin, state.deletes = spec.pin, _deletes_when_gone(plan.stack, session)
             state.key = session.keyring.fingerprint if self.delivery.content.has_secrets else None
             if action == "apply":
                 state.commit = current_commit(session) or state.commit

@@ -11,10 +11,13 @@ from varsmith.versions.content import Content, Item, identity, unseal
 from varsmith.versions.keys import Keyring
 from varsmith.versions.records import Version
 
+_NAMED_FILES = 5
+
 
 def stored_content(version: Version, keyring: Keyring | None) -> Content:
     """With no keyring, each secret stands in as its keyed digest."""
-    return Content(unseal(version.values, keyring), unseal(version.env, keyring), version.module, version.module_commit)
+    values, env = unseal(version.values, keyring), unseal(version.env, keyring)
+    return Content(values, env, version.module, version.module_commit, version.files)
 
 
 def sealed_content(content: Content, keyring: Keyring) -> Content:
@@ -27,7 +30,11 @@ def sealed_content(content: Content, keyring: Keyring) -> Content:
 
 
 def compare_contents(before: Content, after: Content) -> list[Change]:
-    module = [Change("update", "the module's files", ITSELF)] if before.module != after.module else []
+    module = []
+    if before.module != after.module:
+        files = sorted(dict(before.files.items() ^ after.files.items())) if before.files and after.files else []
+        reason = ", ".join(files[:_NAMED_FILES]) + ", ..." * (len(files) > _NAMED_FILES)
+        module.append(Change("update", "the module's files", ITSELF, reason=reason))
     return [*module, *compare(before.values, after.values), *compare(before.env, after.env, "env")]
 
 

@@ -93,6 +93,7 @@ class StackPlan:
 @dataclass
 class Plan:
     stacks: list[StackPlan]
+    warnings: list[Problem] = field(default_factory=list)  # of no one stack
 
     @property
     def failed(self) -> bool:
@@ -104,7 +105,7 @@ class Plan:
 
     @property
     def problems(self) -> list[Problem]:
-        return [problem for stack in self.stacks for problem in stack.all_problems]
+        return [*(problem for stack in self.stacks for problem in stack.all_problems), *self.warnings]
 
     @property
     def digest(self) -> str:

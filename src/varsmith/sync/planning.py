@@ -10,7 +10,7 @@ from varsmith.manifest.project import Stack
 from varsmith.manifest.references import local_references
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.problems import VarsmithError, error, failure, has_errors
-from varsmith.stacks.advice import unmarked_secrets
+from varsmith.stacks.advice import half_marked_secrets, unmarked_secrets
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate_all
 from varsmith.stacks.model import Evaluation, Hold, Request
@@ -31,7 +31,8 @@ def plan_stacks(stacks: Sequence[Stack], session: Session, intent: Intent, hold:
     planned = {
         plan.stack.id: plan for plan in session.each("planning", lambda each: _plan(each, session, intent), evaluations)
     }
-    return Plan([planned.get(stack.id) or StackPlan(stack) for stack in stacks])
+    warnings = list(half_marked_secrets(evaluations))
+    return Plan([planned.get(stack.id) or StackPlan(stack) for stack in stacks], warnings)
 
 
 def _plan(evaluation: Evaluation, session: Session, intent: Intent) -> StackPlan:

@@ -8,11 +8,11 @@ from msgspec import structs
 
 from varsmith.manifest.project import Stack
 from varsmith.manifest.schema import StackSpec
-from varsmith.problems import VarsmithError, failure
+from varsmith.problems import VarsmithError, failure, warning
 from varsmith.sources.modules import stack_module
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
-from varsmith.sync.model import StackPlan
+from varsmith.sync.model import Plan, StackPlan
 from varsmith.sync.planning import plan_targets
 from varsmith.targets.base import Delivery, Intent
 from varsmith.versions.content import Content
@@ -64,14 +64,21 @@ def plan_owner_release(
     return [merged]
 
 
-def plan_removed_stacks(session: Session, intent: Intent) -> list[StackPlan]:
-    """Stacks that asked for `deletionPolicy: delete` and have left the project.
+def add_removed_stacks(plan: Plan, session: Session, intent: Intent) -> None:
+    """Adds, to a whole project's plan, the stacks that asked for `deletionPolicy: delete` and have left it.
 
     Only the project's own store can say so: in a shared one, they may be another project's.
     """
     if session.store_address or session.project is None:
-        return []
+        return
     present = {stack.owner for stack in session.project.stacks.values()}
     states = {owner: session.store.state(owner) for owner in session.store.owners() if owner not in present}
-    gone = [owner for owner, state in states.items() if state.deletes and state.targets]
-    return [plan_release(former_stack(owner, None), session, intent, delete=True) for owner in gone]
+    # A removed stack may only have been renamed, and its successor be failing or taking its targets over.
+    unsettled = plan.failed
+    busy = {target.id for stack in plan.stacks for target in stack.targets if target.pending}
+    for owner, state in states.items():
+        if state.deletes and state.targets and (unsettled or busy & state.targets.keys()):
+            message = f"{owner} has left the project, but nothing of it is deleted until the other stacks are applied"
+            plan.warnings.append(warning("removal-waits", message, hint=f"If it was renamed, set `owner: {owner}`."))
+        elif state.deletes and state.targets:
+            plan.stacks.append(plan_release(former_stack(owner, None), session, intent, delete=True))

@@ -57,6 +57,10 @@ def apply_waves(
         results += outcomes
         # A Job that only planned has not tried the change, so it is no evidence for the next wave.
         stopped = any(each.outcome == "failed" or any(target.detail for target in each.targets) for each in outcomes)
+        if wave.stacks and all(each.suspended for each in wave.stacks) and wave.name:
+            stopped = any(each.pending for later in waves[waves.index(wave) + 1 :] for each in later.stacks)
+            if stopped:
+                session.progress.say("", f"wave {wave.name} is suspended and has tried nothing, so the later ones wait")
         if rollback and any(each.outcome == "failed" for each in outcomes):
             session.each(
                 "rolling back", lambda pair: _roll_back(*pair, session), list(zip(wave.stacks, outcomes, strict=True))
@@ -75,8 +79,10 @@ def _roll_back(plan: StackPlan, result: StackResult, session: Session) -> None:
         session.progress.say(result.stack, f"rolling back to {previous.name}")
         back = plan_promotion(plan.stack, previous, "current", session, Intent("rollback")).stacks[0]
         outcome = apply_stack(back, session)
-        result.rolled_back = outcome.outcome != "failed"
-        if not result.rolled_back:
+        not_held = [each._replace(severity="error") for each in back.all_problems if each.code == "not-held"]
+        result.problems += not_held
+        result.rolled_back = outcome.outcome != "failed" and not not_held
+        if outcome.outcome == "failed":
             raise VarsmithError(*(each for each in (*back.all_problems, *outcome.problems) if each.severity == "error"))
     except VarsmithError as cause:
         result.problems += (problem._replace(stack=result.stack) for problem in cause.problems)

@@ -29,6 +29,10 @@ class Change(NamedTuple):
         """The value that a secret replaces is most likely the last secret."""
         return any(item.sensitive for item in (self.before, self.after) if item)
 
+    def as_sensitive(self) -> Change:
+        before, after = (item and item._replace(sensitive=True) for item in (self.before, self.after))
+        return self._replace(before=before, after=after)
+
 
 def compare(before: Mapping[str, Item], after: Mapping[str, Item], category: str = "terraform") -> list[Change]:
     changes = []

@@ -10,6 +10,7 @@ from varsmith.files import file_failure, read_document, write_atomically
 from varsmith.formats.generated import read_header, write_var_file
 from varsmith.formats.varfile import read_engine_file
 from varsmith.manifest.targets import Target as TargetEntry
+from varsmith.places import real_path
 from varsmith.problems import VarsmithError, error
 from varsmith.targets.base import Delivery, Journal, Target
 from varsmith.targets.changes import ITSELF, Change, compare
@@ -23,9 +24,9 @@ class FileTarget(Target):
         self.spec = entry.file
         root = (self.session.project and self.session.project.root) or Path.cwd()
         # An entry from the store has no file to be relative to.
-        self.path = (
+        self.path = real_path(
             self.spec.local_path(self.spec.path) if self.spec.at().document else root / self.spec.path
-        ).resolve()
+        )
         self.relative = Path(os.path.relpath(self.path, root)).as_posix()
         self.id = f"file {self.relative}"
         self.text: str | None = None  # what to write; None deletes
@@ -64,9 +65,8 @@ class FileTarget(Target):
             self.problems.append(error("conflict", message, self.spec.at(), "Move it away, or choose another path."))
             return []
         if found_owner != owner and not self.delivery.intent.adopt:
-            self.problems.append(
-                error("conflict", f"{self.relative} belongs to {found_owner}", self.spec.at(), "--adopt takes it.")
-            )
+            hint = f"If that is this stack's old name, set `owner: {found_owner}`. Otherwise --adopt takes it."
+            self.problems.append(error("conflict", f"{self.relative} belongs to {found_owner}", self.spec.at(), hint))
             return []
         exposed = self.private and os.name != "nt" and self.path.stat().st_mode & 0o077
         if text.replace("\r\n", "\n") == self.text and not exposed:

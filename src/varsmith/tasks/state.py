@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from varsmith.files import file_failure, make_ignored_folder, write_atomically
 from varsmith.formats.json import write_json
 from varsmith.module.model import Module
+from varsmith.places import real_path
 from varsmith.problems import VarsmithError, failure
 from varsmith.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
 from varsmith.stacks.model import Evaluation
@@ -127,8 +128,8 @@ def _state_of(stack: Stack, module: Module, workspace: str | None, session: Sess
     texts = {name: value.text for name, value in settings.items()}
     folder = _folder(stack, module, session)
     if workspace == "default":
-        return (folder / (texts.get("path") or "terraform.tfstate")).resolve()
-    return (folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate").resolve()
+        return real_path(folder / (texts.get("path") or "terraform.tfstate"))
+    return real_path(folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate")
 
 
 def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module: Module) -> Hashable:

@@ -29,6 +29,7 @@ class Content(NamedTuple):
     env: dict[str, Item]
     module: str = ""
     module_commit: str | None = None
+    files: Mapping[str, str] = {}
 
     @property
     def has_secrets(self) -> bool:
@@ -55,6 +56,7 @@ class Content(NamedTuple):
             created=now(),
             module=self.module,
             module_commit=self.module_commit,
+            files=dict(self.files),
             values=values,
             env=env,
         )

@@ -31,6 +31,7 @@ class Version(Record):
     created: str
     module: str = ""  # the digest of its files
     module_commit: str | None = None
+    files: dict[str, str] = {}  # a few digits of each one's digest, to name those that change; none for a huge module
     values: dict[str, StoredValue] = {}
     env: dict[str, StoredValue] = {}
 
