@@ -12,7 +12,8 @@ from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from typing import NoReturn
 
-from varsmith.cli.arguments import COMMANDS, parse
+from varsmith.cli.arguments import parse
+from varsmith.cli.commands import COMMANDS
 from varsmith.cli.output import report
 from varsmith.problems import Problem, VarsmithError, error, unexpected
 
