@@ -53,7 +53,7 @@ def deliver_to_all(tenant, operator, edition):
     with operator.log.open() as log:
         log.seek(0, os.SEEK_END)
         began, left = time.perf_counter(), STACKS
-        tenant.apply(config_map("shared", edition=edition))
+        tenant.apply(config_map("shared", edition=str(edition)))
         while left > 0:
             time.sleep(0.05)
             left -= log.read().count('"Delivered"')
@@ -141,9 +141,7 @@ def run(folder):
             for_all(lambda name: bare.apply(dependent(name, "shared"), head | {"metadata": {"name": f"{name}-head"}}))
             rounds = [round_of(tenant, bare, operator, edition) for edition in range(2, 2 + ROUNDS)]
             ours, theirs, count = map(statistics.median, zip(*rounds, strict=True))
-            measured = (
-                f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's {theirs:.1f} s for the same {count:,} writes"
-            )
+            measured = f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's for the same {count:,.0f} writes"
             yield Figure(f"the same, {STACKS:,} dependent stacks", measured, "at most 2 times", ours <= 2 * theirs)
             megabytes = peak_megabytes(operator)
             yield Figure("the operator's peak memory", f"{megabytes:.0f} MB", "under 250 MB", megabytes < 250)

@@ -119,6 +119,14 @@ def test_an_operator_for_some_namespaces_works_there_and_has_no_right_elsewhere(
         ("patch", "terraforms.infra.contrib.fluxcd.io", first.name),
     ]:
         assert not may(cluster, "narrow", verb, resource, namespace), (verb, resource)
+    # A broken aggregated API, as a failed metrics server leaves, must not keep the operator from starting.
+    served = {"group": "broken.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}
+    broken = {
+        "apiVersion": "apiregistration.k8s.io/v1",
+        "kind": "APIService",
+        "metadata": {"name": "v1.broken.example.com"},
+    }
+    cluster.apply(broken | {"spec": served | {"service": {"namespace": "narrow", "name": "absent"}}})
     with Replica(cluster, home="narrow") as replica:
         for tenant in (other, first, second):
             tenant.apply(stack(vars={"a": "1"}, targets=[{"secret": {"name": "out"}}]))

@@ -264,16 +264,21 @@ def test_hcp_and_coder_are_served_and_an_annotation_finds_remote_drift(tenant, h
             "tokenFrom": {"secretKeyRef": {"name": "coder", "key": "token"}},
         }
         targets = [
-            {"workspace": in_hcp(hcp)},
+            {"workspace": in_hcp(hcp, run="plan")},
             {"variableSet": in_hcp(hcp, "shared")},
             {"coder": {"template": "dev"} | login},
         ]
         tenant.apply(
             stack(module={"configMap": {"name": "module"}}, vars={"a": "1"}, targets=targets, deletionPolicy="delete")
         )
-        tenant.eventually(
-            lambda: tenant.annotate("varsmith.dev/reconcile", str(len(coder.requests))) or "dev" in coder.templates
-        )
+        tenant.settles("Progressing")
+
+        def hurried():  # or it would look at the run and the import only every few seconds
+            tenant.annotate("varsmith.dev/reconcile", str(len(hcp.requests)))
+            return tenant.stack()["status"]["conditions"][0]["status"] == "True"
+
+        tenant.eventually(hurried)
+        assert len(workspace.runs) == 1
         assert {each["state"] for each in tenant.settles()["targets"]} == {"Synced"}
         assert hcp.values(workspace) == hcp.values(hcp.varsets["shared"]) == coder.values("dev") == {"a": "1"}
         hcp.set_variable(workspace, "a", "edited")

@@ -13,7 +13,9 @@ from tests.support import stack
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import CONFIG_MAP, SECRET, Kube
 from varsmith.clients.kubeconfig import load_config
+from varsmith.operator.controller import next_delay
 from varsmith.operator.queue import WorkQueue
+from varsmith.operator.status import Verdict
 
 
 class ApiServer(Server):
@@ -155,6 +157,14 @@ def test_a_rejected_secret_is_not_quoted(kube):
 def test_a_namespace_is_a_name_and_missing_crds_are_named(work, server):
     assert "cannot be the name of a namespace" in work.run("check", "-n", "a/../b", code=1).err
     assert "varsmith schema --crds" in work.run("check", "-n", "north", code=1).err
+
+
+def test_failures_back_off_but_a_lock_is_tried_again_soon():
+    failed, locked = Verdict("Unavailable", "", failed=True), Verdict("Locked", "", failed=True)
+    assert [next_delay(failed, earlier, 3600) for earlier in (0, 1, 2, 10, 5000)] == [0.5, 1, 2, 300, 300]
+    assert next_delay(locked, 10, 3600) == 2
+    assert 54 <= next_delay(failed, 10, 60) <= 66
+    assert 3240 <= next_delay(Verdict("Reconciled", ""), 10, 3600) <= 3960
 
 
 def test_the_queue_merges_repeats_and_runs_a_key_once_at_a_time():

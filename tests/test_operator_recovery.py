@@ -3,12 +3,13 @@
 from threading import Event
 
 import pytest
+import yaml
 
 from tests.servers.hcp import HcpServer
 from tests.servers.kube import Cluster
-from tests.servers.operator import HOME, PATIENCE, Replica, Tenant, install
+from tests.servers.operator import CHART, HOME, PATIENCE, Replica, Tenant, install
 from tests.servers.programs import wait_until
-from tests.support import config_map, secret, stack, variables
+from tests.support import config_map, layer, secret, stack, variables
 from tests.test_modules import GitServer
 from varsmith.versions.kubernetes import object_name
 
@@ -43,7 +44,7 @@ def serving(tenant, *more, **environment):
     return Replica(tenant.cluster, f"--namespace={tenant.name}", *more, **environment)
 
 
-def test_the_standby_finishes_what_a_killed_leader_began(tenant, hcp, work):
+def test_the_standby_finishes_what_a_killed_leader_began(tenant, hcp):
     values = {f"v{number}": "1" for number in range(6)}
     with serving(tenant) as leader:
         leader.says("leading")
@@ -85,18 +86,36 @@ def test_a_stopped_leader_finishes_its_work_and_hands_over(tenant, hcp):
     tenant.cluster.delete(*LEASE, "varsmith-operator", HOME)
 
 
-def test_the_operator_outlasts_a_restart_of_the_api_server(tenant):
-    with serving(tenant) as operator:
+def test_a_pod_outlasts_a_restart_of_the_api_server_and_a_new_token(tenant):
+    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "varsmith", "namespace": HOME}}
+    with serving(tenant, as_pod=True) as operator:
         tenant.apply(config_map("values", a="1"), stack(varsFrom=VALUES, targets=[OUT]))
         tenant.settles()
+        tenant.cluster.delete("v1", "ServiceAccount", "varsmith", HOME)  # which revokes its tokens
+        tenant.cluster.apply(account)
         tenant.cluster.restart_apiserver()
+        operator.says("the watches were refused")
+        (operator.account / "token").write_text(tenant.cluster.token_for(HOME, "varsmith"))
         tenant.apply(config_map("values", a="2"), stack("new", vars={"b": "1"}, targets=[OUT]))
         tenant.holds({"a": "2", "b": "1"})
         tenant.apply(config_map("values", a="3"))
         tenant.holds({"a": "3", "b": "1"})
         assert operator.probe("livenessProbe")
-    assert operator.popen.returncode == 0
+        assert operator.lines  # each of them JSON
+    tenant.cluster.delete(*LEASE, "varsmith-operator", HOME)
+
+
+def test_a_leader_whose_watch_fails_for_good_makes_way(tenant):
+    with serving(tenant) as operator:
+        tenant.apply(layer("all", selector={}, vars={"a": "1"}), stack(targets=[OUT]))
+        tenant.settles()
+        tenant.cluster.delete("apiextensions.k8s.io/v1", "CustomResourceDefinition", "varlayers.varsmith.dev")
+        try:
+            assert operator.popen.wait(PATIENCE) == 1
+        finally:
+            tenant.cluster.apply(*yaml.safe_load_all((CHART / "crds/varsmith.yaml").read_text()))
     assert operator.lines[-1]["message"] == "stopped"
+    assert tenant.cluster.get(*LEASE, "varsmith-operator", HOME) is None
 
 
 def test_a_resync_finds_remote_changes_and_otherwise_writes_nothing(tenant, hcp, work):

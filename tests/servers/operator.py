@@ -35,15 +35,26 @@ def install(cluster, home=HOME, **values):
 class Replica(Process):
     """The Deployment's container as a local process: its arguments and its ServiceAccount, but a port of its own."""
 
-    def __init__(self, cluster, *more, home=HOME, **environment):
+    def __init__(self, cluster, *more, home=HOME, as_pod=False, **environment):
         pod = cluster.get("apps/v1", "Deployment", "varsmith", home)["spec"]["template"]["spec"]
         self.container = pod["containers"][0]
         self.address = f"127.0.0.1:{free_port()}"
         self.folder = Path(tempfile.mkdtemp(dir=cluster.folder))
         kubeconfig = cluster.kubeconfig_for(home, pod["serviceAccountName"])
         env = {"PATH": os.environ["PATH"], "HOME": self.folder, "TMPDIR": self.folder, "KUBECONFIG": kubeconfig}
+        sandbox = []
+        if as_pod:  # bwrap passes no signal on, so such a replica cannot be stopped gracefully
+            self.account = self.folder / "account"
+            self.account.mkdir()
+            token = cluster.token_for(home, pod["serviceAccountName"])
+            for name, text in {"token": token, "namespace": home, "ca.crt": cluster.ca_file.read_text()}.items():
+                (self.account / name).write_text(text)
+            sandbox = [require("bwrap"), "--die-with-parent", "--unshare-user", "--ro-bind", "/", "/", "--dev", "/dev"]
+            sandbox += ["--bind", self.folder, self.folder, "--tmpfs", "/run"]
+            sandbox += ["--ro-bind", self.account, "/run/secrets/kubernetes.io/serviceaccount"]
+            env |= {"KUBECONFIG": "", "KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": cluster.port}
         super().__init__(
-            [*COMMAND, *self.container["args"], f"--listen={self.address}", *more],
+            [*sandbox, *COMMAND, *self.container["args"], f"--listen={self.address}", *more],
             self.folder / "log",
             lambda: self.probe("startupProbe"),
             tolerate=httpx.TransportError,

@@ -103,11 +103,6 @@ class Controller:
             if kind == "DELETED" or not settled:
                 self._wake((namespace, stack), retry=False)
 
-    def start_over(self) -> None:
-        """Before watching anew: what the watches list then is taken for changed."""
-        self._signatures.clear()
-        self.sessions.reads = Memo()
-
     def on_job(self, body: Body) -> None:
         if stack := (body["metadata"].get("annotations") or {}).get(STACK_ANNOTATION):
             self._wake((body["metadata"]["namespace"], stack), retry=False)
@@ -151,10 +146,15 @@ class Controller:
             self._index(key, None, set())
             self.reconciler.owners.forget(key)
             return
-        delay = interval * random.uniform(0.9, 1.1)
         if verdict.failed:
             self._failures[key] = failures + 1
-            delay = min(_FIRST_BACKOFF * 2 ** min(failures, 20), _MAX_BACKOFF, delay)
         if retry and verdict.reason in ("Locked", "Unavailable"):  # it never got as far as trying
             self._retries.add(key)
-        self.queue.add(key, min(_POLLS[verdict.reason], interval) if verdict.reason in _POLLS else delay)
+        self.queue.add(key, next_delay(verdict, failures, interval))
+
+
+def next_delay(verdict: Verdict, earlier_failures: int, interval: float) -> float:
+    """Seconds until the next look, if nothing changes before."""
+    backoff = min(_FIRST_BACKOFF * 2.0 ** min(earlier_failures, 20), _MAX_BACKOFF) if verdict.failed else float("inf")
+    # Spread out, so that stacks which started together do not resync together for ever.
+    return min(_POLLS.get(verdict.reason, backoff), interval * random.uniform(0.9, 1.1))

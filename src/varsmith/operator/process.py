@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import gc
 import logging
 import os
@@ -18,7 +17,7 @@ from varsmith.operator.controller import Controller
 from varsmith.operator.reconcile import Reconciler
 from varsmith.operator.sessions import Sessions
 from varsmith.operator.settings import Settings
-from varsmith.operator.watching import watch
+from varsmith.operator.watching import start_watching
 from varsmith.problems import failure
 from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK
 from varsmith.versions.keys import Keyring
@@ -40,7 +39,7 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
     _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
     sessions = Sessions(kube, settings, keyring, environ)
     controller = Controller(Reconciler(sessions))
-    stopping, leading, watching = Event(), Event(), Event()
+    stopping, leading, watching, broken = Event(), Event(), Event(), Event()
     telemetry.QUEUED.set_function(controller.queue.depth)
     telemetry.LEADER.set_function(leading.is_set)
     if settings.listen:
@@ -52,31 +51,26 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
         )
     lease = Lease(kube, settings.home, LEADER_LEASE)
     lease.on_loss = _give_way
-    _stop_on_signals(stopping)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
     if not _win_election(lease, stopping):
         return 0
     leading.set()
     controller.queue.dispatcher.start()
     try:
-        while not stopping.is_set():
-            try:
-                for namespace in settings.namespaces or ["*"]:
-                    for body in kube.list(VAR_STACK, namespace):  # namesakes must be known before either is at work
-                        controller.reconciler.owners.note(body)
-                asyncio.run(watch(kube, controller, settings.namespaces, watching, stopping))
-                stopping.set()
-            except Exception as cause:
-                _log.warning("the watches broke (%s), and start again", type(cause).__name__)
-                controller.start_over()
-            _stop_on_signals(stopping)
-            stopping.wait(_RETRY_SECONDS)
+        for namespace in settings.namespaces or ["*"]:
+            for body in kube.list(VAR_STACK, namespace):  # namesakes must be known before either is at work
+                controller.reconciler.owners.note(body)
+        start_watching(kube, controller, settings.namespaces, watching, broken)
+        while not (stopping.wait(_RETRY_SECONDS) or broken.is_set()):
+            pass
     finally:
         _log.info("stopping")
         controller.queue.stop(_GRACE_SECONDS)
         lease.release()
         sessions.checkouts.close()
         _log.info("stopped")
-    return 0
+    return int(broken.is_set())  # a leader that sees nothing makes way for another, and Kubernetes starts it again
 
 
 def _check_access(kube: Kube, settings: Settings) -> None:
@@ -87,11 +81,6 @@ def _check_access(kube: Kube, settings: Settings) -> None:
     for namespace in settings.namespaces or ["*"]:
         for kind in (VAR_STACK, VAR_LAYER, CONFIG_MAP, SECRET, JOB):
             kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
-
-
-def _stop_on_signals(stopping: Event) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
 
 
 def _win_election(lease: Lease, stopping: Event) -> bool:

@@ -15,6 +15,8 @@ from varsmith.operator.checkouts import Checkouts
 from varsmith.operator.settings import Settings
 from varsmith.stacks.session import Session
 from varsmith.versions.keys import Keyring
+from varsmith.versions.kubernetes import KubernetesStore
+from varsmith.versions.records import Version
 
 # All that git may see of the operator's environment.
 _LENT = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTPS_PROXY", "NO_PROXY")
@@ -37,6 +39,7 @@ class Sessions:
         self.kube, self.settings, self.keyring = kube, settings, keyring
         self.reads = Memo()  # shared by the stacks that one change sets off
         self.checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
+        self._newest: dict[str, Version] = {}
         self._environ = {name: text for name, text in environ.items() if name.upper() in _LENT}
         self._environ["VARSMITH_ACTOR"] = "operator"
 
@@ -48,6 +51,7 @@ class Sessions:
             session = _Session(self._environ | {"VARSMITH_CACHE": cache}, engine, project)
             session.kube, session.objects, session.store_address = self.kube, self.reads, "kubernetes"
             session.confined, session.allowed_addresses = True, self.settings.allowed_addresses
+            session.once("store", lambda: KubernetesStore(self.kube, self._newest))
             session.once("keyring", lambda: self.keyring)
             with session.cleanup:
                 yield session

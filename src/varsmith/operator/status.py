@@ -39,9 +39,13 @@ class Verdict(NamedTuple):
 
 def failure_verdict(problems: Sequence[Problem], otherwise: str = "CheckFailed") -> Verdict:
     errors = [problem for problem in problems if problem.severity == "error"]
+    return Verdict(_REASONS.get(errors[0].code, otherwise), "; ".join(map(_sentence, errors)), failed=True)
+
+
+def _sentence(problem: Problem) -> str:
     # An import's hint is its log, which is the tenant's own text and may hold anything.
-    message = "; ".join(each.message if each.code == "import" else str(each) for each in errors)
-    return Verdict(_REASONS.get(errors[0].code, otherwise), message, failed=True)
+    hint = problem.hint if problem.code != "import" else ""
+    return ". ".join(filter(None, [str(problem._replace(hint="")), hint]))
 
 
 def verdict_of(plan: StackPlan, result: StackResult) -> Verdict:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import signal
-from itertools import repeat
+import asyncio
+import logging
+from dataclasses import replace
+from itertools import count, repeat
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 from typing import Any
 
 import kopf
@@ -16,19 +18,38 @@ from varsmith.manifest.base import GROUP, VERSION
 from varsmith.operator.controller import Controller
 from varsmith.targets.job import JOB_LABEL
 
+_log = logging.getLogger("varsmith.operator")
 
-async def watch(kube: Kube, controller: Controller, namespaces: list[str], started: Event, stopping: Event) -> None:
-    """Until SIGTERM or SIGINT."""
-    registry = kopf.OperatorRegistry()
 
-    @kopf.on.startup(registry=registry)
-    async def start(**_: Any) -> None:
-        if stopping.is_set():  # the signal came just before kopf began to listen for it
-            signal.raise_signal(signal.SIGTERM)
+def start_watching(kube: Kube, controller: Controller, namespaces: list[str], started: Event, broken: Event) -> None:
+    """In a thread that is never waited for: once a watch has failed, kopf can hang on its way out."""
+
+    def run() -> None:
+        try:
+            asyncio.run(_watch(kube, controller, namespaces, started, broken))
+        except Exception as cause:
+            _log.error("the watches ended with %s", type(cause).__name__)
+        finally:
+            broken.set()
+
+    logging.getLogger("kopf._core.reactor.running").setLevel(logging.ERROR)  # it warns that signals are left to us
+    Thread(target=run, daemon=True).start()
+
+
+async def _watch(kube: Kube, controller: Controller, namespaces: list[str], started: Event, broken: Event) -> None:
+    registry, logins = kopf.OperatorRegistry(), count()
+
+    @kopf.on.cleanup(registry=registry)
+    async def end(**_: Any) -> None:
+        broken.set()
 
     @kopf.on.login(registry=registry)
-    def log_in(**_: Any) -> kopf.ConnectionInfo:
-        return _connection(kube.access)
+    async def log_in(**_: Any) -> kopf.ConnectionInfo:
+        if attempt := next(logins):
+            _log.warning("the watches were refused, and log in again")
+            await asyncio.sleep(1)
+        # kopf gives up on credentials that it has seen refused, but a 401 can pass. The priority makes them new.
+        return replace(_connection(kube.access), priority=attempt)
 
     # These are coroutines only so that kopf calls them directly, and not through a pool of threads.
     @kopf.on.event(GROUP, VERSION, "varstacks", registry=registry)
@@ -71,7 +92,7 @@ async def watch(kube: Kube, controller: Controller, namespaces: list[str], start
 
 
 def _connection(access: Access) -> kopf.ConnectionInfo:
-    """The same cluster and user as the writes go to. kopf asks again after a 401, and a pod's token is rotated."""
+    """The same cluster and user as the writes go to. A pod's token is read anew, since it is rotated."""
     cluster, user = access.config.cluster, access.config.user
     assert user
     return kopf.ConnectionInfo(

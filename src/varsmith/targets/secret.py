@@ -11,6 +11,7 @@ import random
 import re
 import time
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any
 
 from varsmith.clients.addresses import ApiError
@@ -31,6 +32,7 @@ from varsmith.versions.keys import Keyring
 ANNOTATION = "claims.varsmith.dev/"
 _KEY = re.compile(r"(?!\.\Z|\.\.)[-._a-zA-Z0-9]{1,253}\Z")
 _ATTEMPTS = 12
+_RECENT_SECONDS = 0.5
 
 
 def _mark(owner: str) -> str:
@@ -102,8 +104,19 @@ class SecretTarget(SharedTarget):
         whole = Item(Value(values), any(item.sensitive for item in items.values()))
         return {self.spec.key: (whole, write_var_file(values, as_json=True))}
 
+    def _fetch(self) -> Json | None:
+        """What the plan has only just read will do for the apply too, since the write fails if that is out of date."""
+
+        def get() -> tuple[float, Json | None]:
+            return time.monotonic(), self.kube.get(SECRET, self.namespace, self.spec.name)
+
+        asked = time.monotonic()
+        if asked - self.session.once(self.id, get)[0] > _RECENT_SECONDS:
+            self.session.forget(self.id)
+        return self.session.once(self.id, get)[1]
+
     def read(self) -> Mapping[Key, tuple[Held, Item | None]]:
-        self.secret = self.kube.get(SECRET, self.namespace, self.spec.name)
+        self.secret = self._fetch()
         secret = self.secret or {"metadata": {}}
         if str(secret.get("type")).startswith(OWN_SECRET_TYPE):
             raise failure("refused", f"{self.id} holds Varsmith's own data, and is no target", self.spec.at())
@@ -155,6 +168,8 @@ class SecretTarget(SharedTarget):
             except ApiError as cause:
                 if cause.status != 409:
                     raise
+            finally:
+                self.session.forget(self.id)
             time.sleep(random.uniform(0, min(0.02 * 2**attempt, 1)))
             super().plan()
             if has_errors(self.problems):
@@ -199,7 +214,7 @@ class SecretTarget(SharedTarget):
         leaving = {name for name, action in actions.items() if action in ("delete", "release") or name in theirs}
         if not leaving:
             return str(metadata["resourceVersion"])
-        managers = metadata.get("managedFields") or []
+        managers = deepcopy(metadata.get("managedFields") or [])
         for manager in managers:
             if manager["manager"].startswith("varsmith:"):
                 fields = manager.get("fieldsV1", {})

@@ -28,6 +28,7 @@ KEY_SECRET = "varsmith-key"
 KEPT_VERSIONS = 20
 KEPT_EVENTS = 100
 _MAX_ENCODED = (MAX_SECRET_BYTES - 100) * 4 // 3
+_REMEMBERED_STACKS, _REMEMBERED_BYTES = 4000, 8000
 _R = TypeVar("_R", bound=Record)
 
 
@@ -74,8 +75,10 @@ def _expired(head: _Head) -> list[int]:
 class KubernetesStore(Store):
     label = "the Kubernetes store"
 
-    def __init__(self, kube: Kube) -> None:
+    def __init__(self, kube: Kube, newest: dict[str, Version] | None = None) -> None:
+        """`newest` outlives this store, and spares reading back the version that each stack last added."""
         self.kube = kube
+        self._newest = {} if newest is None else newest
         self._heads: dict[str, tuple[_Head, str | None]] = {}  # with the resourceVersion that each was read at
 
     def _namespace(self, owner: str) -> str:
@@ -164,9 +167,15 @@ class KubernetesStore(Store):
         head = self._head(owner)
         head.digests[version.number] = version.digest
         self._write_head(head)
+        if len(self._newest) >= _REMEMBERED_STACKS:
+            self._newest.clear()
+        if len(msgspec.json.encode(version)) <= _REMEMBERED_BYTES:
+            self._newest[owner] = version
 
     def numbered(self, owner: str, number: int) -> Version | None:
-        listed = number in self._head(owner).digests
+        listed, newest = self._head(owner).digests.get(number), self._newest.get(owner)
+        if newest and (newest.number, newest.digest) == (number, listed):
+            return newest
         secret = self.kube.get(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}") if listed else None
         return self._unpack(secret, Version) if secret else None
 
