@@ -11,13 +11,14 @@ from signal import SIGTERM
 import pytest
 
 BIN = Path(__file__).resolve().parents[2] / ".tools" / "bin"
+SYSTEM_PROGRAMS = ("bash", "chromium", "git", "ssh")
 
 
 def require(name):
     """The path of a program. Without it a test is skipped, except in CI, where a skip would go unnoticed."""
     if path := shutil.which(name, path=BIN) or shutil.which(name):
         return path
-    remedy = "your system's package manager has it" if name == "chromium" else "`make tools` fetches it"
+    remedy = "your system's package manager has it" if name in SYSTEM_PROGRAMS else "`make tools` fetches it"
     reason = f"{name} is not installed; {remedy}"
     return pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
