@@ -214,9 +214,10 @@ def test_history_is_bounded_but_a_pinned_version_stays(tenant, cli):
     for number in range(1, KEPT_VERSIONS + 3):
         change(7, str(number), pin=pin)
     change(7, "last")
-    newest = int(tenant.settles()["version"][1:])
     selector = f"varsmith.dev/store=version,varsmith.dev/owner={object_name(f'{tenant.name}/app')}"
-    assert len(tenant.cluster.list("v1", "Secret", tenant.name, selector)) == KEPT_VERSIONS < newest
+    # Old versions go at an apply's end, after its target has been written.
+    tenant.eventually(lambda: len(tenant.cluster.list("v1", "Secret", tenant.name, selector)) == KEPT_VERSIONS)
+    assert int(tenant.settles()["version"][1:]) > KEPT_VERSIONS
     assert "has no version" in cli("diff", "app@v1", "app", code=1).err
 
 
@@ -279,6 +280,7 @@ def test_hcp_and_coder_are_served_and_an_annotation_finds_remote_drift(tenant, h
 
         tenant.eventually(hurried)
         assert len(workspace.runs) == 1
+        assert sum(told.endswith("/prod: create a") for told in tenant.events("Delivered")) == 1
         assert {each["state"] for each in tenant.settles()["targets"]} == {"Synced"}
         assert hcp.values(workspace) == hcp.values(hcp.varsets["shared"]) == coder.values("dev") == {"a": "1"}
         hcp.set_variable(workspace, "a", "edited")

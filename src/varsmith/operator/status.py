@@ -9,6 +9,7 @@ from varsmith.clients.kube import Json
 from varsmith.problems import Problem
 from varsmith.sync.model import StackPlan, StackResult
 from varsmith.targets.changes import ITSELF
+from varsmith.targets.shared import SharedTarget
 from varsmith.versions.content import SHORT
 from varsmith.versions.records import now
 
@@ -94,14 +95,18 @@ def next_status(body: Json, verdict: Verdict) -> Json:
 def delivery_events(plan: StackPlan, result: StackResult) -> Iterator[tuple[str, str, str]]:
     """The type, reason and message of each."""
     for planned, target in zip(plan.targets, result.targets, strict=True):
-        if target.outcome == "applied":
-            writes = [change for change in planned.changes if change.writes]
-            if reverted := [change.name for change in writes if change.action == "revert"]:
-                yield "Warning", "Drift", f"reverted outside edits of {', '.join(reverted)} in {target.id}"
-            if others := [change for change in writes if change.action != "revert"]:
-                told = [change for change in others if change.category != ITSELF] or others
-                listed = ", ".join(f"{change.action} {change.name}" for change in told)
-                yield "Normal", "Delivered", f"{f'v{result.number} to ' if result.number else ''}{target.id}: {listed}"
+        writes = [change for change in planned.changes if change.writes]
+        if target.outcome == "pending" and isinstance(planned.target, SharedTarget):
+            # Its variables are written before its run is awaited, and the next plan will no longer show them.
+            writes = [change for change in writes if change.category != ITSELF]
+        elif target.outcome != "applied":
+            continue
+        if reverted := [change.name for change in writes if change.action == "revert"]:
+            yield "Warning", "Drift", f"reverted outside edits of {', '.join(reverted)} in {target.id}"
+        if others := [change for change in writes if change.action != "revert"]:
+            told = [change for change in others if change.category != ITSELF] or others
+            listed = ", ".join(f"{change.action} {change.name}" for change in told)
+            yield "Normal", "Delivered", f"{f'v{result.number} to ' if result.number else ''}{target.id}: {listed}"
 
 
 def status_events(earlier: Json, status: Json, verdict: Verdict) -> Iterator[tuple[str, str, str]]:
