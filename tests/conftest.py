@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ from tests.support import KEY, Workplace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+
+# A suite started in the background inherits an ignored SIGINT, and would pass that on to what it interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools" / "bin"
 AMBIENT = (
