@@ -1,4 +1,4 @@
-"""`run` on the real engines: tasks, approval, masking, interruption, and which state a stack lands on."""
+"""`run` on the real engines: tasks, approval, masking and interruption."""
 
 import json
 import os
@@ -7,50 +7,18 @@ import signal
 
 import pytest
 
+from tests.running import MODULE, apply, env, events, leftovers, region, script
 from tests.servers.programs import require, wait_until
 from tests.support import KEY, config_map, layer, secret, stack, variables
 from varsmith.manifest.schema import APPLY_TASKS
 
 PASSWORD = "plain-as-day-4821"
-MODULE = """
-variable "region" { default = "north" }
-resource "terraform_data" "it" { input = var.region }
-output "region" { value = terraform_data.it.output }
-"""
 
 
 @pytest.fixture(autouse=True)
 def module(work):
     require("tofu")
     work.write("m/main.tf", MODULE)
-
-
-def script(task, text, **fields):
-    return {"for": task.split(), "script": {"inline": text}, **fields}
-
-
-def env(**entries):
-    return [{"name": name, "value": value} for name, value in entries.items()]
-
-
-def backend(kind="local", body=""):
-    return f'terraform {{\nbackend "{kind}" {{\n{body.replace(";", chr(10))}\n}}\n}}\n'
-
-
-def apply(work, name="app", *words, goal="apply", code=0):
-    return work.run("run", name, goal, "--auto-approve", *words, code=code)
-
-
-def region(work, state="m/terraform.tfstate"):
-    return json.loads((work / state).read_text())["outputs"].get("region", {}).get("value")
-
-
-def events(work):
-    return [(each["action"], each["outcome"], each["version"]) for each in reversed(work.history()["events"])]
-
-
-def leftovers(work):
-    return list(work.folder.parent.glob("tmp/varsmith-*"))
 
 
 # Tasks
@@ -339,94 +307,3 @@ def test_a_signal_at_the_question_removes_the_private_files(work):
     os.close(terminal)
     assert not leftovers(work)
     assert events(work) == [("run apply", "failed", "v1")]
-
-
-# State
-
-
-def test_a_lone_stack_uses_the_state_that_plain_terraform_would(work):
-    work.write("m/backend.tf", backend())
-    work.run("exec", "m", "--", "tofu", "init")
-    work.run("exec", "m", "--", "tofu", "workspace", "new", "chosen")
-    work.run("exec", "m", "--", "tofu", "apply", "-auto-approve")
-    work.manifests(stack(module="m"))
-    assert work.run("exec", "--", "tofu", "output", "-raw", "region").out == "north"
-    assert "No changes" in work.run("run", "app", "plan").out
-    assert work.run("exec", "--", "tofu", "output", "-raw", "region").out == "north"
-
-
-@pytest.mark.parametrize("engine", ["tofu", "terraform"])
-def test_stacks_of_one_module_keep_apart_and_the_checkout_stays_clean(work, engine):
-    work.setenv(VARSMITH_ENGINE=engine)
-    work.write("m/backend.tf", backend())
-    work.write(".gitignore", "*.tfstate*\n")
-    places = {"a": {"workspace": "a"}, "b": {"backendConfig": {"path": "b ${x}.tfstate"}}, "c": {"workspace": "c"}}
-    work.manifests(*(stack(name, module="m", vars={"region": name}, **place) for name, place in places.items()))
-    work.commit()
-    apply(work, "a")
-    apply(work, "b")
-    work.run("exec", "c", "--", engine, "init", "-input=false")
-    work.run("exec", "c", "--", engine, "apply", "-auto-approve")
-    states = ["terraform.tfstate.d/a/terraform.tfstate", "b ${x}.tfstate", "terraform.tfstate.d/c/terraform.tfstate"]
-    assert [region(work, f"m/{state}") for state in states] == [*places]
-    assert [work.run("exec", name, "--", engine, "output", "-raw", "region").out for name in places] == [*places]
-    assert not (work / "m/.terraform").exists()
-    assert work.git("status", "--porcelain") == ""
-
-
-def test_a_workspace_that_left_the_manifest_is_no_longer_used(work):
-    work.manifests(stack(module="m", workspace="old"))
-    apply(work)
-    work.manifests(stack(module="m", vars={"region": "south"}))
-    assert work.run("exec", "--", "tofu", "workspace", "show").out == "default\n"
-    apply(work)
-    assert (region(work), region(work, "m/terraform.tfstate.d/old/terraform.tfstate")) == ("south", "north")
-
-
-def test_a_lone_stacks_state_is_not_abandoned_for_a_new_backend(work):
-    work.run("exec", "m", "--", "tofu", "apply", "-auto-approve")
-    work.write("m/backend.tf", backend())
-    work.manifests(stack(module="m", backendConfig={"path": "new.tfstate"}))
-    assert "migration" in apply(work, code=1).err
-
-
-def test_a_changed_backend_is_never_migrated_unasked(work):
-    work.write("m/backend.tf", backend())
-    work.manifests(stack(module="m", backendConfig={"path": "old.tfstate"}))
-    apply(work)
-    work.manifests(stack(module="m", backendConfig={"path": "new.tfstate"}))
-    assert "-migrate-state" in apply(work, code=1).err
-    work.run("exec", "--", "tofu", "init", "-migrate-state", "-force-copy")
-    assert "No changes" in work.run("run", "app", "plan").out
-
-
-S3 = backend("s3", 'bucket = "b";key = "k"')
-
-
-@pytest.mark.parametrize(
-    ("block", "one", "other", "shared"),
-    [
-        ("", {}, {}, True),
-        ("", {"workspace": "default"}, {}, True),
-        ("", {"workspace": "x"}, {"workspace": "x"}, True),
-        ("", {"variables": [{"env": env(TF_WORKSPACE="x")}]}, {"workspace": "x"}, True),
-        ("", {"workspace": "x"}, {}, False),
-        ("", {}, {"module": "n"}, False),
-        (backend(), {"backendConfig": {"path": "../m/./terraform.tfstate"}}, {}, True),
-        (backend(body='path = "../all.tfstate"'), {}, {"module": "n"}, True),
-        (S3, {}, {"module": "n"}, True),
-        (S3, {"backendConfig": {"profile": "other"}}, {}, True),
-        (S3, {"backendConfig": {"key": "other"}}, {}, False),
-        (S3, {"workspace": "x", "backendConfig": {"workspace_key_prefix": "p"}}, {"workspace": "x"}, False),
-        (backend("s3"), {}, {}, True),
-        (backend("s3"), {}, {"module": "n"}, False),
-        (backend("pg", 'conn_str = "c"'), {"backendConfig": {"schema_name": "terraform_remote_state"}}, {}, True),
-    ],
-)
-def test_two_stacks_on_one_state_are_refused(work, block, one, other, shared):
-    for folder in "mn":
-        work.write(f"{folder}/main.tf", MODULE + block)
-    quiet = {"module": "m", "taskOptions": [script("*", "true")]}
-    work.manifests(stack("one", **quiet | one), stack("other", **quiet | other))
-    for words in (["run", "one", "plan"], ["exec", "one", "--", "true"]):
-        assert ("stacks one and other would share one state" in work.run(*words, code=int(shared)).err) == shared
