@@ -187,3 +187,13 @@ def test_a_database_password_stays_out_of_errors(postgres, work, password):
     ran = work.run("plan", "--store", f"postgresql://127.0.0.1:{password}@127.0.0.1:{postgres.port}/absent", code=1)
     assert "ter2" not in ran.text
     assert "store" in ran.err
+
+
+def test_a_folder_named_like_the_store_is_part_of_the_module(cluster, work):
+    work.setenv(KUBECONFIG=cluster.kubeconfig, VARSMITH_STORE="kubernetes")
+    work.write("main.tf", "")
+    work.manifests(stack(namespace=cluster.namespace(), module="."))
+    for replicas in (1, 2):
+        work.write("kubernetes/app.yaml", f"replicas: {replicas}")
+        work.apply()
+    assert [version["name"] for version in work.history()["versions"]] == ["v2", "v1"]

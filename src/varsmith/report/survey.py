@@ -17,6 +17,7 @@ from varsmith.sync.model import StackPlan, TargetPlan
 from varsmith.sync.planning import plan_targets
 from varsmith.targets.base import Delivery, Intent
 from varsmith.targets.changes import Change
+from varsmith.versions.locate import is_service
 from varsmith.versions.records import Event
 
 _RECENT_EVENTS = 5
@@ -39,13 +40,9 @@ class Standing:
 def survey(stacks: Sequence[Stack], session: Session) -> list[Standing]:
     evaluations = evaluate_all(stacks, session, Request(shell=False, remote=True))
     standings = [Standing(stack, each, list(each.problems)) for stack, each in zip(stacks, evaluations, strict=True)]
-    if not (session.offline and _store_is_a_service(session.store_address or "")):
+    if not (session.offline and is_service(session.store_address or "")):
         session.each("comparing", lambda standing: _complete(standing, session), standings)
     return standings
-
-
-def _store_is_a_service(address: str) -> bool:
-    return address == "kubernetes" or ("://" in address and not address.startswith("sqlite:"))
 
 
 def _complete(standing: Standing, session: Session) -> None:

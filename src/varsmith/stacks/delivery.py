@@ -14,6 +14,7 @@ from varsmith.stacks.advice import project_value_files
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 from varsmith.versions.content import Content, Item
+from varsmith.versions.locate import is_service
 from varsmith.versions.records import Route
 
 
@@ -45,11 +46,11 @@ def origin_of(offer: Offer) -> str:
 
 def files_of(module: Module, session: Session) -> list[ModuleFile]:
     def read() -> list[ModuleFile]:
-        address = (session.store_address or "").removeprefix("sqlite:///")
+        address = session.store_address
         store = {
-            real_path(Path(address + suffix))
+            real_path(Path(address.removeprefix("sqlite:///") + suffix))
             for suffix in ("", "-journal", ".locks")
-            if address and "://" not in address
+            if address and not is_service(address)
         }
         return module_files(module, project_value_files(session) | store)
 

@@ -12,6 +12,11 @@ from varsmith.versions.store import Store
 DEFAULT_OPERATOR_NAMESPACE = "varsmith-system"
 
 
+def is_service(address: str) -> bool:
+    """As opposed to a SQLite file."""
+    return address == "kubernetes" or ("://" in address and not address.startswith("sqlite:"))
+
+
 def open_store(address: str | None, context: Context) -> Store:
     store: Store
     if address == "kubernetes":
