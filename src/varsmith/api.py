@@ -13,7 +13,7 @@ from varsmith.manifest import project as manifests
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.module.engine import find_engine
 from varsmith.places import real_path
-from varsmith.problems import Problem, VarsmithError, failure
+from varsmith.problems import Problem, VarsmithError, errors_in, failure
 from varsmith.stacks.delivery import origin_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Request, as_the_engine_would
@@ -79,7 +79,7 @@ def resolve(project: Project, stack: str) -> dict[str, Variable]:
     with _session(project) as session:
         evaluation = as_the_engine_would(evaluate(project._manifests.stack(stack), session, Request()))
     if evaluation.failed:
-        raise VarsmithError(*(problem for problem in evaluation.problems if problem.severity == "error"))
+        raise VarsmithError(*errors_in(evaluation.problems))
     return {
         name: Variable(each.value.plain(), each.sensitive, origin_of(each.winner))
         for name, each in evaluation.variables.items()

@@ -54,6 +54,10 @@ def failure(code: str, message: str, at: Location = NOWHERE, hint: str = "") -> 
     return VarsmithError(error(code, message, at, hint))
 
 
+def errors_in(problems: Iterable[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.severity == "error"]
+
+
 def has_errors(problems: Iterable[Problem]) -> bool:
     return any(problem.severity == "error" for problem in problems)
 

@@ -9,7 +9,7 @@ from varsmith.cli.output import columns, count, paint, printable
 from varsmith.cli.plans import as_text, change_lines
 from varsmith.formats.json import write_json
 from varsmith.hcl.write import write_value
-from varsmith.problems import VarsmithError, failure
+from varsmith.problems import VarsmithError, errors_in, failure
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.holding import marked_today
@@ -134,7 +134,7 @@ def _side(name: str, session: Session, *, reveal: bool) -> Content:
         stored = session.store.named(owner_named(stack, session), version)
         return stored_content(stored, session.keyring if reveal else None)
     evaluation = evaluate(require_project(session).stack(name), session, Request(shell=False, validate=False))
-    if errors := [each for each in evaluation.problems if each.severity == "error" and each.code != "missing"]:
+    if errors := [each for each in errors_in(evaluation.problems) if each.code != "missing"]:
         raise VarsmithError(*errors)
     content = content_of(evaluation, session)
     return content if reveal else sealed_content(content, session.keyring)

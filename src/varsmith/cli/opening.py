@@ -13,7 +13,6 @@ from varsmith.cli.progress import TerminalProgress
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.module.declarations import CONFIG_NAME
 from varsmith.module.engine import find_engine
-from varsmith.places import real_path
 from varsmith.problems import failure
 from varsmith.stacks.engine_inputs import flag_offers
 from varsmith.stacks.model import Request
@@ -83,9 +82,7 @@ def find_subject(name: str | None, session: Session) -> Stack | Path:
     here = Path.cwd()
     stacks = list(project.stacks.values()) if project else []
     if _holds_module(here):
-        using = [
-            each for each in stacks if (m := each.spec.module) and m.path and real_path(m.local_path(m.path)) == here
-        ]
+        using = project.stacks_using(here) if project else []
         stacks = using or (stacks if project and project.root == here else [])
     if len(stacks) > 1:
         titles = sorted(stack.title for stack in stacks)

@@ -120,6 +120,14 @@ class Project:
             raise failure("usage", f'no stack matches the selector "{selector}"')
         return stacks
 
+    def stacks_using(self, folder: Path) -> list[Stack]:
+        """Those whose module is this resolved folder."""
+        return [
+            stack
+            for stack in self.stacks.values()
+            if (module := stack.spec.module) and module.path and real_path(module.local_path(module.path)) == folder
+        ]
+
     def object(self, kind: str, name: str, namespace: str | None) -> objects.DataObject | None:
         named = self.objects.get((kind, name), {})
         only = next(iter(named.values())) if namespace is None and len(named) == 1 else None

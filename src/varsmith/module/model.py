@@ -50,6 +50,13 @@ class Backend(NamedTuple):
         return self.settings[name].text if name in self.settings else None
 
 
+def with_workspaces_flattened(settings: dict[str, Value]) -> dict[str, Value]:
+    """A `backendConfig` gives `workspaces` as a map. Its entries are added under the names that a block's have."""
+    if (block := settings.get("workspaces")) and isinstance(block.data, dict):
+        return settings | {f"workspaces.{name}": value for name, value in block.data.items()}
+    return settings
+
+
 class Checkout(NamedTuple):
     url: str
     commit: str
@@ -67,3 +74,7 @@ class Module:
         self.children: list[str] = []  # the paths of the local modules that it calls
         self.backend: Backend | None = None
         self.encrypts = False  # it has OpenTofu's `encryption` block
+
+    @property
+    def path_in_checkout(self) -> Path:
+        return self.folder.relative_to(self.checkout.root) if self.folder and self.checkout else Path()

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from varsmith.clients.kube import Json
-from varsmith.problems import Problem
+from varsmith.problems import Problem, errors_in
 from varsmith.sync.model import StackPlan, StackResult
 from varsmith.targets.changes import ITSELF
 from varsmith.targets.shared import SharedTarget
@@ -39,7 +39,7 @@ class Verdict(NamedTuple):
 
 
 def failure_verdict(problems: Sequence[Problem], otherwise: str = "CheckFailed") -> Verdict:
-    errors = [problem for problem in problems if problem.severity == "error"]
+    errors = errors_in(problems)
     return Verdict(_REASONS.get(errors[0].code, otherwise), "; ".join(map(_sentence, errors)), failed=True)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from fnmatch import fnmatchcase
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from varsmith.memo import Memo
 from varsmith.module.engine import Engine
@@ -14,8 +14,11 @@ from varsmith.places import NOWHERE, Location
 from varsmith.problems import failure
 
 if TYPE_CHECKING:
+    from varsmith.clients.http import Api
     from varsmith.clients.kube import Kube
     from varsmith.manifest.project import Project
+
+_A = TypeVar("_A", bound="Api")
 
 
 class Context(Memo):
@@ -33,6 +36,12 @@ class Context(Memo):
         self.confined = False
         self.allowed_addresses: Sequence[str] = ()
         self.objects: Memo = self  # where the cluster's ConfigMaps and Secrets are remembered
+
+    def opened(self, client: _A) -> _A:
+        """The client, which now stops waiting when this is cancelled, and is closed with it."""
+        client.cancelled = self.cancelled
+        self.cleanup.callback(client.close)
+        return client
 
     def cluster_if_any(self) -> Kube | None:
         def connect() -> Kube | None:

@@ -72,11 +72,7 @@ def _environment(folder: Path, context: Context) -> dict[str, str]:
     """Where the folder is the module of one stack, its state is the one that `run` and `exec` use."""
     own = ("TF_DATA_DIR", "TF_CLI_ARGS", "TF_LOG")  # those are for the module that is being given values
     environ = {name: text for name, text in context.environ.items() if not name.startswith(own)}
-    stacks = [
-        stack
-        for stack in (context.project.stacks.values() if context.project else ())
-        if (module := stack.spec.module) and module.path and real_path(module.local_path(module.path)) == folder
-    ]
+    stacks = context.project.stacks_using(folder) if context.project else []
     if len(stacks) == 1:
         if (data_folder := stack_home(stacks[0], context) / DATA_FOLDER).is_dir():
             environ["TF_DATA_DIR"] = str(data_folder)

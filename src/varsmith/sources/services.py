@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
-
 from varsmith.clients import coder, hcp_tokens
 from varsmith.clients.addresses import base_url, host_of
 from varsmith.clients.coder import CoderClient
 from varsmith.clients.hcp import HcpClient
-from varsmith.clients.http import Api
 from varsmith.manifest.sources import ValueFrom
 from varsmith.manifest.targets import CoderTarget
 from varsmith.module.model import Backend
@@ -16,14 +13,6 @@ from varsmith.places import Location
 from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.single import read_token
-
-_A = TypeVar("_A", bound=Api)
-
-
-def _opened(client: _A, context: Context) -> _A:
-    client.cancelled = context.cancelled
-    context.cleanup.callback(client.close)
-    return client
 
 
 def hcp_url(context: Context, address: str | None, backend: Backend | None, at: Location) -> str:
@@ -58,7 +47,7 @@ def hcp_client(
         variable = "TF_TOKEN_" + host.replace("-", "__").replace(".", "_")
         usual = f"Run `{context.engine.name} login {host}`, or set {variable} or tokenFrom."
         raise failure("token", f"there is no token for {host}", at, "Set tokenFrom." if context.confined else usual)
-    return context.once(("hcp", url, token), lambda: _opened(HcpClient(url, token.strip()), context))
+    return context.once(("hcp", url, token), lambda: context.opened(HcpClient(url, token.strip())))
 
 
 def _saved_coder_url(context: Context) -> str | None:
@@ -100,7 +89,7 @@ def coder_client(context: Context, namespace: str | None, spec: CoderTarget) -> 
         )
 
     def connect() -> CoderClient:
-        return _opened(CoderClient(url, token, coder.extra_headers(url, environ) if is_usual else {}), context)
+        return context.opened(CoderClient(url, token, coder.extra_headers(url, environ) if is_usual else {}))
 
     client = context.once(("coder", url, token), connect)
     return client, context.once((client, organization), lambda: client.organization_id(organization or "default"))

@@ -85,13 +85,7 @@ def read(source: VaultSource, context: Context, namespace: str | None) -> Readin
         hint = "Set tokenFrom." if context.confined else usual
         raise failure("token", f"there is no token for Vault at {url}", source.at(), hint)
 
-    def connect() -> _Vault:
-        vault = _Vault(url, token, settings)
-        vault.cancelled = context.cancelled
-        context.cleanup.callback(vault.close)
-        return vault
-
-    vault = context.once(("vault", url, token), connect)
+    vault = context.once(("vault", url, token), lambda: context.opened(_Vault(url, token, settings)))
     key = (vault, _quoted(source.mount), _quoted(source.path), source.version)
     return context.once(key, lambda: _fetch(vault, source))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from varsmith.clients.hcp import HcpClient, Workspace
 from varsmith.manifest.project import Stack
 from varsmith.manifest.targets import VariableSetTarget, WorkspaceTarget
-from varsmith.module.model import Backend, Module
+from varsmith.module.model import Backend, Module, with_workspaces_flattened
 from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.modules import selected_workspace
@@ -27,10 +27,7 @@ def _backend(module: Module | None, stack: Stack | None) -> Backend | None:
     backend = remote_backend(module)
     if not (backend and stack):
         return backend
-    settings = backend.settings | stack.spec.backend_config
-    if (block := settings.get("workspaces")) and isinstance(block.data, dict):
-        settings |= {f"workspaces.{name}": value for name, value in block.data.items()}
-    return backend._replace(settings=settings)
+    return backend._replace(settings=with_workspaces_flattened(backend.settings | stack.spec.backend_config))
 
 
 def open_organization(

@@ -10,7 +10,7 @@ from msgspec import structs
 from varsmith.manifest.discover import manifest_files
 from varsmith.manifest.project import Stack
 from varsmith.places import real_path
-from varsmith.problems import VarsmithError, failure
+from varsmith.problems import VarsmithError, errors_in, failure
 from varsmith.stacks.session import Session
 from varsmith.sync.guards import current_commit, reads_cluster
 from varsmith.sync.history import new_event, record_version
@@ -67,7 +67,7 @@ def _record_retention(stack: Stack, session: Session) -> None:
 
 def _idle(plan: TargetPlan) -> TargetResult:
     if plan.failed:
-        return TargetResult(plan.id, "failed", next(each.message for each in plan.problems if each.severity == "error"))
+        return TargetResult(plan.id, "failed", errors_in(plan.problems)[0].message)
     return TargetResult(
         plan.id, "skipped" if plan.pending else "unchanged", plan.target.awaiting if plan.target else ""
     )
@@ -127,7 +127,7 @@ class _Application:
             with self.session.lock(approved.id):
                 current = replan_target(approved, self.state)
                 if current.failed or current.target is None:
-                    raise VarsmithError(*(problem for problem in current.problems if problem.severity == "error"))
+                    raise VarsmithError(*errors_in(current.problems))
                 if not current.writes() <= approved.writes():
                     raise failure("stale-plan", f"{approved.id} has changed since the plan was made", hint=_STALE_HINT)
                 self.write(current, current.target)

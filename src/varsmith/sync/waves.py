@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from varsmith.problems import VarsmithError, did_you_mean, failure
+from varsmith.problems import VarsmithError, did_you_mean, errors_in, failure
 from varsmith.stacks.session import Session
 from varsmith.sync.applying import apply_stack, apply_stacks
 from varsmith.sync.model import Plan, StackPlan, StackResult
@@ -83,6 +83,6 @@ def _roll_back(plan: StackPlan, result: StackResult, session: Session) -> None:
         result.problems += not_held
         result.rolled_back = outcome.outcome != "failed" and not not_held
         if outcome.outcome == "failed":
-            raise VarsmithError(*(each for each in (*back.all_problems, *outcome.problems) if each.severity == "error"))
+            raise VarsmithError(*errors_in([*back.all_problems, *outcome.problems]))
     except VarsmithError as cause:
         result.problems += (problem._replace(stack=result.stack) for problem in cause.problems)

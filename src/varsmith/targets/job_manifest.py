@@ -62,8 +62,7 @@ class JobManifest:
             self.mount("backend.hcl", backend) if backend else None,
             delivery.stack.spec.workspace,
         )
-        inside = module.folder.relative_to(module.checkout.root) if module.folder and module.checkout else "."
-        self.enter = f"cd {shlex.quote(f'{_WORK}/module/{inside}')}"
+        self.enter = f"cd {shlex.quote(f'{_WORK}/module/{module.path_in_checkout}')}"
         self.setup = [*self._fetch(module), self.enter]
         if module.backend is None:
             settings = {"secret_suffix": state_name, "namespace": namespace, "in_cluster_config": True}

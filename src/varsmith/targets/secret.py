@@ -21,7 +21,7 @@ from varsmith.hcl.write import write_argument
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.ownership.claims import Claim, read_claims, write_claims
 from varsmith.ownership.rule import Held, Key
-from varsmith.problems import VarsmithError, error, failure, has_errors
+from varsmith.problems import VarsmithError, error, errors_in, failure, has_errors
 from varsmith.targets.base import Delivery, Journal
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.shared import SharedTarget
@@ -173,7 +173,7 @@ class SecretTarget(SharedTarget):
             time.sleep(random.uniform(0, min(0.02 * 2**attempt, 1)))
             super().plan()
             if has_errors(self.problems):
-                raise VarsmithError(*(problem for problem in self.problems if problem.severity == "error"))
+                raise VarsmithError(*errors_in(self.problems))
             if not {(decision.key, decision.action) for decision in self.writes()} <= approved:
                 raise failure("stale-plan", f"{self.id} has changed since the plan was made", hint="Plan again.")
         raise failure("service", f"{self.id} changed during each of {_ATTEMPTS} attempts to write it")

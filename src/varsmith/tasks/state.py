@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from varsmith.files import file_failure, make_ignored_folder, write_atomically
 from varsmith.formats.json import write_json
-from varsmith.module.model import Module
+from varsmith.module.model import Module, with_workspaces_flattened
 from varsmith.places import real_path
 from varsmith.problems import VarsmithError, failure
 from varsmith.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
@@ -102,11 +102,7 @@ def _keep_local_states_in_place(site: Site, settings: dict[str, Value]) -> None:
 def _folder(stack: Stack, module: Module, session: Session) -> Path:
     if module.folder and not module.checkout:
         return module.folder
-    return stack_home(stack, session) / "work" / _inside(module)
-
-
-def _inside(module: Module) -> Path:
-    return module.folder.relative_to(module.checkout.root) if module.folder and module.checkout else Path()
+    return stack_home(stack, session) / "work" / module.path_in_checkout
 
 
 def _comparable_module(other: Stack, stack: Stack, session: Session) -> Module | None:
@@ -133,13 +129,12 @@ def _state_of(stack: Stack, module: Module, workspace: str | None, session: Sess
 
 
 def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module: Module) -> Hashable:
-    if "workspaces" in settings and isinstance(nested := settings["workspaces"].data, dict):
-        settings = settings | {f"workspaces.{name}": value for name, value in nested.items()}
+    settings = with_workspaces_flattened(settings)
     defaults = _IDENTIFYING.get(kind) or dict.fromkeys(settings)
     if kind == "s3" and workspace != "default":
         defaults = defaults | {"workspace_key_prefix": "env:"}
     known = {name: settings[name].identity() if name in settings else default for name, default in defaults.items()}
     # Only one module's stacks are known to agree on what is left unsaid. Its commits count as one module.
-    origin = (module.checkout.url, _inside(module)) if module.checkout else module
+    origin = (module.checkout.url, module.path_in_checkout) if module.checkout else module
     is_whole = known and None not in known.values()
     return kind, frozenset(known.items()), "workspaces.name" in settings or workspace, None if is_whole else origin
