@@ -9,11 +9,11 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["varsmith"]):
-    from varsmith.hcl.evaluate import Invalid, read_literal, read_tfvars
-    from varsmith.hcl.write import write_value
+    from varsmith.language.hcl.evaluate import Invalid, read_literal, read_tfvars
+    from varsmith.language.hcl.write import write_value
+    from varsmith.language.places import NOWHERE, Document
+    from varsmith.language.problems import VarsmithError
     from varsmith.module.declarations import load_inline_module
-    from varsmith.places import NOWHERE, Document
-    from varsmith.problems import VarsmithError
 
 
 def as_values(text: str) -> None:

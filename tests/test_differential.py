@@ -10,14 +10,14 @@ from decimal import Decimal
 import pytest
 
 from tests.servers.programs import require
-from varsmith.hcl.constraints import read_constraint
-from varsmith.hcl.evaluate import Evaluator, read_literal
-from varsmith.hcl.parser import parse_expression
-from varsmith.hcl.write import write_value
-from varsmith.places import NOWHERE, Document
-from varsmith.problems import VarsmithError
-from varsmith.values.convert import convert
-from varsmith.values.value import from_plain
+from varsmith.language.hcl.constraints import read_constraint
+from varsmith.language.hcl.evaluate import Evaluator, read_literal
+from varsmith.language.hcl.parser import parse_expression
+from varsmith.language.hcl.write import write_value
+from varsmith.language.places import NOWHERE, Document
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.convert import convert
+from varsmith.language.values.value import from_plain
 
 SEED = int(os.environ.get("DIFFERENTIAL_SEED", "1"))
 SCALARS = {

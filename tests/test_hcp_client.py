@@ -20,7 +20,7 @@ from varsmith.clients import http
 from varsmith.clients.addresses import base_url, segment
 from varsmith.clients.hcp import HcpClient
 from varsmith.clients.hcp_tokens import find_token
-from varsmith.problems import VarsmithError
+from varsmith.language.problems import VarsmithError
 
 
 @pytest.fixture

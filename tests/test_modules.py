@@ -11,9 +11,9 @@ import pytest
 from tests.servers.http import Refusal, Server, route
 from tests.servers.programs import require
 from tests.support import config_map, secret, stack
+from varsmith.language.problems import VarsmithError
 from varsmith.manifest.project import load_project
 from varsmith.module.engine import find_engine
-from varsmith.problems import VarsmithError
 from varsmith.sources.context import Context
 from varsmith.sources.modules import stack_module
 

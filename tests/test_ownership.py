@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from varsmith.language.problems import VarsmithError
 from varsmith.manifest.targets import Policy
 from varsmith.ownership.claims import Claim, read_claims, tagged, untagged, write_claims
 from varsmith.ownership.rule import WRITES, Held, Key, Rules, decide, decide_release
-from varsmith.problems import VarsmithError
 
 KEY = Key("terraform", "region")
 RULES = Rules("default/app", "key")

@@ -7,19 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from varsmith.formats.dotenv import read_dotenv
-from varsmith.formats.generated import write_var_file
-from varsmith.formats.json import read_json, write_json
-from varsmith.formats.varfile import read_source_file
-from varsmith.formats.yaml import read_yaml, write_yaml
-from varsmith.hcl.evaluate import read_literal, read_tfvars
-from varsmith.hcl.write import write_value
+from varsmith.language.formats.dotenv import read_dotenv
+from varsmith.language.formats.generated import write_var_file
+from varsmith.language.formats.json import read_json, write_json
+from varsmith.language.formats.varfile import read_source_file
+from varsmith.language.formats.yaml import read_yaml, write_yaml
+from varsmith.language.hcl.evaluate import read_literal, read_tfvars
+from varsmith.language.hcl.write import write_value
+from varsmith.language.places import NOWHERE, Document
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.convert import convert
+from varsmith.language.values.types import ANY
+from varsmith.language.values.value import from_plain
 from varsmith.module.declarations import load_inline_module
-from varsmith.places import NOWHERE, Document
-from varsmith.problems import VarsmithError
-from varsmith.values.convert import convert
-from varsmith.values.types import ANY
-from varsmith.values.value import from_plain
 
 texts = (
     st.text()

@@ -11,8 +11,8 @@ from tests.servers.kube import Cluster
 from tests.servers.postgres import Postgres
 from tests.servers.programs import wait_until
 from tests.support import stack
+from varsmith.language.problems import VarsmithError
 from varsmith.module.engine import Engine
-from varsmith.problems import VarsmithError
 from varsmith.sources.context import Context
 from varsmith.versions.locate import open_store
 from varsmith.versions.records import Event, State, StoredValue, TargetRecord, Version

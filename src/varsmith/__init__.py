@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from varsmith.api import Plan, Project, Result, Variable, apply, load, plan, resolve
-    from varsmith.problems import Problem, VarsmithError
+    from varsmith.language.problems import Problem, VarsmithError
 
 __version__ = "0.1.0"
 __all__ = ["Plan", "Problem", "Project", "Result", "Variable", "VarsmithError", "apply", "load", "plan", "resolve"]

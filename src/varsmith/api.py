@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from varsmith.language.places import real_path
+from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
+from varsmith.language.values.value import Plain, from_plain
 from varsmith.manifest import project as manifests
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.module.engine import find_engine
-from varsmith.places import real_path
-from varsmith.problems import Problem, VarsmithError, errors_in, failure
 from varsmith.stacks.delivery import origin_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Request, as_the_engine_would
@@ -24,7 +25,6 @@ from varsmith.sync.describe import plan_data
 from varsmith.sync.planning import plan_stacks
 from varsmith.sync.releasing import add_removed_stacks
 from varsmith.targets.base import Intent
-from varsmith.values.value import Plain, from_plain
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from varsmith.limits import MAX_FILE_BYTES
-from varsmith.places import NOWHERE, Document, Location, display_path, real_path
-from varsmith.problems import VarsmithError, failure
+from varsmith.language.limits import MAX_FILE_BYTES
+from varsmith.language.places import NOWHERE, Document, Location, display_path, real_path
+from varsmith.language.problems import VarsmithError, failure
 
 
 def file_failure(verb: str, path: Path, cause: OSError, at: Location = NOWHERE) -> VarsmithError:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from threading import RLock
 from typing import TypeVar, cast
 
-from varsmith.problems import VarsmithError
+from varsmith.language.problems import VarsmithError
 
 _T = TypeVar("_T")
 

@@ -6,8 +6,8 @@ from argparse import Namespace
 
 from varsmith.cli.opening import manifest_paths, open_session, require_project
 from varsmith.cli.output import columns, report, tell
-from varsmith.formats.json import write_json
-from varsmith.problems import Problem, failure, warning
+from varsmith.language.formats.json import write_json
+from varsmith.language.problems import Problem, failure, warning
 from varsmith.sync.affected import affected_since
 
 

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from varsmith import __version__
 from varsmith.cli.commands import COMMANDS
-from varsmith.problems import did_you_mean, failure
+from varsmith.language.problems import did_you_mean, failure
 
 _TAKES_A_VALUE = ("-f", "--file", "-n", "--namespace", "--store", "--context", "--engine")
 

@@ -11,9 +11,9 @@ from urllib.parse import quote
 from varsmith import __version__
 from varsmith.cli.opening import find_subject, open_session, request_of, require_project
 from varsmith.cli.output import count, paint, report
-from varsmith.formats.json import write_json
-from varsmith.places import real_path
-from varsmith.problems import Problem, VarsmithError, grouped, has_errors, problems_data
+from varsmith.language.formats.json import write_json
+from varsmith.language.places import real_path
+from varsmith.language.problems import Problem, VarsmithError, grouped, has_errors, problems_data
 from varsmith.stacks.advice import advise
 from varsmith.stacks.evaluate import evaluate_all
 

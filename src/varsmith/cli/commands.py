@@ -121,7 +121,7 @@ COMMANDS = {
         ],
     ),
     "exec": Command(
-        "running:run_exec",
+        "execute:run",
         "Run Terraform, or anything that calls it, with the values.",
         "exec prod-eu -- tofu plan",
         [

@@ -7,11 +7,11 @@ from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from varsmith.problems import VarsmithError
+from varsmith.language.problems import VarsmithError
 
 
 def run_schema(args: Namespace) -> int:
-    from varsmith.formats.yaml import write_yaml
+    from varsmith.language.formats.yaml import write_yaml
     from varsmith.manifest.export import crds, json_schema
 
     print(write_yaml(*crds()).rstrip() if args.crds else json.dumps(json_schema(), indent=2))

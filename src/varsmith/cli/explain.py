@@ -8,14 +8,14 @@ from argparse import Namespace
 
 from varsmith.cli.opening import find_subject, is_subject, open_session, request_of
 from varsmith.cli.output import columns, paint, printable, report
-from varsmith.formats.json import write_json
-from varsmith.hcl.write import write_value
-from varsmith.problems import VarsmithError, did_you_mean, failure, problems_data
+from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.write import write_value
+from varsmith.language.problems import VarsmithError, did_you_mean, failure, problems_data
+from varsmith.language.values.value import MASKED, Step, Value
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.explanation import Explanation, Link, explain
 from varsmith.stacks.model import Evaluation, as_the_engine_would
 from varsmith.stacks.session import Session
-from varsmith.values.value import MASKED, Step, Value
 
 _STEP = re.compile(r'\.([^.\[]+)|\[(\d+|"(?:[^"\\]|\\["\\])*")\]')
 _CELL_WIDTH = 48

@@ -7,9 +7,10 @@ from argparse import Namespace
 from varsmith.cli.opening import bare_session, open_session, owner_named, require_project
 from varsmith.cli.output import columns, count, paint, printable
 from varsmith.cli.plans import as_text, change_lines
-from varsmith.formats.json import write_json
-from varsmith.hcl.write import write_value
-from varsmith.problems import VarsmithError, errors_in, failure
+from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.write import write_value
+from varsmith.language.problems import VarsmithError, errors_in, failure
+from varsmith.language.values.value import MASKED, Value
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.holding import marked_today
@@ -17,7 +18,6 @@ from varsmith.stacks.model import Request
 from varsmith.stacks.session import Session
 from varsmith.sync.comparing import compare_contents, sealed_content, stored_content
 from varsmith.sync.describe import change_data
-from varsmith.values.value import MASKED, Value
 from varsmith.versions.content import SHORT, Content, unseal
 from varsmith.versions.locate import open_store
 from varsmith.versions.records import Event

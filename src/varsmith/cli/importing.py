@@ -13,7 +13,9 @@ from varsmith.cli.opening import bare_session
 from varsmith.cli.output import report, tell
 from varsmith.clients.addresses import base_url
 from varsmith.files import read_document
-from varsmith.limits import MAX_FILE_BYTES
+from varsmith.language.limits import MAX_FILE_BYTES
+from varsmith.language.places import Document, real_path
+from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.manifest.discover import find_root, manifest_files
 from varsmith.manifest.project import Stack, load_project
 from varsmith.manifest.schema import StackSpec
@@ -21,8 +23,6 @@ from varsmith.manifest.targets import WorkspaceTarget
 from varsmith.migrate.draft import Draft
 from varsmith.migrate.resources import import_resources
 from varsmith.module.model import Module
-from varsmith.places import Document, real_path
-from varsmith.problems import Problem, VarsmithError, failure
 from varsmith.sources.modules import folder_module
 from varsmith.stacks.session import Session
 

@@ -10,16 +10,16 @@ from pathlib import Path
 from varsmith.cli.opening import bare_session
 from varsmith.cli.output import printable, tell
 from varsmith.files import write_atomically
-from varsmith.formats.json import write_json
+from varsmith.language.formats.json import write_json
+from varsmith.language.places import display_path, real_path
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value
 from varsmith.manifest.base import API_VERSION
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.manifest.project import load_project
 from varsmith.module.declarations import auto_var_files
-from varsmith.places import display_path, real_path
-from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Evaluation, Request
-from varsmith.values.value import Value
 
 
 def run(args: Namespace) -> int:

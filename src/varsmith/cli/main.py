@@ -15,7 +15,7 @@ from typing import NoReturn
 from varsmith.cli.arguments import parse
 from varsmith.cli.commands import COMMANDS
 from varsmith.cli.output import report
-from varsmith.problems import Problem, VarsmithError, error, unexpected
+from varsmith.language.problems import Problem, VarsmithError, error, unexpected
 
 
 def command() -> NoReturn:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from varsmith.cli.progress import TerminalProgress
+from varsmith.language.problems import failure
 from varsmith.manifest.discover import ROOT_FILE, find_root
 from varsmith.module.declarations import CONFIG_NAME
 from varsmith.module.engine import find_engine
-from varsmith.problems import failure
 from varsmith.stacks.engine_inputs import flag_offers
 from varsmith.stacks.model import Request
 from varsmith.stacks.session import Session

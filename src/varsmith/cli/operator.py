@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from varsmith.cli.arguments import parse_duration
 from varsmith.cli.opening import bare_session
-from varsmith.problems import missing_extra
+from varsmith.language.problems import missing_extra
 
 
 def run(args: Namespace) -> int:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from varsmith.problems import Problem, failure, grouped
+from varsmith.language.problems import Problem, failure, grouped
 
 _COLORS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _SEVERITY_COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}

@@ -9,11 +9,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from varsmith.cli.output import count, paint, printable
-from varsmith.hcl.write import write_key, write_value
-from varsmith.problems import grouped
+from varsmith.language.hcl.write import write_key, write_value
+from varsmith.language.problems import grouped
+from varsmith.language.values.value import MASKED, Value
 from varsmith.sync.model import Plan, StackPlan
 from varsmith.targets.changes import ITSELF, Change
-from varsmith.values.value import MASKED, Value
 from varsmith.versions.content import SHORT
 
 _SIGNS = {"create": "+", "attach": "+", "start": "+", "delete": "-", "detach": "-", "replace": "-/+", "release": "<"}

@@ -9,8 +9,8 @@ from pathlib import Path
 from varsmith.cli.opening import open_session, require_project
 from varsmith.cli.output import count, tell
 from varsmith.files import write_atomically
-from varsmith.places import display_path
-from varsmith.problems import has_errors
+from varsmith.language.places import display_path
+from varsmith.language.problems import has_errors
 from varsmith.report.page import render
 from varsmith.report.survey import survey
 from varsmith.report.table import tabulate

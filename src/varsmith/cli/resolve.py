@@ -8,12 +8,12 @@ from argparse import Namespace
 
 from varsmith.cli.opening import find_subject, open_session, request_of
 from varsmith.cli.output import report
-from varsmith.formats.generated import write_var_file
-from varsmith.hcl.write import write_argument
-from varsmith.problems import Problem, VarsmithError, error
+from varsmith.language.formats.generated import write_var_file
+from varsmith.language.hcl.write import write_argument
+from varsmith.language.problems import Problem, VarsmithError, error
+from varsmith.language.values.value import MASKED, Value
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Evaluation, as_the_engine_would
-from varsmith.values.value import MASKED, Value
 
 
 def run(args: Namespace) -> int:
@@ -38,7 +38,7 @@ def run(args: Namespace) -> int:
         for name, each in evaluation.variables.items()
     }
     if args.format == "yaml":
-        from varsmith.formats.yaml import write_yaml
+        from varsmith.language.formats.yaml import write_yaml
 
         sys.stdout.write(write_yaml(values))
     elif args.format == "env":

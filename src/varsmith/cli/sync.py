@@ -11,8 +11,8 @@ from varsmith.cli.arguments import parse_duration
 from varsmith.cli.opening import open_session, owner_named, require_project
 from varsmith.cli.output import ask, columns, confirm, count, paint, report, require_terminal, tell
 from varsmith.cli.plans import plan_markdown, plan_text
-from varsmith.formats.json import write_json
-from varsmith.problems import failure
+from varsmith.language.formats.json import write_json
+from varsmith.language.problems import failure
 from varsmith.stacks.session import Session
 from varsmith.sync.applying import apply_stacks
 from varsmith.sync.describe import plan_data, result_data

@@ -5,8 +5,8 @@ from __future__ import annotations
 from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
-from varsmith.places import NOWHERE, Location
-from varsmith.problems import VarsmithError, error, failure
+from varsmith.language.places import NOWHERE, Location
+from varsmith.language.problems import VarsmithError, error, failure
 
 
 class ApiError(VarsmithError):

@@ -16,7 +16,7 @@ from typing import Any
 from varsmith.clients.addresses import segment
 from varsmith.clients.http import ACCESS_HINTS, Api, RateLimiter
 from varsmith.files import read_document
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 
 Json = dict[str, Any]
 REDACTED = "*redacted*"

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from varsmith.clients.addresses import base_url, host_of
 from varsmith.files import read_document
-from varsmith.formats.json import read_json
-from varsmith.hcl.evaluate import Evaluator
-from varsmith.hcl.parser import parse_file
-from varsmith.hcl.syntax import Block
-from varsmith.places import Location
-from varsmith.problems import failure
-from varsmith.values.value import Value
+from varsmith.language.formats.json import read_json
+from varsmith.language.hcl.evaluate import Evaluator
+from varsmith.language.hcl.parser import parse_file
+from varsmith.language.hcl.syntax import Block
+from varsmith.language.places import Location
+from varsmith.language.problems import failure
+from varsmith.language.values.value import Value
 
 DEFAULT_HOST = "app.terraform.io"
 

@@ -17,7 +17,7 @@ import httpx
 
 from varsmith import __version__
 from varsmith.clients.addresses import ApiError, host_of, is_loopback
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 
 _log = logging.getLogger("varsmith.http")
 _TIMEOUT = httpx.Timeout(30, connect=10)

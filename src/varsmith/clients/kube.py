@@ -17,7 +17,7 @@ from msgspec import DecodeError
 
 from varsmith.clients.addresses import ApiError, is_loopback, segment
 from varsmith.clients.kubeconfig import PROXY_HINT, Access
-from varsmith.problems import VarsmithError, failure
+from varsmith.language.problems import VarsmithError, failure
 
 Json = dict[str, Any]
 _T = TypeVar("_T")

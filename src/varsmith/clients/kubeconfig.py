@@ -13,7 +13,7 @@ import yaml
 from lightkube.config.kubeconfig import SERVICE_ACCOUNT, KubeConfig, SingleConfig
 
 from varsmith.files import read_document
-from varsmith.problems import did_you_mean, failure
+from varsmith.language.problems import did_you_mean, failure
 
 _Entry = dict[str, Any]
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")

@@ -7,8 +7,8 @@ from typing import ClassVar
 
 from msgspec import Meta, Struct
 
-from varsmith.places import NOWHERE, Location
-from varsmith.values.value import Value
+from varsmith.language.places import NOWHERE, Location
+from varsmith.language.values.value import Value
 
 GROUP = "varsmith.dev"
 VERSION = "v1alpha1"

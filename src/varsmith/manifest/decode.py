@@ -12,10 +12,10 @@ from typing import Any, TypeVar, cast
 
 from msgspec import inspect as types
 
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
+from varsmith.language.values.value import Value
 from varsmith.manifest.base import Part
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, did_you_mean, error
-from varsmith.values.value import Value
 
 _P = TypeVar("_P", bound=Part)
 _DIGEST_FIELDS = ('"pin"', '"approve"')  # a digest that happens to look like a number needs no quotes

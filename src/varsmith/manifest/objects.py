@@ -5,10 +5,10 @@ from __future__ import annotations
 import base64
 from typing import NamedTuple
 
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
+from varsmith.language.values.value import Value
 from varsmith.manifest.decode import text_of
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, did_you_mean, error
-from varsmith.values.value import Value
 
 KINDS = ("ConfigMap", "Secret")
 _FIELDS = ("apiVersion", "kind", "metadata", "data", "binaryData", "stringData", "type", "immutable")

@@ -9,16 +9,16 @@ from typing import NamedTuple, TypeVar
 from msgspec import structs
 
 from varsmith.files import read_document
-from varsmith.formats.yaml import read_yaml
+from varsmith.language.formats.yaml import read_yaml
+from varsmith.language.places import real_path
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
+from varsmith.language.values.value import Value
 from varsmith.manifest import objects
 from varsmith.manifest.base import API_VERSION, GROUP, Part
 from varsmith.manifest.decode import decode
 from varsmith.manifest.discover import find_root, manifest_files
 from varsmith.manifest.schema import StackSpec, Values, VarLayer, VarStack
 from varsmith.manifest.selectors import matches, parse_selector
-from varsmith.places import real_path
-from varsmith.problems import Problem, VarsmithError, did_you_mean, failure
-from varsmith.values.value import Value
 
 STACK_PRIORITY = 100
 _KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", *objects.KINDS)}

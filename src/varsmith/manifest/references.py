@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from varsmith.language.places import real_path
 from varsmith.manifest import schema, sources, targets
 from varsmith.manifest.base import Part
 from varsmith.manifest.project import parts
-from varsmith.places import real_path
 
 _OBJECT_FIELDS: dict[type[Part], dict[str, str]] = {
     sources.ValueFrom: {"config_map_key_ref": "ConfigMap", "secret_key_ref": "Secret"},

@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Literal
 
 from msgspec import field
 
+from varsmith.language.values.value import Value
 from varsmith.manifest.base import Part, doc
 from varsmith.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, Source, Var
 from varsmith.manifest.targets import Policy, Target
-from varsmith.values.value import Value
 
 STAGES = ("init", "plan", "apply")
 APPLY_TASKS = ("setup", *(hook + stage for stage in STAGES for hook in ("pre", "", "post")))

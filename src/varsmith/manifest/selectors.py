@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
+from varsmith.language.problems import failure
 from varsmith.manifest.schema import Requirement, Selector
-from varsmith.problems import failure
 
 _WORD = r"[-\w./]"
 _TERM = re.compile(

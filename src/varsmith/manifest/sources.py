@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, TypeAlias
 
 from msgspec import field
 
+from varsmith.language.values.value import Value
 from varsmith.manifest.base import Part, doc
-from varsmith.values.value import Value
 
 ObjectName = Annotated[str, doc("The object's name.", r"^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$")]
 FilePath = Annotated[str, doc("A path, relative to this file.", r"^[^\x00]+$")]

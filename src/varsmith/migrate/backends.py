@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from varsmith.language.problems import VarsmithError
 from varsmith.migrate.draft import Draft
 from varsmith.module.declarations import load_inline_module
-from varsmith.problems import VarsmithError
 
 # These say where the state is. Any other setting might be a credential.
 _PLACES = {

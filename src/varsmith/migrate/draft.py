@@ -10,14 +10,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from varsmith.formats.yaml import write_yaml
+from varsmith.language.formats.yaml import write_yaml
+from varsmith.language.places import NOWHERE, Location
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.value import from_plain
 from varsmith.manifest.base import API_VERSION
 from varsmith.manifest.decode import decode
 from varsmith.manifest.schema import VarStack
 from varsmith.module.model import Module
-from varsmith.places import NOWHERE, Location
-from varsmith.problems import VarsmithError
-from varsmith.values.value import from_plain
 
 Entry = dict[str, Any]
 _ORDER = (

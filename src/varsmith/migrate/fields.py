@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from varsmith.language.problems import Problem, VarsmithError, failure
+from varsmith.language.values.value import Value
 from varsmith.manifest.decode import text_of
-from varsmith.problems import Problem, VarsmithError, failure
-from varsmith.values.value import Value
 
 
 class Fields:

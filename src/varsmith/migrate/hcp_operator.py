@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from varsmith.hcl.evaluate import read_literal
+from varsmith.language.hcl.evaluate import read_literal
+from varsmith.language.problems import VarsmithError, failure
 from varsmith.migrate.draft import Draft, Entry, as_globs, filled, variable_set_by
 from varsmith.migrate.entries import key_reference, withheld
 from varsmith.migrate.fields import Fields
 from varsmith.migrate.surroundings import Surroundings
-from varsmith.problems import VarsmithError, failure
 
 DEFAULTS = {"allowDestroyPlan": True, "applyMethod": "manual", "applyRunTrigger": "manual", "executionMode": "remote"}
 

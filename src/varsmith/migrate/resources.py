@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.formats.yaml import read_yaml
+from varsmith.language.formats.yaml import read_yaml
+from varsmith.language.places import Document
+from varsmith.language.problems import failure
 from varsmith.migrate import galleybytes, hcp_operator, tofu_controller
 from varsmith.migrate.draft import Draft
 from varsmith.migrate.fields import Fields
 from varsmith.migrate.surroundings import Surroundings
 from varsmith.module.model import Module
-from varsmith.places import Document
-from varsmith.problems import failure
 
 
 class _Operator(NamedTuple):

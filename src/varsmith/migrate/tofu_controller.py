@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from varsmith.language.places import real_path
+from varsmith.language.problems import failure
+from varsmith.language.values.value import Value
 from varsmith.migrate.backends import carry_backend, require_backend
 from varsmith.migrate.draft import Draft, filled
 from varsmith.migrate.entries import env, env_from, withheld
@@ -13,9 +16,6 @@ from varsmith.migrate.fields import Fields
 from varsmith.migrate.jobs import hand_over, use_git_module
 from varsmith.migrate.surroundings import Surroundings
 from varsmith.module.declarations import auto_var_files
-from varsmith.places import real_path
-from varsmith.problems import failure
-from varsmith.values.value import Value
 
 DEFAULTS = {
     "alwaysCleanupRunnerPod": True,

@@ -8,17 +8,17 @@ from __future__ import annotations
 import re
 
 from varsmith.clients.hcp import HcpClient, RemoteVariable, Workspace
-from varsmith.hcl.evaluate import Invalid
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.places import NOWHERE
+from varsmith.language.problems import VarsmithError, has_errors
+from varsmith.language.values.value import from_plain
 from varsmith.manifest.decode import decode
 from varsmith.manifest.sources import EnvVar, Var
 from varsmith.migrate.draft import Draft, Entry, as_globs, filled, variable_set_by
 from varsmith.ownership.claims import untagged
-from varsmith.places import NOWHERE
-from varsmith.problems import VarsmithError, has_errors
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
 from varsmith.stacks.remote import remote_value
-from varsmith.values.value import from_plain
 
 
 def import_workspace(draft: Draft, client: HcpClient, workspace: Workspace) -> None:

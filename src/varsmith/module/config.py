@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from varsmith.formats.json import Repeated, read_json
-from varsmith.hcl import syntax
-from varsmith.hcl.parser import Reading, parse_expression, parse_file
-from varsmith.hcl.write import quote
-from varsmith.places import Document, Location
-from varsmith.problems import VarsmithError, failure
-from varsmith.values.value import Value
+from varsmith.language.formats.json import Repeated, read_json
+from varsmith.language.hcl import syntax
+from varsmith.language.hcl.parser import Reading, parse_expression, parse_file
+from varsmith.language.hcl.write import quote
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value
 
 _READINGS: dict[str, Reading] = {
     "variable": "parse",

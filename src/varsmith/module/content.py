@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from varsmith.files import file_failure
-from varsmith.limits import MAX_MODULE_BYTES
+from varsmith.language.limits import MAX_MODULE_BYTES
+from varsmith.language.places import display_path, real_path
+from varsmith.language.problems import failure
 from varsmith.module.model import Module
-from varsmith.places import display_path, real_path
-from varsmith.problems import failure
 
 _MOST_LISTED = 500
 _NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")

@@ -8,18 +8,18 @@ import re
 from pathlib import Path
 
 from varsmith.files import file_failure, read_document
-from varsmith.hcl.constraints import read_constraint
-from varsmith.hcl.evaluate import Evaluator
-from varsmith.hcl.parser import parse_expression
-from varsmith.hcl.scanner import IDENTIFIER
-from varsmith.hcl.syntax import Attribute, Block, Body
+from varsmith.language.hcl.constraints import read_constraint
+from varsmith.language.hcl.evaluate import Evaluator
+from varsmith.language.hcl.parser import parse_expression
+from varsmith.language.hcl.scanner import IDENTIFIER
+from varsmith.language.hcl.syntax import Attribute, Block, Body
+from varsmith.language.places import NOWHERE, Document, Location, display_path
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure
+from varsmith.language.values.convert import convert
+from varsmith.language.values.types import ANY, BOOL, STRING, Type
+from varsmith.language.values.value import Value
 from varsmith.module.config import expression_of, read_config
 from varsmith.module.model import Backend, Module, Rule, Variable
-from varsmith.places import NOWHERE, Document, Location, display_path
-from varsmith.problems import Problem, VarsmithError, did_you_mean, error, failure
-from varsmith.values.convert import convert
-from varsmith.values.types import ANY, BOOL, STRING, Type
-from varsmith.values.value import Value
 
 CONFIG_NAME = re.compile(r"([^.].*)\.(tf|tofu)(\.json)?\Z")
 _RESERVED = {"source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"}

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 
 ENGINES = ("tofu", "terraform")
 

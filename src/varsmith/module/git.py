@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from varsmith.files import file_failure, write_atomically
+from varsmith.language.places import NOWHERE, Location, real_path
+from varsmith.language.problems import VarsmithError, did_you_mean, failure
 from varsmith.module.engine import find_program
 from varsmith.module.model import Checkout
-from varsmith.places import NOWHERE, Location, real_path
-from varsmith.problems import VarsmithError, did_you_mean, failure
 
 _TIMEOUT = 120
 _COMMIT = re.compile(r"[0-9a-f]{40}")

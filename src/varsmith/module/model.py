@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.places import Location
-from varsmith.values.types import Type
-from varsmith.values.value import Value
+from varsmith.language.places import Location
+from varsmith.language.values.types import Type
+from varsmith.language.values.value import Value
 
 
 class Rule(NamedTuple):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from varsmith.hcl.parser import parse_expression
-from varsmith.hcl.references import CALL, references
-from varsmith.hcl.write import quote
+from varsmith.language.hcl.parser import parse_expression
+from varsmith.language.hcl.references import CALL, references
+from varsmith.language.hcl.write import quote
+from varsmith.language.places import Document
+from varsmith.language.problems import VarsmithError
 from varsmith.module.model import Module
-from varsmith.places import Document
-from varsmith.problems import VarsmithError
 
 _MAX_LOCALS = 100
 

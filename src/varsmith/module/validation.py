@@ -13,14 +13,14 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.formats.json import write_json
-from varsmith.hcl.write import quote
+from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.write import quote
+from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
+from varsmith.language.values.types import ANY
+from varsmith.language.values.value import Value
 from varsmith.module.engine import Engine
 from varsmith.module.model import Module, Rule, Variable
 from varsmith.module.rules import Closure, OutOfReach, close_over
-from varsmith.problems import Problem, VarsmithError, error, failure, warning
-from varsmith.values.types import ANY
-from varsmith.values.value import Value
 
 _TIMEOUT = 300
 _QUESTION = b"nonsensitive(sensitive(base64encode(jsonencode(local.results))))\n"

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from threading import Lock
 from typing import Any, NamedTuple
 
+from varsmith.language.problems import VarsmithError, unexpected
 from varsmith.manifest.decode import decode
 from varsmith.manifest.project import Stack
 from varsmith.manifest.schema import VarLayer
@@ -18,7 +19,6 @@ from varsmith.operator import telemetry
 from varsmith.operator.queue import Key, WorkQueue
 from varsmith.operator.reconcile import Reconciler, Reference
 from varsmith.operator.status import Verdict, failure_verdict
-from varsmith.problems import VarsmithError, unexpected
 from varsmith.sources.cluster_project import VAR_LAYER, selector_only
 from varsmith.targets.job import STACK_ANNOTATION
 from varsmith.targets.secret import is_as_written

@@ -12,13 +12,13 @@ from threading import Event
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import CONFIG_MAP, JOB, SECRET, Kube
 from varsmith.clients.lease import Lease
+from varsmith.language.problems import failure
 from varsmith.operator import telemetry
 from varsmith.operator.controller import Controller
 from varsmith.operator.reconcile import Reconciler
 from varsmith.operator.sessions import Sessions
 from varsmith.operator.settings import Settings
 from varsmith.operator.watching import start_watching
-from varsmith.problems import failure
 from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK
 from varsmith.versions.keys import Keyring
 from varsmith.versions.kubernetes import cluster_key

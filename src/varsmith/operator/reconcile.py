@@ -10,6 +10,7 @@ from msgspec import structs
 
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import EVENT, Json
+from varsmith.language.problems import VarsmithError, failure, unexpected
 from varsmith.manifest.project import Project, Stack
 from varsmith.manifest.references import object_references
 from varsmith.operator.owners import Owners
@@ -24,7 +25,6 @@ from varsmith.operator.status import (
     status_events,
     verdict_of,
 )
-from varsmith.problems import VarsmithError, failure, unexpected
 from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK, as_document, read_layers
 from varsmith.stacks.model import Hold
 from varsmith.stacks.session import Session

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from varsmith.clients.kube import Json
-from varsmith.problems import Problem, errors_in
+from varsmith.language.problems import Problem, errors_in
 from varsmith.sync.model import StackPlan, StackResult
 from varsmith.targets.changes import ITSELF
 from varsmith.targets.shared import SharedTarget

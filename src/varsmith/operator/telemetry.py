@@ -13,9 +13,9 @@ from threading import Thread
 
 from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
 
+from varsmith.language.problems import failure
 from varsmith.operator.queue import Key
 from varsmith.operator.status import RECONCILED, Verdict
-from varsmith.problems import failure
 
 RECONCILES = Counter("varsmith_reconciles", "Reconciliations, by the Ready condition's reason.", ["reason"])
 SECONDS = Histogram("varsmith_reconcile_seconds", "How long reconciliations take.")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 
 FORMAT = 1
 _NO_LIMIT = 1000  # a Secret's key has at most 253 characters

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from varsmith.language.problems import Problem, VarsmithError, warning
 from varsmith.manifest.project import Stack
-from varsmith.problems import Problem, VarsmithError, warning
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate_all
 from varsmith.stacks.model import Evaluation, Request

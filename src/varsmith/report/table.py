@@ -8,15 +8,15 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from varsmith.hcl.write import write_value
-from varsmith.problems import has_errors
+from varsmith.language.hcl.write import write_value
+from varsmith.language.problems import has_errors
+from varsmith.language.values.value import MASKED, Value, from_plain
 from varsmith.report.survey import Standing
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
 from varsmith.stacks.explanation import Link, explain
 from varsmith.stacks.model import Evaluation
 from varsmith.targets.changes import ITSELF, Change
-from varsmith.values.value import MASKED, Value, from_plain
 
 _UNDECLARED = -1
 _EDITED = ("revert", "keep")

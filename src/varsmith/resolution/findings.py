@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from varsmith.hcl.write import write_value
+from varsmith.language.hcl.write import write_value
+from varsmith.language.problems import Problem, closest, error, warning
+from varsmith.language.values.convert import Finding, Path
+from varsmith.language.values.types import ANY, Type
+from varsmith.language.values.value import format_path
 from varsmith.module.model import Variable
-from varsmith.problems import Problem, closest, error, warning
 from varsmith.resolution.offers import Offer
-from varsmith.values.convert import Finding, Path
-from varsmith.values.types import ANY, Type
-from varsmith.values.value import format_path
 
 
 def describe_finding(finding: Finding, variable: Variable, offer: Offer, *, sensitive: bool) -> Problem:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Literal
 
-from varsmith.formats.json import read_json
-from varsmith.hcl.evaluate import Invalid, read_literal
-from varsmith.places import Document, Location
-from varsmith.problems import VarsmithError
-from varsmith.values.types import PRIMITIVES, Type
-from varsmith.values.value import Value
+from varsmith.language.formats.json import read_json
+from varsmith.language.hcl.evaluate import Invalid, read_literal
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.types import PRIMITIVES, Type
+from varsmith.language.values.value import Value
 
 Tier = Literal["default", "shell", "variables", "module-file", "manifest", "flag", "remote"]
 # "engine" reads text as -var and TF_VAR_ do; "text" as ConfigMaps, Secrets and .env files are read.

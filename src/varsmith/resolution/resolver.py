@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from varsmith.hcl.evaluate import Invalid
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.problems import Problem, did_you_mean, error, warning
 from varsmith.module.model import Module, Variable
-from varsmith.problems import Problem, did_you_mean, error, warning
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import reduce
 
+from varsmith.language.problems import Problem, VarsmithError, error, warning
+from varsmith.language.values.convert import convert
+from varsmith.language.values.types import ANY
+from varsmith.language.values.value import Value, merge
 from varsmith.module.model import Variable
-from varsmith.problems import Problem, VarsmithError, error, warning
 from varsmith.resolution.findings import describe_finding
 from varsmith.resolution.offers import Offer
-from varsmith.values.convert import convert
-from varsmith.values.types import ANY
-from varsmith.values.value import Value, merge
 
 
 class Resolved:

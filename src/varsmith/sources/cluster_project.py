@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from varsmith.clients.kube import Json, Kind, Kube
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value, from_plain
 from varsmith.manifest.base import API_VERSION
 from varsmith.manifest.project import Project, add_documents
-from varsmith.places import Location
-from varsmith.problems import VarsmithError, failure
-from varsmith.values.value import Value, from_plain
 
 VAR_STACK = Kind(API_VERSION, "VarStack")
 VAR_LAYER = Kind(API_VERSION, "VarLayer")

@@ -8,10 +8,10 @@ from fnmatch import fnmatchcase
 from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
+from varsmith.language.places import NOWHERE, Location
+from varsmith.language.problems import failure
 from varsmith.memo import Memo
 from varsmith.module.engine import Engine
-from varsmith.places import NOWHERE, Location
-from varsmith.problems import failure
 
 if TYPE_CHECKING:
     from varsmith.clients.http import Api

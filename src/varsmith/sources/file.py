@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from varsmith.files import read_document
-from varsmith.formats.generated import read_header
-from varsmith.formats.varfile import is_dotenv, read_source_file
+from varsmith.language.formats.generated import read_header
+from varsmith.language.formats.varfile import is_dotenv, read_source_file
+from varsmith.language.places import Document, real_path
+from varsmith.language.problems import failure
 from varsmith.manifest.sources import FileSource
-from varsmith.places import Document, real_path
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.reading import Reading
 

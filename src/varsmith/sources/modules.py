@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from varsmith.files import read_document
+from varsmith.language.places import NOWHERE, Location, real_path
+from varsmith.language.problems import failure
 from varsmith.module.declarations import load_inline_module, load_module
 from varsmith.module.model import Checkout, Module
-from varsmith.places import NOWHERE, Location, real_path
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 
 if TYPE_CHECKING:

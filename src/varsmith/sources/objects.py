@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import from_plain
 from varsmith.manifest.objects import DataObject, read_object
 from varsmith.manifest.sources import ConfigMapSource, SecretSource
-from varsmith.places import Location
-from varsmith.problems import VarsmithError, failure
 from varsmith.sources.context import Context
 from varsmith.sources.reading import Reading
-from varsmith.values.value import from_plain
 
 
 def read(source: ConfigMapSource | SecretSource, context: Context, namespace: str | None) -> Reading:

@@ -8,13 +8,13 @@ import subprocess
 from decimal import Decimal
 from pathlib import Path
 
+from varsmith.language.places import Location, display_path, real_path
+from varsmith.language.problems import failure
+from varsmith.language.values.value import from_plain
 from varsmith.manifest.sources import OutputsSource
-from varsmith.places import Location, display_path, real_path
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.modules import DATA_FOLDER, folder_module, selected_workspace, stack_home
 from varsmith.sources.reading import Reading
-from varsmith.values.value import from_plain
 
 _TIMEOUT = 120
 _Outputs = dict[str, tuple[object, bool]]

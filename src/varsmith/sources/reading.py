@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from varsmith.problems import Problem
-from varsmith.values.value import Value
+from varsmith.language.problems import Problem
+from varsmith.language.values.value import Value
 
 # The codes that `optional: true` forgives. "no-cluster" is absence from the project with no cluster to ask.
 ABSENT = ("not-found", "no-cluster")

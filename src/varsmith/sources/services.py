@@ -6,11 +6,11 @@ from varsmith.clients import coder, hcp_tokens
 from varsmith.clients.addresses import base_url, host_of
 from varsmith.clients.coder import CoderClient
 from varsmith.clients.hcp import HcpClient
+from varsmith.language.places import Location
+from varsmith.language.problems import failure
 from varsmith.manifest.sources import ValueFrom
 from varsmith.manifest.targets import CoderTarget
 from varsmith.module.model import Backend
-from varsmith.places import Location
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.single import read_token
 

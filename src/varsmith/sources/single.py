@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from varsmith.files import read_document
-from varsmith.formats.varfile import environment_value
+from varsmith.language.formats.varfile import environment_value
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
+from varsmith.language.values.value import Value
 from varsmith.manifest.sources import KeyRef, ValueFrom
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, did_you_mean, failure
 from varsmith.sources.context import Context
 from varsmith.sources.objects import read_named
 from varsmith.sources.reading import Reading
-from varsmith.values.value import Value
 
 
 def read_value(spec: ValueFrom, context: Context, namespace: str | None) -> Value:

@@ -7,11 +7,11 @@ import subprocess
 from pathlib import Path
 
 from varsmith.files import read_document
-from varsmith.formats.varfile import is_dotenv
+from varsmith.language.formats.varfile import is_dotenv
+from varsmith.language.places import Document, Location, real_path
+from varsmith.language.problems import failure
 from varsmith.manifest.sources import SopsSource
 from varsmith.module.engine import find_program
-from varsmith.places import Document, Location, real_path
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.file import parse
 from varsmith.sources.reading import Reading

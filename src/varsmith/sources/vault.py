@@ -10,14 +10,14 @@ from typing import Any
 from varsmith.clients.addresses import ApiError, base_url, host_of, segment
 from varsmith.clients.http import Api, RateLimiter
 from varsmith.files import read_document
-from varsmith.formats.json import read_json
+from varsmith.language.formats.json import read_json
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import failure
+from varsmith.language.values.value import Value
 from varsmith.manifest.sources import VaultSource
-from varsmith.places import Document, Location
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.reading import Reading
 from varsmith.sources.single import read_token
-from varsmith.values.value import Value
 
 _TLS_SETTINGS = {"CACERT", "CACERT_BYTES", "CAPATH", "CLIENT_CERT", "SKIP_VERIFY"}
 _CATCH_UP_WAITS = (0.2, 0.8, 2.0)

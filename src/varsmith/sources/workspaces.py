@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from varsmith.clients.hcp import HcpClient, Workspace
+from varsmith.language.problems import failure
 from varsmith.manifest.project import Stack
 from varsmith.manifest.targets import VariableSetTarget, WorkspaceTarget
 from varsmith.module.model import Backend, Module, with_workspaces_flattened
-from varsmith.problems import failure
 from varsmith.sources.context import Context
 from varsmith.sources.modules import selected_workspace
 from varsmith.sources.services import hcp_client

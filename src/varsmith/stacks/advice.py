@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
+from varsmith.language.places import Document, Location, real_path
+from varsmith.language.problems import Problem, did_you_mean, warning
 from varsmith.module.declarations import auto_var_files
-from varsmith.places import Document, Location, real_path
-from varsmith.problems import Problem, did_you_mean, warning
 from varsmith.resolution.offers import Offer
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from varsmith.language.places import real_path
+from varsmith.language.problems import VarsmithError
 from varsmith.module.content import ModuleFile, digest_files, module_files
 from varsmith.module.model import Module
-from varsmith.places import real_path
-from varsmith.problems import VarsmithError
 from varsmith.resolution.offers import Offer
 from varsmith.sources.modules import folder_module
 from varsmith.stacks.advice import project_value_files

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from varsmith.files import read_document
-from varsmith.formats.generated import read_header
-from varsmith.formats.varfile import environment_value, read_engine_file
-from varsmith.hcl.evaluate import Invalid
+from varsmith.language.formats.generated import read_header
+from varsmith.language.formats.varfile import environment_value, read_engine_file
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.module.declarations import auto_var_files, module_document
 from varsmith.module.model import Module
-from varsmith.places import Document, Location
-from varsmith.problems import Problem, VarsmithError, failure
 from varsmith.resolution.offers import Offer, Tier
 
 PREFIX = "TF_VAR_"

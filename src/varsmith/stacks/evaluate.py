@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from varsmith.language.places import display_path, real_path
+from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.module.declarations import load_order
 from varsmith.module.model import Module
-from varsmith.places import display_path, real_path
-from varsmith.problems import Problem, VarsmithError, error, warning
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.resolver import Resolver
 from varsmith.resolution.variable import Resolved

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from varsmith.places import Location
-from varsmith.problems import VarsmithError
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.types import Type
+from varsmith.language.values.value import Step, Value, format_path
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
 from varsmith.stacks.model import Evaluation
-from varsmith.values.types import Type
-from varsmith.values.value import Step, Value, format_path
 
 
 class Link(NamedTuple):

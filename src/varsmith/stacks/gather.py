@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from varsmith.hcl.evaluate import Invalid
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, error, warning
+from varsmith.language.values.value import Value
 from varsmith.manifest.project import Holder
 from varsmith.manifest.sources import Environment, EnvVar, OutputsSource, Source, Var
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, error, warning
 from varsmith.resolution.offers import Offer, Tier
 from varsmith.sources.context import Context
 from varsmith.sources.kinds import read_source
@@ -18,7 +19,6 @@ from varsmith.sources.objects import read_named
 from varsmith.sources.reading import ABSENT
 from varsmith.sources.single import is_optional, pick, read_value
 from varsmith.stacks.engine_inputs import PREFIX
-from varsmith.values.value import Value
 
 
 class Gatherer:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, warning
 from varsmith.manifest.project import Stack
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, warning
 from varsmith.resolution.offers import Offer
 from varsmith.sources.modules import stack_module
 from varsmith.stacks.gather import terraform_variables

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, closest, error, warning
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, closest, error, warning
+from varsmith.language.values.value import Value
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.resolver import Resolver
 from varsmith.resolution.variable import Resolved
 from varsmith.stacks.model import Evaluation, Request
 from varsmith.stacks.session import Session
-from varsmith.values.value import Value
 
 
 def settle_missing(evaluation: Evaluation, resolver: Resolver, session: Session, request: Request) -> None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from varsmith.language.problems import Problem, has_errors
+from varsmith.language.values.types import Type
+from varsmith.language.values.value import Value
 from varsmith.module.model import Module
-from varsmith.problems import Problem, has_errors
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
-from varsmith.values.types import Type
-from varsmith.values.value import Value
 
 if TYPE_CHECKING:
     from varsmith.manifest.project import Holder, Stack

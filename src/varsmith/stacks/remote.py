@@ -5,18 +5,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from varsmith.clients.hcp import HcpClient, RemoteVariable, VariableSet, Workspace, applies
-from varsmith.hcl.evaluate import Invalid, read_literal
+from varsmith.language.hcl.evaluate import Invalid, read_literal
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, warning
+from varsmith.language.values.value import Value
 from varsmith.manifest.targets import Target, WorkspaceTarget
 from varsmith.ownership.claims import untagged
 from varsmith.ownership.rule import Rules
-from varsmith.places import Location
-from varsmith.problems import Problem, VarsmithError, warning
 from varsmith.resolution.offers import Offer
 from varsmith.sources.workspaces import open_workspace, remote_backend
 from varsmith.stacks.gather import terraform_variables
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
-from varsmith.values.value import Value
 
 # 1 is the strongest. Priority sets take 1 to 5, and the other sets 9 to 13.
 _FLAGS, _SHELL, _WORKSPACE, _FILES = 6, 7, 8, 14

@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from varsmith.language.places import real_path
+from varsmith.language.problems import VarsmithError, failure
 from varsmith.manifest.project import Project, Stack, load_project
 from varsmith.module.git import git
-from varsmith.places import real_path
-from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate_all
 from varsmith.stacks.model import Evaluation, Request

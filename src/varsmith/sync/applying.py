@@ -7,10 +7,10 @@ from copy import deepcopy
 
 from msgspec import structs
 
+from varsmith.language.places import real_path
+from varsmith.language.problems import VarsmithError, errors_in, failure
 from varsmith.manifest.discover import manifest_files
 from varsmith.manifest.project import Stack
-from varsmith.places import real_path
-from varsmith.problems import VarsmithError, errors_in, failure
 from varsmith.stacks.session import Session
 from varsmith.sync.guards import current_commit, reads_cluster
 from varsmith.sync.history import new_event, record_version

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from varsmith.language.values.value import Value
 from varsmith.stacks.session import Session
 from varsmith.targets.changes import ITSELF, Change, compare
-from varsmith.values.value import Value
 from varsmith.versions.content import Content, Item, identity, unseal
 from varsmith.versions.keys import Keyring
 from varsmith.versions.records import Version

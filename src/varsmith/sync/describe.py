@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from varsmith.problems import problems_data
+from varsmith.language.problems import problems_data
+from varsmith.language.values.value import MASKED
 from varsmith.sync.model import Plan, StackResult
 from varsmith.targets.changes import Change
-from varsmith.values.value import MASKED
 
 Json = dict[str, Any]
 

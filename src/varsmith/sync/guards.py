@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
 from varsmith.manifest.references import object_references
 from varsmith.module.git import git, head_commit
-from varsmith.problems import Problem, VarsmithError, error, failure, warning
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 from varsmith.targets.base import Intent

@@ -7,9 +7,9 @@ import json
 from dataclasses import dataclass, field
 from typing import Literal
 
-from varsmith.formats.json import write_json
+from varsmith.language.formats.json import write_json
+from varsmith.language.problems import Problem, failure, has_errors
 from varsmith.manifest.project import Stack
-from varsmith.problems import Problem, failure, has_errors
 from varsmith.targets.base import Delivery, Target
 from varsmith.targets.changes import Change
 

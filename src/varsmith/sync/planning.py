@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from copy import deepcopy
 
+from varsmith.language.problems import VarsmithError, error, failure, has_errors
+from varsmith.language.values.value import from_plain
 from varsmith.manifest.decode import decode
 from varsmith.manifest.project import Stack
 from varsmith.manifest.references import local_references
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import VarsmithError, error, failure, has_errors
 from varsmith.stacks.advice import half_marked_secrets, unmarked_secrets
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate_all
@@ -21,7 +22,6 @@ from varsmith.sync.model import Plan, StackPlan, TargetPlan
 from varsmith.targets.base import Delivery, Intent
 from varsmith.targets.changes import ITSELF
 from varsmith.targets.kinds import kind_of, open_target
-from varsmith.values.value import from_plain
 from varsmith.versions.records import State
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Literal
 
+from varsmith.language.problems import VarsmithError, failure
 from varsmith.manifest.project import Stack
-from varsmith.problems import VarsmithError, failure
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Hold, Request

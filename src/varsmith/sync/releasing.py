@@ -6,9 +6,9 @@ from contextlib import suppress
 
 from msgspec import structs
 
+from varsmith.language.problems import VarsmithError, failure, warning
 from varsmith.manifest.project import Stack
 from varsmith.manifest.schema import StackSpec
-from varsmith.problems import VarsmithError, failure, warning
 from varsmith.sources.modules import stack_module
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from varsmith.problems import VarsmithError
+from varsmith.language.problems import VarsmithError
 from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Evaluation, Request

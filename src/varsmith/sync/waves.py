@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from varsmith.problems import VarsmithError, did_you_mean, errors_in, failure
+from varsmith.language.problems import VarsmithError, did_you_mean, errors_in, failure
 from varsmith.stacks.session import Session
 from varsmith.sync.applying import apply_stack, apply_stacks
 from varsmith.sync.model import Plan, StackPlan, StackResult

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
+from varsmith.language.problems import Problem, failure
 from varsmith.manifest.project import Stack
 from varsmith.manifest.sources import ValueFrom
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import Problem, failure
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 from varsmith.targets.changes import Change

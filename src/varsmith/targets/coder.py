@@ -12,9 +12,9 @@ from typing import Any
 
 from varsmith.clients.addresses import ApiError, host_of
 from varsmith.clients.coder import Json
+from varsmith.language.problems import failure
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.module.content import ModuleFile
-from varsmith.problems import failure
 from varsmith.sources.services import coder_client, coder_url
 from varsmith.stacks.delivery import files_of
 from varsmith.targets.base import Delivery, Journal, Target, token_locator

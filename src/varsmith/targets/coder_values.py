@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from varsmith.clients.coder import REDACTED, Json
-from varsmith.hcl.write import write_argument
-from varsmith.problems import Problem, error, warning
+from varsmith.language.hcl.write import write_argument
+from varsmith.language.problems import Problem, error, warning
+from varsmith.language.values.value import Value
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
 from varsmith.targets.base import Delivery
 from varsmith.targets.changes import Change
-from varsmith.values.value import Value
 from varsmith.versions.content import Item
 
 _MARK_IT = "Add sensitive = true there."

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from varsmith.files import file_failure, read_document, write_atomically
-from varsmith.formats.generated import read_header, write_var_file
-from varsmith.formats.varfile import read_engine_file
+from varsmith.language.formats.generated import read_header, write_var_file
+from varsmith.language.formats.varfile import read_engine_file
+from varsmith.language.places import real_path
+from varsmith.language.problems import VarsmithError, error
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.places import real_path
-from varsmith.problems import VarsmithError, error
 from varsmith.targets.base import Delivery, Journal, Target
 from varsmith.targets.changes import ITSELF, Change, compare
 from varsmith.versions.content import Item

@@ -7,19 +7,19 @@ from collections.abc import Mapping
 
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.hcp import HcpClient, Json, RemoteVariable, VariableSet, Workspace
-from varsmith.hcl.evaluate import Invalid
-from varsmith.hcl.write import write_value
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.hcl.write import write_value
+from varsmith.language.places import NOWHERE
+from varsmith.language.problems import VarsmithError, error, failure, has_errors, warning
+from varsmith.language.values.convert import convert
+from varsmith.language.values.value import Value
 from varsmith.ownership.claims import Claim, tagged, untagged
 from varsmith.ownership.rule import Decision, Held, Key
-from varsmith.places import NOWHERE
-from varsmith.problems import VarsmithError, error, failure, has_errors, warning
 from varsmith.stacks.remote import remote_value
 from varsmith.targets.base import Journal
 from varsmith.targets.changes import Change
 from varsmith.targets.retrying import persevere
 from varsmith.targets.shared import SharedTarget
-from varsmith.values.convert import convert
-from varsmith.values.value import Value
 from varsmith.versions.content import Item
 
 MAX_KEY, MAX_DESCRIPTION, MAX_VALUE_BYTES = 128, 512, 256 * 1024

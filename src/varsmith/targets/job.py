@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import JOB, SECRET, Json
+from varsmith.language.problems import failure
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import failure
 from varsmith.targets.base import Delivery, Journal, Target
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.job_manifest import JobManifest

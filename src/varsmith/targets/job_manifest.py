@@ -8,12 +8,12 @@ import shlex
 from urllib.parse import urlsplit
 
 from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, Json
-from varsmith.formats.generated import write_var_file
-from varsmith.formats.json import write_json
+from varsmith.language.formats.generated import write_var_file
+from varsmith.language.formats.json import write_json
+from varsmith.language.problems import failure
 from varsmith.manifest.targets import JobTarget
 from varsmith.module.git import CREDENTIAL_HELPER
 from varsmith.module.model import Module
-from varsmith.problems import failure
 from varsmith.sources.modules import git_credentials
 from varsmith.stacks.delivery import files_of
 from varsmith.targets.base import Delivery

@@ -16,16 +16,16 @@ from typing import Any
 
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, Kind
-from varsmith.formats.generated import write_var_file
-from varsmith.hcl.write import write_argument
+from varsmith.language.formats.generated import write_var_file
+from varsmith.language.hcl.write import write_argument
+from varsmith.language.problems import VarsmithError, error, errors_in, failure, has_errors
+from varsmith.language.values.value import Value
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.ownership.claims import Claim, read_claims, write_claims
 from varsmith.ownership.rule import Held, Key
-from varsmith.problems import VarsmithError, error, errors_in, failure, has_errors
 from varsmith.targets.base import Delivery, Journal
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.shared import SharedTarget
-from varsmith.values.value import Value
 from varsmith.versions.content import Item
 from varsmith.versions.keys import Keyring
 

@@ -6,8 +6,8 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
+from varsmith.language.problems import error, warning
 from varsmith.ownership.rule import WRITES, Decision, Held, Key, Rules, decide, decide_release
-from varsmith.problems import error, warning
 from varsmith.stacks.remote import rules_for
 from varsmith.targets.base import Journal, Target
 from varsmith.targets.changes import Change

@@ -6,8 +6,8 @@ from typing import Any
 
 from varsmith.clients.addresses import host_of, segment
 from varsmith.clients.hcp import VariableSet
+from varsmith.language.problems import failure, warning
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import failure, warning
 from varsmith.sources.workspaces import open_organization
 from varsmith.targets.base import Delivery, Journal, token_locator
 from varsmith.targets.changes import ITSELF, Change

@@ -7,8 +7,8 @@ from typing import Any
 
 from varsmith.clients.addresses import ApiError, host_of
 from varsmith.clients.hcp import Json, Run
+from varsmith.language.problems import error, failure, warning
 from varsmith.manifest.targets import Target as TargetEntry
-from varsmith.problems import error, failure, warning
 from varsmith.sources.workspaces import open_workspace
 from varsmith.targets.base import Delivery, Journal, token_locator
 from varsmith.targets.changes import ITSELF, Change

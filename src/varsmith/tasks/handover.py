@@ -10,12 +10,12 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from varsmith.files import file_failure, write_atomically
-from varsmith.formats.json import write_json
-from varsmith.hcl.write import write_tfvars
+from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.write import write_tfvars
+from varsmith.language.values.value import Value
 from varsmith.resolution.variable import Resolved
 from varsmith.stacks.model import Evaluation
 from varsmith.tasks.process import on_signals
-from varsmith.values.value import Value
 
 
 class Handover:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from varsmith.files import read_document
+from varsmith.language.problems import VarsmithError, has_errors
 from varsmith.manifest.schema import APPLY_TASKS, STAGES, Script
-from varsmith.problems import VarsmithError, has_errors
 from varsmith.resolution.offers import Offer
 from varsmith.sources.context import Context
 from varsmith.sources.reading import ABSENT

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 from varsmith.tasks.arguments import with_flag

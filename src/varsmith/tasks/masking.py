@@ -9,8 +9,8 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote_plus
 
-from varsmith.hcl.write import quote
-from varsmith.values.value import MASKED, Value
+from varsmith.language.hcl.write import quote
+from varsmith.language.values.value import MASKED, Value
 
 MIN_LENGTH = 3  # masking shorter text would garble everything, and give the text away by where it falls
 _MIN_WORD = 8

@@ -14,7 +14,7 @@ from pathlib import Path
 from threading import Thread
 from typing import IO, Any, NamedTuple
 
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 from varsmith.tasks.masking import Masker
 
 _FROM_KEYBOARD = [getattr(signal, name) for name in ("SIGINT", "SIGQUIT") if hasattr(signal, name)]

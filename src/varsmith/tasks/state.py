@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from varsmith.files import file_failure, make_ignored_folder, write_atomically
-from varsmith.formats.json import write_json
+from varsmith.language.formats.json import write_json
+from varsmith.language.places import real_path
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value
 from varsmith.module.model import Module, with_workspaces_flattened
-from varsmith.places import real_path
-from varsmith.problems import VarsmithError, failure
 from varsmith.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 from varsmith.tasks.working_copy import refresh_copy
-from varsmith.values.value import Value
 
 if TYPE_CHECKING:
     from varsmith.manifest.project import Stack

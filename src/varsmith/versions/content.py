@@ -7,9 +7,9 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from varsmith.formats.json import read_json, write_json
-from varsmith.places import Document, Location
-from varsmith.values.value import Value
+from varsmith.language.formats.json import read_json, write_json
+from varsmith.language.places import Document, Location
+from varsmith.language.values.value import Value
 from varsmith.versions.keys import Keyring
 from varsmith.versions.records import Route, StoredValue, Version, now
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from varsmith.files import file_failure, read_document, write_atomically
-from varsmith.problems import VarsmithError, failure
+from varsmith.language.problems import VarsmithError, failure
 
 MIN_LENGTH = 16
 

@@ -16,7 +16,7 @@ import msgspec
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, Kube
 from varsmith.clients.lease import Lease
-from varsmith.problems import failure
+from varsmith.language.problems import failure
 from varsmith.versions.keys import new_key
 from varsmith.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.versions.store import Store, locked_elsewhere

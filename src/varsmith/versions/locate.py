@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from varsmith.problems import failure, missing_extra
+from varsmith.language.problems import failure, missing_extra
 from varsmith.sources.context import Context
 from varsmith.versions.keys import Keyring, local_key
 from varsmith.versions.store import Store

@@ -10,7 +10,7 @@ from typing import Any
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from varsmith.problems import VarsmithError, failure
+from varsmith.language.problems import VarsmithError, failure
 from varsmith.versions.sql import SqlStore, Statement
 from varsmith.versions.store import locked_elsewhere
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from varsmith.files import file_failure, make_ignored_folder
-from varsmith.places import display_path
-from varsmith.problems import failure
+from varsmith.language.places import display_path
+from varsmith.language.problems import failure
 from varsmith.versions.sql import SqlStore, Statement
 from varsmith.versions.store import locked_elsewhere
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from varsmith.problems import VarsmithError, failure
+from varsmith.language.problems import VarsmithError, failure
 from varsmith.versions.records import FORMAT, Event, Record, State, Version
 
 _R = TypeVar("_R", bound=Record)

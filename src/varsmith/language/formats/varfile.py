@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from varsmith.formats.json import read_json
-from varsmith.hcl.evaluate import Invalid, read_tfvars
-from varsmith.places import Document, Location
-from varsmith.problems import VarsmithError, failure
-from varsmith.values.value import Value
+from varsmith.language.formats.json import read_json
+from varsmith.language.hcl.evaluate import Invalid, read_tfvars
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value
 
 
 def read_engine_file(document: Document, name: str) -> dict[str, Value]:
@@ -37,14 +37,14 @@ def read_source_file(document: Document, name: str) -> dict[str, Value]:
     if name.endswith(".json"):
         return _json_entries(document) if document.text.strip() else {}
     if name.endswith((".yaml", ".yml")):
-        from varsmith.formats.yaml import read_yaml
+        from varsmith.language.formats.yaml import read_yaml
 
         documents = read_yaml(document)
         if len(documents) > 1:
             raise failure("syntax", "a values file holds one YAML document, and this is a second", documents[1].where)
         return entries(documents[0]) if documents else {}
     if is_dotenv(name):
-        from varsmith.formats.dotenv import read_dotenv
+        from varsmith.language.formats.dotenv import read_dotenv
 
         return read_dotenv(document)
     hint = "Its name must end in .tfvars, .json, .yaml, .yml or .env."

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from varsmith.hcl.scanner import IDENTIFIER
-from varsmith.problems import failure
-from varsmith.values.types import PRIMITIVES, Type
-from varsmith.values.value import Value
+from varsmith.language.hcl.scanner import IDENTIFIER
+from varsmith.language.problems import failure
+from varsmith.language.values.types import PRIMITIVES, Type
+from varsmith.language.values.value import Value
 
 _BARE_KEY = re.compile(r"(?!(?:for|true|false|null)\Z)[A-Za-z_][A-Za-z0-9_-]*\Z")
 # A run of $ or % before a brace is written with a code point, which no engine can pair up differently.

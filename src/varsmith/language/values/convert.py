@@ -8,9 +8,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from varsmith.values.numbers import LEADING_ZEROS, NUMERIC, parse_number
-from varsmith.values.types import ANY, MAPPINGS, PRIMITIVES, Type, unify
-from varsmith.values.value import Step, Value
+from varsmith.language.values.numbers import LEADING_ZEROS, NUMERIC, parse_number
+from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, Type, unify
+from varsmith.language.values.value import Step, Value
 
 Path = tuple[Step, ...]
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}

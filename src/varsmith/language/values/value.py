@@ -7,9 +7,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from decimal import Decimal
 from typing import TypeAlias
 
-from varsmith.places import NOWHERE, Location
-from varsmith.values.numbers import format_number
-from varsmith.values.types import ANY, BOOL, NUMBER, STRING, Member, Type
+from varsmith.language.places import NOWHERE, Location
+from varsmith.language.values.numbers import format_number
+from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Member, Type
 
 Data: TypeAlias = "bool | Decimal | str | list[Value] | dict[str, Value] | None"
 Plain: TypeAlias = "bool | int | Decimal | str | list[Plain] | dict[str, Plain] | None"

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from varsmith.hcl import syntax
-from varsmith.values.value import Value
+from varsmith.language.hcl import syntax
+from varsmith.language.values.value import Value
 
 CALL = "()"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from varsmith.places import NOWHERE, Location
+from varsmith.language.places import NOWHERE, Location
 
 Severity = Literal["error", "warning", "note"]
 

@@ -7,16 +7,16 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import TypeVar
 
-from varsmith.hcl import syntax
-from varsmith.hcl.parser import parse_expression, parse_file
-from varsmith.hcl.syntax import Expression
-from varsmith.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
-from varsmith.places import Document, Location
-from varsmith.problems import VarsmithError, failure
-from varsmith.values.convert import convert
-from varsmith.values.numbers import calculate
-from varsmith.values.types import ANY, BOOL, NUMBER, STRING, Type, unify
-from varsmith.values.value import Value
+from varsmith.language.hcl import syntax
+from varsmith.language.hcl.parser import parse_expression, parse_file
+from varsmith.language.hcl.syntax import Expression
+from varsmith.language.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.convert import convert
+from varsmith.language.values.numbers import calculate
+from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Type, unify
+from varsmith.language.values.value import Value
 
 Scope = Mapping[str, Value]
 _T = TypeVar("_T", str, bool, Decimal)

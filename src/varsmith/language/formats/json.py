@@ -6,10 +6,10 @@ import json
 import re
 from json.encoder import encode_basestring
 
-from varsmith.hcl.scanner import Scanner
-from varsmith.places import Document
-from varsmith.values.numbers import parse_number
-from varsmith.values.value import Value, from_plain
+from varsmith.language.hcl.scanner import Scanner
+from varsmith.language.places import Document
+from varsmith.language.values.numbers import parse_number
+from varsmith.language.values.value import Value, from_plain
 
 _GAP = re.compile(r"[ \t\r\n]*")
 _SCALAR = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from varsmith.hcl import syntax
-from varsmith.hcl.evaluate import Evaluator
-from varsmith.problems import VarsmithError, failure
-from varsmith.values.convert import convert
-from varsmith.values.types import ANY, PRIMITIVES, Member, Type
-from varsmith.values.value import Value
+from varsmith.language.hcl import syntax
+from varsmith.language.hcl.evaluate import Evaluator
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.convert import convert
+from varsmith.language.values.types import ANY, PRIMITIVES, Member, Type
+from varsmith.language.values.value import Value
 
 _HINT = "The types are string, number, bool, any, list(T), set(T), map(T), tuple([T, ...]) and object({name = T})."
 

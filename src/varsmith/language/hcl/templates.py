@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from varsmith.hcl.syntax import Conditional, Expression, For, Template
-from varsmith.places import Location
-from varsmith.values.value import Value
+from varsmith.language.hcl.syntax import Conditional, Expression, For, Template
+from varsmith.language.places import Location
+from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:
-    from varsmith.hcl.parser import Parser
+    from varsmith.language.hcl.parser import Parser
 
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))|\$\$\{|%%\{")
 _SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}

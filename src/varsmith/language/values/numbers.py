@@ -6,7 +6,7 @@ import re
 from decimal import Context, Decimal, InvalidOperation
 from typing import TYPE_CHECKING
 
-from varsmith.limits import MAX_DIGITS, TOO_LONG
+from varsmith.language.limits import MAX_DIGITS, TOO_LONG
 
 if TYPE_CHECKING:
     from fractions import Fraction

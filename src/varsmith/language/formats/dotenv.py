@@ -6,10 +6,10 @@ import io
 
 from dotenv.parser import parse_stream
 
-from varsmith.limits import MAX_VALUES, TOO_MANY
-from varsmith.places import Document
-from varsmith.problems import failure
-from varsmith.values.value import Value
+from varsmith.language.limits import MAX_VALUES, TOO_MANY
+from varsmith.language.places import Document
+from varsmith.language.problems import failure
+from varsmith.language.values.value import Value
 
 
 def read_dotenv(document: Document) -> dict[str, Value]:

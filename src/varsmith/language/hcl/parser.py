@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal
 
-from varsmith.hcl import templates
-from varsmith.hcl.scanner import HEREDOC, IDENTIFIER, Scanner
-from varsmith.hcl.syntax import (
+from varsmith.language.hcl import templates
+from varsmith.language.hcl.scanner import HEREDOC, IDENTIFIER, Scanner
+from varsmith.language.hcl.syntax import (
     Attribute,
     Block,
     Body,
@@ -25,9 +25,9 @@ from varsmith.hcl.syntax import (
     TupleOf,
     Unary,
 )
-from varsmith.places import Document
-from varsmith.values.numbers import LEADING_ZEROS, parse_number
-from varsmith.values.value import Value
+from varsmith.language.places import Document
+from varsmith.language.values.numbers import LEADING_ZEROS, parse_number
+from varsmith.language.values.value import Value
 
 # How far to read a block: "parse" its expressions, "outline" them as text, or "skip" to its closing brace.
 Reading = Literal["parse", "outline", "skip"]

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from varsmith.formats.json import write_json
-from varsmith.hcl.write import write_tfvars
-from varsmith.values.value import Value
+from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.write import write_tfvars
+from varsmith.language.values.value import Value
 
 _HEADER = re.compile(
     r'\s*(?:# |\{\s*"//": ")Written by Varsmith for (\S+); edits will be lost\.(?: Sensitive: ([^"\r\n]*))?'

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from varsmith.values.value import Value
+    from varsmith.language.values.value import Value
 
 PRIMITIVES = frozenset({"string", "number", "bool"})
 SEQUENCES = frozenset({"list", "set", "tuple"})

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from varsmith.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, TOO_DEEP, TOO_MANY
-from varsmith.places import Document, Location
-from varsmith.problems import failure
-from varsmith.values.numbers import NUMERIC, format_number, parse_number
-from varsmith.values.value import Value, from_plain
+from varsmith.language.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, TOO_DEEP, TOO_MANY
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import failure
+from varsmith.language.values.numbers import NUMERIC, format_number, parse_number
+from varsmith.language.values.value import Value, from_plain
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _BOOLEANS = {

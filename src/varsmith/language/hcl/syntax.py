@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple, TypeAlias
 
-from varsmith.places import Location
-from varsmith.values.value import Value
+from varsmith.language.places import Location
+from varsmith.language.values.value import Value
 
 
 class Name(NamedTuple):

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from varsmith.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
-from varsmith.places import Document, Location
-from varsmith.problems import VarsmithError, failure
+from varsmith.language.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import VarsmithError, failure
 
 IDENTIFIER = re.compile(r"[^\W\d][\w\u0300-\u036f-]*")
 HEREDOC = re.compile(rf"<<(-?)({IDENTIFIER.pattern})\r?\n")

@@ -1,0 +1,1 @@
+"""What Terraform's language and our file formats mean: problems, values, types and HCL. Pure."""
