@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from varsmith.language.places import Location
 from varsmith.language.values.numbers import LEADING_ZEROS, NUMERIC, parse_number
-from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, Type, unify
+from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, SEQUENCES, Type, unify
 from varsmith.language.values.value import Step, Value
 
 Path = tuple[Step, ...]
@@ -17,7 +18,10 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Finding(NamedTuple):
-    """Something wrong at `path`. `detail` continues a sentence that begins with the path, and quotes no data."""
+    """Something wrong at `path`. `detail` continues a sentence that begins with the path, and quotes no data.
+
+    If `value` is sensitive, the map keys in `path` may be too.
+    """
 
     kind: Literal["type", "unquoted", "unknown-attribute", "leading-zeros"]
     path: Path
@@ -48,8 +52,12 @@ class _Converter:
         return value
 
     def convert(self, value: Value, wanted: Type, path: Path) -> Value:
+        if value.sensitive:
+            return self.sensitive(value, wanted, path)
         data, kind = value.data, wanted.kind
         if data is None:
+            if value.unknown:
+                return self.unknown(value, wanted, path)
             return value if kind == "any" else Value(None, value.where, wanted.concrete(), value.key)
         if not isinstance(data, list | dict):
             if kind in PRIMITIVES or kind == "any":
@@ -69,6 +77,20 @@ class _Converter:
         elif kind in ("list", "set"):
             return self.collection(value, enumerate(data), wanted, path)
         return self.refuse(value, path, f"must be {'an' if kind == 'object' else 'a'} {kind}, not {value.noun}")
+
+    def sensitive(self, value: Value, wanted: Type, path: Path) -> Value:
+        first = len(self.findings)
+        converted = self.convert(value.unmarked(), wanted, path)
+        self.findings[first:] = [each._replace(value=each.value.as_sensitive()) for each in self.findings[first:]]
+        return converted.as_sensitive()
+
+    def unknown(self, value: Value, wanted: Type, path: Path) -> Value:
+        if wanted.kind == "any":
+            return value
+        kinds = {value.type.kind, wanted.kind}
+        if "any" not in kinds and not any(kinds <= family for family in (PRIMITIVES, SEQUENCES, MAPPINGS)):
+            return self.refuse(value, path, f"must be of type {wanted}, not {value.noun}")
+        return Value.unknown_of(wanted, value.reason, value.where).keyed(value.key)
 
     def untyped(self, value: Value, data: list[Value] | dict[str, Value], path: Path) -> Value:
         if isinstance(data, list):
@@ -110,8 +132,8 @@ class _Converter:
         attributes = {}
         for name, member_type, optional, default in wanted.members:
             item = given.get(name)
-            if default is not None and (item is None or item.data is None):
-                item = default
+            if default is not None and (item is None or item.null):
+                item = default.as_sensitive(item is not None and item.sensitive)
             if item is None and not optional:
                 self.refuse(value, path, f'lacks the attribute "{name}"')
             attributes[name] = self.convert(item or Value(None, value.where), member_type, (*path, name))
@@ -143,8 +165,18 @@ class _Converter:
             )
         elements = list(items.values())
         if wanted.kind == "set" and self.failures == failures:
-            elements = sorted({item.identity(): item for item in elements}.values(), key=_set_order)
+            return make_set(elements, result_type, value.where).keyed(value.key)
         return Value(elements, value.where, result_type, value.key)
+
+
+def make_set(elements: list[Value], set_type: Type, where: Location) -> Value:
+    """A set's order and size tell of its elements, so a mark on any of them is a mark on the whole."""
+    whole = Value(elements)
+    sensitive = whole.holds_sensitive
+    if unknown := whole.first_unknown():
+        return Value.unknown_of(set_type, unknown.reason, where).as_sensitive(sensitive)
+    distinct = {item.identity(): item for item in whole.revealed().parts}
+    return Value(sorted(distinct.values(), key=_set_order), where, set_type, sensitive=sensitive)
 
 
 def _normal(text: str) -> str:

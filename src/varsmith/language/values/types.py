@@ -35,6 +35,18 @@ class Type(NamedTuple):
     def has_any(self) -> bool:
         return self.kind == "any" or any(part.has_any for part in self.parts)
 
+    def part(self, step: str | int) -> Type | None:
+        """The type of what a key or index gives, or None if it can give nothing."""
+        if self.kind == "any":
+            return self
+        if self.kind == "object":
+            return next((member.type for member in self.members if member.name == str(step)), None)
+        if self.kind == "map":
+            return self.element
+        if not str(step).isdecimal():
+            return None
+        return self.members[int(step)].type if int(step) < len(self.members) else self.element
+
     def concrete(self) -> Type:
         """The type that a converted value has: the same, with no attribute optional."""
         if self.element:

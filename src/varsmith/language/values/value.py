@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from decimal import Decimal
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 from varsmith.language.places import NOWHERE, Location
+from varsmith.language.problems import failure
 from varsmith.language.values.numbers import format_number
 from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Member, Type
 
@@ -20,9 +21,16 @@ _SCALAR_TYPES: dict[type, Type] = {str: STRING, Decimal: NUMBER, bool: BOOL, typ
 
 
 class Value:
-    """Never changed once a parser has returned it. Its repr hides the data, which may be a secret."""
+    """Never changed once a parser has returned it. Its repr hides the data, which may be a secret.
 
-    __slots__ = ("_type", "data", "key", "spelling", "unquoted", "where")
+    Two marks travel with it. `sensitive` covers the value and all within it, its keys included; a value that is not
+    sensitive may still hold one that is. `unknown` stands for a value that does not exist yet.
+    """
+
+    __slots__ = ("_type", "data", "key", "sensitive", "spelling", "unquoted", "where")
+
+    unknown = False
+    reason = ""  # why it is unknown, such as "known after network is applied"
 
     def __init__(
         self,
@@ -32,6 +40,7 @@ class Value:
         key: Location | None = None,
         spelling: str | None = None,
         unquoted: bool = False,
+        sensitive: bool = False,
     ) -> None:
         self.data = data
         self.where = where
@@ -39,6 +48,86 @@ class Value:
         self.key = key  # where its name or map key stands
         self.spelling = spelling  # how a number or boolean was written, if not as it prints
         self.unquoted = unquoted  # YAML guessed its type, so the writer may have meant text
+        self.sensitive = sensitive
+
+    @staticmethod
+    def unknown_of(type: Type, reason: str, where: Location = NOWHERE) -> Value:
+        return _Unknown(type.concrete(), reason, where)
+
+    @property
+    def null(self) -> bool:
+        """Prefer this to `data is None`, which also holds for an unknown value."""
+        return self.data is None and not self.unknown
+
+    @property
+    def parts(self) -> Collection[Value]:
+        """Its elements or attributes, each with only its own marks."""
+        if isinstance(self.data, dict):
+            return self.data.values()
+        return self.data if isinstance(self.data, list) else ()
+
+    @property
+    def holds_sensitive(self) -> bool:
+        """Whether it, or anything within it, is sensitive."""
+        return self.sensitive or any(part.holds_sensitive for part in self.parts)
+
+    @property
+    def holds_unknown(self) -> bool:
+        return self.first_unknown() is not None
+
+    def first_unknown(self) -> Value | None:
+        if self.unknown:
+            return self
+        for part in self.parts:
+            if found := part.first_unknown():
+                return found
+        return None
+
+    def as_sensitive(self, sensitive: bool = True) -> Value:
+        """The value marked sensitive, if `sensitive`. It never lifts a mark."""
+        if self.sensitive or not sensitive:
+            return self
+        marked = self._copy()
+        marked.sensitive = True
+        return marked
+
+    def unmarked(self) -> Value:
+        """Without its own sensitive mark. Its parts keep theirs."""
+        if not self.sensitive:
+            return self
+        bare = self._copy()
+        bare.sensitive = False
+        return bare
+
+    def revealed(self) -> Value:
+        """Without a sensitive mark at any depth."""
+        if not self.holds_sensitive:
+            return self
+        bare = self._mapped(Value.revealed)
+        bare.sensitive = False
+        return bare
+
+    def masked(self, *, reveal: bool = False) -> Value:
+        """What may be shown of it: text stands in for each unknown part and, unless `reveal`, each sensitive one."""
+        if self.sensitive and not reveal:
+            return Value(MASKED, self.where, key=self.key)
+        if self.unknown:
+            return Value(f"({self.reason})", self.where, key=self.key)
+        shown = self._mapped(lambda part: part.masked(reveal=reveal))
+        shown._type = None
+        return shown
+
+    def _copy(self) -> Value:
+        return Value(self.data, self.where, self._type, self.key, self.spelling, self.unquoted, self.sensitive)
+
+    def _mapped(self, change: Callable[[Value], Value]) -> Value:
+        """A copy with each of its parts changed."""
+        copy = self._copy()
+        if isinstance(self.data, list):
+            copy.data = [change(item) for item in self.data]
+        elif isinstance(self.data, dict):
+            copy.data = {name: change(item) for name, item in self.data.items()}
+        return copy
 
     @property
     def type(self) -> Type:
@@ -62,6 +151,8 @@ class Value:
         """What kind of thing it is, for a message."""
         if isinstance(self.data, list | dict):
             return "a list" if isinstance(self.data, list) else "a map"
+        if self.unknown:
+            return "an unknown value" if self.type == ANY else f"an unknown {self.type.kind}"
         return "null" if self.data is None else f"a {self.type}"
 
     @property
@@ -74,26 +165,38 @@ class Value:
         return self.data if isinstance(self.data, str) else None
 
     def keyed(self, key: Location | None) -> Value:
-        return Value(self.data, self.where, self._type, key, self.spelling, self.unquoted)
+        copy = self._copy()
+        copy.key = key
+        return copy
+
+    def at(self, where: Location) -> Value:
+        """The same value placed at `where`. Its parts stay where they were written."""
+        copy = self._copy()
+        copy.where, copy.key = where, None
+        return copy
 
     def relocated(self, where: Location) -> Value:
         """The same value with every part placed at `where`."""
-        data = self.data
-        if isinstance(data, list):
-            data = [item.relocated(where) for item in data]
-        elif isinstance(data, dict):
-            data = {name: item.relocated(where) for name, item in data.items()}
-        return Value(data, where, self._type, None, self.spelling, self.unquoted)
+        copy = self._mapped(lambda part: part.relocated(where))
+        copy.where, copy.key = where, None
+        return copy
 
     def find(self, path: Sequence[Step]) -> Value | None:
+        """The part at `path`, with the marks of all that holds it."""
         value = self
         for step in path:
-            if isinstance(value.data, dict) and str(step) in value.data:
+            holder = value
+            if value.unknown:
+                if (part_type := value.type.part(step)) is None:
+                    return None
+                value = Value.unknown_of(part_type, value.reason, value.where)
+            elif isinstance(value.data, dict) and str(step) in value.data:
                 value = value.data[str(step)]
             elif isinstance(value.data, list) and str(step).isdecimal() and int(step) < len(value.data):
                 value = value.data[int(step)]
             else:
                 return None
+            value = value.as_sensitive(holder.sensitive)
         return value
 
     def identity(self) -> Hashable:
@@ -121,6 +224,33 @@ class Value:
         return f"<Value: {self.noun}>"
 
 
+class _Unknown(Value):
+    """Asking for its text or plain data fails, so that no writer can deliver it as null."""
+
+    __slots__ = ("reason",)
+
+    unknown = True
+
+    def __init__(self, type: Type, reason: str, where: Location) -> None:
+        super().__init__(None, where, type)
+        self.reason = reason
+
+    def _copy(self) -> Value:
+        copy = _Unknown(self.type, self.reason, self.where)
+        copy.key, copy.sensitive = self.key, self.sensitive
+        return copy
+
+    def identity(self) -> Hashable:
+        return ("unknown", self.type, self.reason)
+
+    @property
+    def text(self) -> NoReturn:
+        self.plain()
+
+    def plain(self) -> NoReturn:
+        raise failure("unknown-value", f"the value is not known yet ({self.reason})", self.where)
+
+
 def from_plain(data: object, where: Location = NOWHERE) -> Value:
     """A Value from Python data, which may hold Values already."""
     if isinstance(data, Value):
@@ -141,12 +271,19 @@ def from_plain(data: object, where: Location = NOWHERE) -> Value:
 
 def merge(weaker: Value, stronger: Value) -> Value:
     """Maps merge at any depth, each key keeping its origin. Anything else is replaced."""
-    if not (isinstance(weaker.data, dict) and isinstance(stronger.data, dict)):
+    if not (_may_be_map(weaker) and _may_be_map(stronger)):
         return stronger
+    if not (isinstance(weaker.data, dict) and isinstance(stronger.data, dict)):
+        unknown = Value.unknown_of(ANY, stronger.reason or weaker.reason, stronger.where).keyed(stronger.key)
+        return unknown.as_sensitive(weaker.holds_sensitive or stronger.holds_sensitive)
     merged = dict(weaker.data)
     for name, item in stronger.data.items():
         merged[name] = merge(merged[name], item) if name in merged else item
-    return Value(merged, stronger.where, key=stronger.key)
+    return Value(merged, stronger.where, key=stronger.key, sensitive=weaker.sensitive or stronger.sensitive)
+
+
+def _may_be_map(value: Value) -> bool:
+    return isinstance(value.data, dict) or (value.unknown and value.type.kind in ("map", "object", "any"))
 
 
 def format_path(name: str, path: Sequence[Step]) -> str:
