@@ -190,7 +190,12 @@ def test_the_file_is_private_reverted_and_never_read_back(work, app, name):
 
 def test_two_stacks_cannot_take_turns_at_one_file(work):
     work.manifests(stack("a", vars={"x": 1}, targets=[OUT]), stack("b", vars={"x": 2}, targets=[OUT]))
-    work.apply("a")
+    for chosen in ([], ["a"], ["b", "--adopt"]):
+        assert "stacks a and b both write out/app.tfvars" in work.apply(*chosen, code=1).err
+    assert not (work / "out").exists()
+    work.manifests(stack("a", vars={"x": 1}, targets=[OUT]))
+    work.apply()
+    work.manifests(stack("b", vars={"x": 2}, targets=[OUT]))
     assert "belongs to default/a" in work.apply(code=1).err
     assert delivered(work) == ["x = 1"]
 

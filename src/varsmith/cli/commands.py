@@ -283,6 +283,8 @@ COMMANDS = {
             flag(
                 "--interval", default="5m", metavar="DURATION", help="how often to look for remote drift; default: 5m"
             ),
+            flag("--settle", default="1s", metavar="DURATION", help="quiet time before a delivery; default: 1s"),
+            flag("--grace", default="30s", metavar="DURATION", help="the same, after a removal; default: 30s"),
             flag("--allow-address", action="append", metavar="GLOB", help="a host that manifests may name; repeatable"),
             flag("--listen", metavar="[HOST]:PORT", help="serve /healthz, /readyz and /metrics here"),
             flag("--workers", type=_count, default=4, metavar="N", help="default: 4; a slow stack does not hold one"),

@@ -51,7 +51,7 @@ def run_history(args: Namespace) -> int:
             "events": [
                 {
                     field: getattr(event, field)
-                    for field in ("time", "who", "action", "outcome", "digest", "commit", "detail")
+                    for field in ("time", "who", "action", "outcome", "digest", "commit", "detail", "writes")
                 }
                 | {
                     "version": f"v{event.version}" if event.version else None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 
 from msgspec import structs
@@ -17,18 +17,23 @@ from varsmith.sync.history import new_event, record_version
 from varsmith.sync.model import StackPlan, StackResult, TargetPlan, TargetResult
 from varsmith.sync.planning import replan_target
 from varsmith.targets.base import Journal, Pending, Target
+from varsmith.targets.changes import Change
 from varsmith.versions.content import Item, seal
 from varsmith.versions.records import Event, State, TargetRecord
 
 _STALE_HINT = "Nothing was written there. Plan again."
+_MOST_WRITES_LOGGED = 100
 
 
 def apply_stacks(plans: Sequence[StackPlan], session: Session) -> list[StackResult]:
     return session.each("applying", lambda plan: apply_stack(plan, session), plans)
 
 
-def apply_stack(plan: StackPlan, session: Session) -> StackResult:
-    """Never raises for a stack's own faults. An idle one is left without a single write."""
+def apply_stack(plan: StackPlan, session: Session, confirm: Callable[[], None] = lambda: None) -> StackResult:
+    """Never raises for a stack's own faults. An idle one is left without a single write.
+
+    `confirm` is called just before each target is written, and stops that by raising VarsmithError.
+    """
     result = StackResult(plan.stack.title, "unchanged", plan.number or None, plan.digest)
     if plan.delivery is None:
         result.outcome = "suspended" if plan.suspended else "failed"
@@ -38,14 +43,14 @@ def apply_stack(plan: StackPlan, session: Session) -> StackResult:
             _record_retention(plan.stack, session)
         if plan.delivery and (plan.pending or not _is_recorded(plan, session)):
             with session.store.lock(plan.stack.owner):
-                _Application(plan, session, result).run()
+                _Application(plan, session, result, confirm).run()
     except VarsmithError as cause:
         result.problems += (problem._replace(stack=result.stack) for problem in cause.problems)
     outcomes = {target.outcome for target in result.targets}
     if result.problems or "failed" in outcomes:
         result.outcome = "failed"
     elif plan.pending:
-        result.outcome = "pending" if "pending" in outcomes else "applied"
+        result.outcome = "pending" if "pending" in outcomes else "planned" if plan.awaits_approval else "applied"
     return result
 
 
@@ -80,7 +85,8 @@ def _is_recorded(plan: StackPlan, session: Session) -> bool:
         return state.active is None and not state.targets
     if plan.failed:
         return True
-    settled = (state.active, state.failed, state.pin, state.deletes) == (
+    reached = (state.planned or state.active) if plan.awaits_approval else None if state.planned else state.active
+    settled = (reached, state.failed, state.pin, state.deletes) == (
         plan.digest,
         None,
         spec.pin,
@@ -91,8 +97,9 @@ def _is_recorded(plan: StackPlan, session: Session) -> bool:
 
 
 class _Application:
-    def __init__(self, plan: StackPlan, session: Session, result: StackResult) -> None:
+    def __init__(self, plan: StackPlan, session: Session, result: StackResult, confirm: Callable[[], None]) -> None:
         assert plan.delivery
+        self.confirm = confirm
         self.plan, self.delivery, self.session, self.result = plan, plan.delivery, session, result
         self.owner = plan.stack.owner
         self.state = session.store.state(self.owner)
@@ -122,6 +129,7 @@ class _Application:
             if approved.target and not approved.failed:
                 self.note(approved.target, leaving=approved.leaving)
             return _idle(approved)
+        writes: list[Change] = []
         try:
             # Stacks that share a target take turns, each reading it again first.
             with self.session.lock(approved.id):
@@ -130,15 +138,21 @@ class _Application:
                     raise VarsmithError(*errors_in(current.problems))
                 if not current.writes() <= approved.writes():
                     raise failure("stale-plan", f"{approved.id} has changed since the plan was made", hint=_STALE_HINT)
-                self.write(current, current.target)
+                self.confirm()
+                self.write(current, current.target, writes)
         except Pending as waiting:
-            return TargetResult(approved.id, "pending", str(waiting))
+            return TargetResult(approved.id, "pending", str(waiting), writes)
         except VarsmithError as cause:
             self.result.problems += (problem._replace(stack=self.result.stack) for problem in cause.problems)
-            return TargetResult(approved.id, "failed", cause.problems[0].message)
-        return TargetResult(approved.id, "applied", current.target.awaiting)
+            return TargetResult(approved.id, "failed", cause.problems[0].message, writes)
+        return TargetResult(approved.id, "applied", current.target.awaiting, writes)
 
-    def write(self, plan: TargetPlan, target: Target) -> None:
+    def write(self, plan: TargetPlan, target: Target, writes: list[Change]) -> None:
+        def wrote(change: Change) -> None:
+            writes.append(change)
+            if len(self.state.writes) < _MOST_WRITES_LOGGED:
+                self.state.writes.append(f"{target.id}: {change.action} {change.name}")
+
         def save_notes() -> None:
             self.note(target)
             self.save()
@@ -149,7 +163,7 @@ class _Application:
 
         try:
             if plan.pending:
-                target.apply(Journal(save_notes, back_up))
+                target.apply(Journal(save_notes, back_up, wrote))
         finally:
             self.note(target)
         self.note(target, leaving=plan.leaving)
@@ -170,13 +184,22 @@ class _Application:
         version = {"version": self.result.number, "digest": plan.digest} if plan.deletes is None else {}
         events = []
         if failed:
-            if state.failed != plan.digest or self.delivery.intent.retry:  # the operator's retries log nothing new
-                events.append(new_event(session, action, outcome="failed", detail=failed, **version))
-            state.failed = plan.digest or None
+            # The operator's retries log nothing, unless they wrote.
+            if state.failed != plan.digest or self.delivery.intent.retry or state.writes:
+                events.append(
+                    new_event(session, action, outcome="failed", detail=failed, writes=state.writes, **version)
+                )
+            state.failed, state.writes = plan.digest or None, []
         elif "pending" not in outcomes:
-            if plan.deletes is not None or state.active != plan.digest or "applied" in outcomes:
-                events.append(new_event(session, action, **version))
-            state.active, state.failed = plan.digest or None, None
+            outcome = "planned" if plan.awaits_approval else "succeeded"
+            reached = (state.planned or state.active) if plan.awaits_approval else state.active
+            if plan.deletes is not None or reached != plan.digest or state.writes:
+                events.append(new_event(session, action, outcome=outcome, writes=state.writes, **version))
+            if plan.awaits_approval:
+                state.planned = plan.digest
+            else:
+                state.active, state.planned = plan.digest or None, None
+            state.failed, state.writes = None, []
             state.targets = {
                 id: record for id, record in state.targets.items() if id in {each.id for each in plan.targets}
             }

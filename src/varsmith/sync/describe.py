@@ -7,7 +7,7 @@ from typing import Any
 
 from varsmith.language.problems import problems_data
 from varsmith.language.values.value import MASKED
-from varsmith.sync.model import Plan, StackResult
+from varsmith.sync.model import Plan, StackResult, TargetResult
 from varsmith.targets.changes import Change
 
 Json = dict[str, Any]
@@ -55,6 +55,11 @@ def result_data(result: StackResult) -> Json:
         "version": f"v{result.number}" if result.number else None,
         "digest": result.digest or None,
         "rolledBack": result.rolled_back,
-        "targets": [{"id": each.id, "outcome": each.outcome, "detail": each.detail} for each in result.targets],
+        "targets": list(map(_target_data, result.targets)),
         "problems": problems_data(result.problems),
     }
+
+
+def _target_data(result: TargetResult) -> Json:
+    writes = [{"action": each.action, "category": each.category, "name": each.name} for each in result.writes]
+    return {"id": result.id, "outcome": result.outcome, "detail": result.detail, "writes": writes}

@@ -13,7 +13,7 @@ from varsmith.manifest.project import Stack
 from varsmith.targets.base import Delivery, Target
 from varsmith.targets.changes import Change
 
-Outcome = Literal["applied", "unchanged", "failed", "pending", "suspended", "skipped"]
+Outcome = Literal["applied", "planned", "unchanged", "failed", "pending", "suspended", "skipped"]
 
 
 @dataclass
@@ -84,10 +84,14 @@ class StackPlan:
         return bool(self.digest) and self.digest != self.active_digest
 
     @property
+    def awaits_approval(self) -> bool:
+        return any(each.target and each.target.awaiting for each in self.targets)
+
+    @property
     def pending(self) -> bool:
         """A runner with an empty store has a version to record, but if its targets are right, nothing changes."""
         moves = self.changes_version and not self.failed and (self.active_digest is not None or not self.targets)
-        return moves or any(target.pending for target in self.targets)
+        return (moves and not self.awaits_approval) or any(target.pending for target in self.targets)
 
 
 @dataclass
@@ -127,6 +131,7 @@ class TargetResult:
     id: str
     outcome: Outcome
     detail: str = ""
+    writes: list[Change] = field(default_factory=list)  # those that were made, whatever the outcome
 
 
 @dataclass

@@ -53,6 +53,7 @@ class Journal(NamedTuple):
 
     save: Callable[[], None]  # the target's notes
     back_up: Callable[[dict[str, Item]], None]
+    wrote: Callable[[Change], None]  # call it as soon as a change has been made
 
 
 class Target(ABC):

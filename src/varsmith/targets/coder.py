@@ -118,11 +118,19 @@ class CoderTarget(Target):
         return packed
 
     def apply(self, journal: Journal) -> None:
-        persevere(lambda: self._create(journal), self._look, self.session.cancelled)
+        if not self.version or self.version["job"]["status"] in _FAILED:
+            persevere(lambda: self._create(journal), self._look, self.session.cancelled)
+            journal.wrote(Change("create", f"version {self.name}", ITSELF))
         assert self.version
         if self.version["job"]["status"] != "succeeded":
             self._follow(self.version)
+        if self.template is None:
+            made = [Change("create", f"template {self.spec.template}", ITSELF)]
+        else:
+            made = [Change("activate", f"version {self.name}", ITSELF)] if self.spec.activate else []
         persevere(self._activate, self._look, self.session.cancelled)
+        for change in [*made, *self.values.changes()] if made else ():
+            journal.wrote(change)
         self.notes.clear()
 
     def _create(self, journal: Journal) -> None:

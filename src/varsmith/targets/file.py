@@ -9,8 +9,10 @@ from typing import Any
 from varsmith.files import file_failure, read_document, write_atomically
 from varsmith.language.formats.generated import read_header, write_var_file
 from varsmith.language.formats.varfile import read_engine_file
+from varsmith.language.limits import MAX_FILE_BYTES
 from varsmith.language.places import real_path
-from varsmith.language.problems import VarsmithError, error
+from varsmith.language.problems import VarsmithError, error, failure
+from varsmith.manifest.project import Project
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.targets.base import Delivery, Journal, Target
 from varsmith.targets.changes import ITSELF, Change, compare
@@ -31,6 +33,7 @@ class FileTarget(Target):
         self.id = f"file {self.relative}"
         self.text: str | None = None  # what to write; None deletes
         self.private = False
+        self.changes: list[Change] = []
 
     def locator(self) -> dict[str, Any]:
         return {"file": {"path": self.relative}}
@@ -55,8 +58,20 @@ class FileTarget(Target):
         return document.text, header.owner, items
 
     def plan(self) -> list[Change]:
+        self.changes = self._compare()
+        return self.changes
+
+    def _compare(self) -> list[Change]:
         wanted, owner = self.delivery.content.routed("manifest", "variables"), self.delivery.stack.owner
         self.text = self._render(wanted, owner)
+        if len(self.text.encode()) > MAX_FILE_BYTES:
+            message = f"{self.relative} would be larger than the {MAX_FILE_BYTES >> 20} MiB that Varsmith can read back"
+            raise failure("limit", message, self.spec.at(), "Split the stack.")
+        project = self.session.project
+        writers = self.session.once("file targets", lambda: _writers(project)).get(self.path, []) if project else []
+        if len(writers) > 1:
+            message = f"stacks {writers[0]} and {writers[1]} both write {self.relative}"
+            raise failure("conflict", message, self.spec.at(), "Give each stack a file of its own.")
         if not self.path.exists():
             return [Change("create", "the file", ITSELF), *compare({}, wanted)]
         text, found_owner, items = self._read()
@@ -83,13 +98,25 @@ class FileTarget(Target):
                 self._render(items, "") if items is not None else text.replace("Written by Varsmith", "Released", 1)
             )
             self.private = self.private or items is None
-        return [Change("delete" if delete else "release", "the file", ITSELF)]
+        self.changes = [Change("delete" if delete else "release", "the file", ITSELF)]
+        return self.changes
 
     def apply(self, journal: Journal) -> None:
         if self.text is not None:
             write_atomically(self.path, self.text, private=self.private)
-            return
-        try:
-            self.path.unlink()
-        except OSError as cause:
-            raise file_failure("delete", self.path, cause) from None
+        else:
+            try:
+                self.path.unlink()
+            except OSError as cause:
+                raise file_failure("delete", self.path, cause) from None
+        for change in self.changes:
+            journal.wrote(change)
+
+
+def _writers(project: Project) -> dict[Path, list[str]]:
+    """The titles of the stacks that name each file."""
+    writers: dict[Path, list[str]] = {}
+    for stack in project.select():
+        for path in {real_path(each.file.local_path(each.file.path)) for each in stack.spec.targets if each.file}:
+            writers.setdefault(path, []).append(stack.title)
+    return writers

@@ -123,10 +123,14 @@ class HcpVariables(SharedTarget):
         self._sent: Claim | None = None
         kept = set(map("/".join, self.items.keys() & self.remote.keys()))
         self.notes["written"] = {name: note for name, note in self.notes.get("written", {}).items() if name in kept}
+        changes = {key: self.change(decision) for key, decision in self._left.items()}
         try:
             while self._left:
                 persevere(self._write_next, self._look_again, self.session.cancelled)
         finally:
+            for key, change in changes.items():
+                if key not in self._left:
+                    journal.wrote(change)
             journal.save()
 
     def _write_next(self) -> None:

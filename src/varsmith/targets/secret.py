@@ -153,9 +153,12 @@ class SecretTarget(SharedTarget):
             self.notes["nudge"] = f"{self.delivery.digest[:12]}-{time.time_ns()}"
             journal.save()
         if changed:
+            created = [] if self.secret else [Change("create", "the Secret", ITSELF)]
             self._write_among_others(journal)
+            for change in [*created, *map(self.change, self.writes())]:
+                journal.wrote(change)
         if nudge := self.notes.get("nudge"):
-            self._notify(nudge)
+            self._notify(nudge, journal)
             del self.notes["nudge"]
 
     def _write_among_others(self, journal: Journal) -> None:
@@ -235,7 +238,7 @@ class SecretTarget(SharedTarget):
         }
         return str(self.kube.patch(SECRET, self.namespace, self.spec.name, patch)["metadata"]["resourceVersion"])
 
-    def _notify(self, nudge: str) -> None:
+    def _notify(self, nudge: str, journal: Journal) -> None:
         for each in self.spec.notify:
             if each.api_version.startswith("tf.galleybytes.com/"):
                 metadata = {"labels": {"kubernetes.io/change-cause": nudge}}
@@ -243,6 +246,7 @@ class SecretTarget(SharedTarget):
                 metadata = {"annotations": {"reconcile.fluxcd.io/requestedAt": nudge}}
             try:
                 self.kube.patch(Kind(each.api_version, each.kind), self.namespace, each.name, {"metadata": metadata})
+                journal.wrote(Change("notify", f"{each.kind} {each.name}", ITSELF))
             except ApiError as cause:
                 if cause.status != 404:
                     raise

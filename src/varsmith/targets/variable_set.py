@@ -52,7 +52,7 @@ class VariableSetTarget(HcpVariables):
             ("priority", self.spec.priority, found and found.priority),
         )
         self.flags = {name: wanted for name, wanted, now in flags if wanted is not None and wanted != bool(now)}
-        changes += [Change("update", f"{name}: {str(on).lower()}", ITSELF) for name, on in self.flags.items()]
+        changes += self._flag_changes()
         for relationship, wanted in self._declared().items():
             now: frozenset[str] = getattr(found, relationship, frozenset())
             # What is no longer attached is not ours, should someone attach it again.
@@ -68,6 +68,9 @@ class VariableSetTarget(HcpVariables):
             for name in names.values()
         ]
 
+    def _flag_changes(self) -> list[Change]:
+        return [Change("update", f"{name}: {str(on).lower()}", ITSELF) for name, on in self.flags.items()]
+
     def _declared(self) -> dict[str, dict[str, str]]:
         workspaces = [self.client.workspace(self.organization, name) for name in self.spec.workspaces]
         for workspace in workspaces:
@@ -80,7 +83,9 @@ class VariableSetTarget(HcpVariables):
         }
 
     def apply(self, journal: Journal) -> None:
-        persevere(self._create, self._find, self.session.cancelled)
+        if self.holder is None:
+            persevere(self._create, self._find, self.session.cancelled)
+            journal.wrote(Change("create", f"variable set {self.spec.name}", ITSELF))
         # Values first, so that no run sees the set half filled.
         self.write_variables(journal)
         if self.deletes is None:
@@ -96,6 +101,8 @@ class VariableSetTarget(HcpVariables):
         path = f"/varsets/{segment(self.holder.id)}"
         if self.flags:
             self.client.api("PATCH", path, {"type": "varsets", "id": self.holder.id, "attributes": self.flags})
+            for change in self._flag_changes():
+                journal.wrote(change)
         for (action, relationship), names in self.links.items():
             if names:
                 self.notes[relationship] |= names
@@ -104,5 +111,7 @@ class VariableSetTarget(HcpVariables):
                 self.client.api(
                     "POST" if action == "attach" else "DELETE", f"{path}/relationships/{relationship}", data
                 )
+                for name in names.values():
+                    journal.wrote(Change(action, f"{relationship[:-1]} {name}", ITSELF))
                 for id in names if action == "detach" else ():
                     del self.notes[relationship][id]

@@ -77,7 +77,9 @@ class WorkspaceTarget(HcpVariables):
         self.write_variables(journal)
         if self.runs:
             self._look_for_run()
-            persevere(lambda: self._start(journal), self._look_for_run, self.session.cancelled)
+            if "id" not in self.notes["run"]:
+                persevere(lambda: self._start(journal), self._look_for_run, self.session.cancelled)
+                journal.wrote(Change("start", f"a run that will {self.spec.run}", ITSELF))
             journal.save()
             self._follow(self.notes["run"]["id"])
 

@@ -68,7 +68,7 @@ def _too_large(secret: Json) -> bool:
 def _expired(head: _Head) -> list[int]:
     state = head.state
     applied = (record.notes.get(APPLIED_NOTE) for record in state.targets.values())
-    needed = tuple(filter(None, (state.active, state.failed, state.pin, *applied)))
+    needed = tuple(filter(None, (state.active, state.failed, state.planned, state.pin, *applied)))
     return [number for number in sorted(head.digests)[:-KEPT_VERSIONS] if not head.digests[number].startswith(needed)]
 
 

@@ -49,6 +49,7 @@ class Event(Record):
     digest: str | None = None
     commit: str | None = None
     detail: str = ""
+    writes: list[str] = []  # each as "TARGET: ACTION NAME"
     replaced: dict[str, StoredValue] = {}  # what an adoption or a deletion was about to destroy
 
 
@@ -61,6 +62,8 @@ class TargetRecord(Record):
 class State(Record):
     active: str | None = None  # the digest last delivered to every target
     failed: str | None = None  # the digest of a later delivery that did not get that far
+    planned: str | None = None  # the digest of a later version that a target has planned, and awaits approval for
+    writes: list[str] = []  # those of a delivery that has yet to end
     commit: str | None = None
     key: str | None = None  # the fingerprint of the key that sealed the active version
     pin: str | None = None
