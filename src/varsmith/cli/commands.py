@@ -16,7 +16,22 @@ class _InOrder(argparse.Action):
         namespace.values = [*namespace.values, (self.option_strings[0], values)]
 
 
+class _Once(argparse.Action):
+    """The last one counts, as is usual, but one that it overrides is told of."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
+    ) -> None:
+        name = self.option_strings[-1]
+        if namespace.given.get(name, values) != values:
+            namespace.overridden.append(name)
+        namespace.given[name] = values
+        setattr(namespace, self.dest, values)
+
+
 def flag(*names: str, **options: Any) -> Flag:
+    if names[0].startswith("-"):
+        options.setdefault("action", _Once)
     return lambda parser: parser.add_argument(*names, **options)
 
 
@@ -61,11 +76,13 @@ OFFLINE = switch("--offline", "ask no service")
 APPROVE = switch("--auto-approve", "do not ask first")
 ADOPT = switch("--adopt", "take variables from another stack or key, and overwrite unreadable ones")
 DETAILED = switch("--detailed-exitcode", "exit with 2 if there are changes")
+FORCE = switch("--force", "go on although the checkout is behind the last apply")
+LOST_KEY = switch("--adopt", "go on although the stack's secrets are under a key that is not here")
 SYNC = (
     ADOPT,
     REVEAL,
     switch("--rewrite-secrets", "write secrets that cannot be verified"),
-    switch("--force", "go on although the checkout is behind the last apply"),
+    FORCE,
     flag("--parallelism", type=_count, metavar="N", help="stacks at a time; default: 16"),
 )
 
@@ -136,7 +153,7 @@ COMMANDS = {
         "running:run_tasks",
         "Run a stack's tasks: setup, init, plan and apply.",
         "run prod-eu apply",
-        [STACK, flag("goal", choices=["plan", "apply", "destroy"]), APPROVE, VALUES[2], *PROJECT],
+        [STACK, flag("goal", choices=["plan", "apply", "destroy"]), APPROVE, FORCE, LOST_KEY, VALUES[2], *PROJECT],
     ),
     "plan": Command(
         "sync:run_plan",
@@ -213,6 +230,12 @@ COMMANDS = {
             *PROJECT,
         ],
     ),
+    "rekey": Command(
+        "rekey:run",
+        "Move claims and history from VARSMITH_PREVIOUS_KEYS to the current key.",
+        "rekey",
+        [*STACKS, APPROVE, formats("text", "json"), *PROJECT],
+    ),
     "affected": Command(
         "affected:run",
         "List the stacks whose values or module have changed since a commit.",
@@ -242,7 +265,7 @@ COMMANDS = {
         "import --workspace acme/prod-eu -o prod-eu.varsmith.yaml",
         [
             flag("resource", nargs="?", metavar="FILE", help="YAML of a Workspace or Terraform resource"),
-            flag("--workspace", metavar="ORG/NAME", help="an HCP Terraform workspace"),
+            flag("--workspace", action="append", metavar="ORG/NAME", help="an HCP Terraform workspace; repeatable"),
             flag("--address", metavar="HOST", help="default: TFE_ADDRESS, else app.terraform.io"),
             flag("--module", metavar="DIR", help="the module that the values are for"),
             flag("--name", help="the stack's name"),

@@ -16,17 +16,19 @@ from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.holding import marked_today
 from varsmith.stacks.model import Request
 from varsmith.stacks.session import Session
-from varsmith.sync.comparing import compare_contents, sealed_content, stored_content
+from varsmith.sync.comparing import comparable_content, compare_contents, sealed_content
 from varsmith.sync.describe import change_data
-from varsmith.versions.content import SHORT, Content, unseal
+from varsmith.sync.history import notice_interrupted_run
+from varsmith.versions.content import SHORT, Content, stored_content, unseal
 from varsmith.versions.locate import open_store
-from varsmith.versions.records import Event
+from varsmith.versions.records import Event, Version
 from varsmith.versions.store import copy_store
 
 
 def run_history(args: Namespace) -> int:
     with open_session(args, [args.stack]) as session:
         owner, store, limit = owner_named(args.stack, session), session.store, args.limit or None
+        notice_interrupted_run(owner, store)
         active, events = store.state(owner).active, store.events(owner, limit)
         versions = [
             version for number in store.numbers(owner, limit=limit) if (version := store.numbered(owner, number))
@@ -51,7 +53,7 @@ def run_history(args: Namespace) -> int:
             "events": [
                 {
                     field: getattr(event, field)
-                    for field in ("time", "who", "action", "outcome", "digest", "commit", "detail", "writes")
+                    for field in ("time", "who", "action", "outcome", "digest", "commit", "dirty", "detail", "writes")
                 }
                 | {
                     "version": f"v{event.version}" if event.version else None,
@@ -99,8 +101,8 @@ def _event_row(event: Event) -> list[str]:
         what,
         f"v{event.version}" if event.version else "",
         event.who,
-        (event.commit or "")[:7],
-        event.detail,
+        (event.commit or "")[:7] + ("-dirty" if event.dirty else ""),
+        event.detail or (count(len(event.writes), "write") if event.writes else ""),
     ]
 
 
@@ -116,7 +118,7 @@ def _table(titles: list[str], rows: list[list[str]], below: list[dict[str, Value
 def run_diff(args: Namespace) -> int:
     sides, reveal = [args.before, args.after], args.show_sensitive
     with open_session(args, sides) as session:
-        changes = compare_contents(*(_side(side, session, reveal=reveal) for side in sides))
+        changes = compare_contents(*_comparable([_side(side, session) for side in sides], session, reveal=reveal))
         marked = {name for side in sides if "@" in side for name in _marked(side.rpartition("@")[0], session)}
     changes = [change.as_sensitive() if change.name in marked else change for change in changes]
     if args.format == "json":
@@ -127,17 +129,29 @@ def run_diff(args: Namespace) -> int:
     return 2 if changes and args.detailed_exitcode else 0
 
 
-def _side(name: str, session: Session, *, reveal: bool) -> Content:
-    """Unless they are to be shown, secrets are compared by their digests and never opened."""
+def _comparable(sides: list[Version | Content], session: Session, *, reveal: bool) -> list[Content]:
+    """Unless they are to be shown, secrets are compared by their digests, which takes no key if all are under one."""
+    keyring, contents = session.keyring, []
+    keys = {key for side in sides if isinstance(side, Version) for key in side.keys}
+    keys |= {keyring.fingerprint for side in sides if isinstance(side, Content) and side.has_secrets}
+    for side in sides:
+        if isinstance(side, Content):
+            contents.append(side if reveal else sealed_content(side, keyring))
+        elif reveal or len(keys) <= 1:
+            contents.append(stored_content(side, keyring if reveal else None))
+        else:
+            contents.append(comparable_content(side, keyring))
+    return contents
+
+
+def _side(name: str, session: Session) -> Version | Content:
     stack, at, version = name.rpartition("@")
     if at:
-        stored = session.store.named(owner_named(stack, session), version)
-        return stored_content(stored, session.keyring if reveal else None)
+        return session.store.named(owner_named(stack, session), version)
     evaluation = evaluate(require_project(session).stack(name), session, Request(shell=False, validate=False))
     if errors := [each for each in errors_in(evaluation.problems) if each.code != "missing"]:
         raise VarsmithError(*errors)
-    content = content_of(evaluation, session)
-    return content if reveal else sealed_content(content, session.keyring)
+    return content_of(evaluation, session)
 
 
 def run_copy(args: Namespace) -> int:

@@ -44,7 +44,12 @@ def run(args: Namespace) -> int:
                 _read(args.resource), name=name, home=home, module=module, engine=session.engine.name, address=address
             )
         else:
-            drafts = [_from_workspace(args, session, name, home, module)]
+            workspaces = dict.fromkeys(args.workspace or [None])
+            drafts = [_from_workspace(each, args.address, session, name, home, module) for each in workspaces]
+            names = [draft.name for draft in drafts]
+            if twin := next((each for each in names if names.count(each) > 1), None):
+                hint = "Import them one at a time, each with its own --name."
+                raise failure("usage", f'several of the workspaces would make a stack "{twin}"', hint=hint)
     for draft in drafts:
         draft.note_likely_secrets()
     _note_project(drafts, home)
@@ -78,15 +83,17 @@ def _read(name: str) -> Document:
         raise failure("encoding", "standard input is not UTF-8 text") from None
 
 
-def _from_workspace(args: Namespace, session: Session, name: str | None, home: Path, module: Module | None) -> Draft:
+def _from_workspace(
+    written: str | None, address: str | None, session: Session, name: str | None, home: Path, module: Module | None
+) -> Draft:
     from varsmith.migrate.workspace import import_workspace
     from varsmith.sources.workspaces import open_workspace, remote_backend
 
-    spec = WorkspaceTarget(address=args.address)
-    if args.workspace is not None:
-        if not re.fullmatch(r"[^/\s]+/[^/\s]+", args.workspace):
+    spec = WorkspaceTarget(address=address)
+    if written is not None:
+        if not re.fullmatch(r"[^/\s]+/[^/\s]+", written):
             raise failure("usage", "--workspace takes ORG/NAME, such as acme/prod-eu")
-        spec.organization, spec.name = args.workspace.split("/")
+        spec.organization, spec.name = written.split("/")
     else:
         module = module or _module_here(session)
         if not remote_backend(module):

@@ -27,6 +27,11 @@ def manifest_paths(args: Namespace) -> list[Path]:
     return [root] if root else [Path(name) for name in args.files or ()]
 
 
+def previews(args: Namespace) -> bool:
+    """Whether files are to be laid over what a namespace holds."""
+    return bool(args.namespace and args.files)
+
+
 @contextmanager
 def bare_session(args: Namespace) -> Iterator[Session]:
     options = vars(args)
@@ -41,8 +46,13 @@ def bare_session(args: Namespace) -> Iterator[Session]:
 
 
 @contextmanager
-def open_session(args: Namespace, named: Sequence[str | None] = ()) -> Iterator[Session]:
+def open_session(args: Namespace, named: Sequence[str | None] = (), *, changes: bool = False) -> Iterator[Session]:
     """With the project from the files here, or from a cluster if asked, or if only its store is to be had."""
+    if changes and previews(args):
+        hint = "`plan` previews them there. To change the cluster, use `kubectl apply`, and the operator delivers."
+        raise failure(
+            "usage", f"{args.command} does not take -f with -n: the cluster does not hold those files", hint=hint
+        )
     with bare_session(args) as session:
         paths = manifest_paths(args)
         if args.namespace or (not paths and session.store_address == "kubernetes"):
@@ -51,6 +61,10 @@ def open_session(args: Namespace, named: Sequence[str | None] = ()) -> Iterator[
             kube = session.cluster()
             spelled = (name.partition("/")[0] for name in named if name and "/" in name)
             session.project = read_project(kube, args.namespace or next(spelled, kube.namespace), VAR_LAYER, VAR_STACK)
+            if previews(args):
+                from varsmith.manifest.overlay import overlay
+
+                overlay(session.project, paths, args.namespace)
             session.confined, session.store_address = True, args.store or "kubernetes"
         elif paths:
             from varsmith.manifest.project import load_project

@@ -107,13 +107,18 @@ def _difference(depth: int, sign: str, label: str, old: Value, new: Value) -> It
 
 
 def heading(plan: StackPlan) -> str:
-    if plan.suspended or plan.delivery is None:
+    if plan.delivery is None:
         return "suspended" if plan.suspended else "failed its check"
     if plan.deletes is not None:
         return f"release by {plan.stack.owner}"
     version = f"v{plan.number} ({'new, ' * plan.is_new}{plan.digest[:SHORT]})"
     held = ", pinned" if plan.stack.spec.pin and plan.delivery.intent.action == "apply" else ""
-    return (f"v{plan.active_number} -> " if plan.active_number and plan.changes_version else "") + version + held
+    return (
+        (f"v{plan.active_number} -> " if plan.active_number and plan.changes_version else "")
+        + version
+        + held
+        + (", once it is no longer suspended" if plan.suspended else "")
+    )
 
 
 def stack_lines(plan: StackPlan, *, reveal: bool) -> list[Line]:

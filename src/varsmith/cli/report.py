@@ -14,7 +14,7 @@ from varsmith.language.problems import has_errors
 from varsmith.report.page import render
 from varsmith.report.survey import survey
 from varsmith.report.table import tabulate
-from varsmith.sync.guards import current_commit
+from varsmith.sync.guards import current_commit, is_dirty
 
 
 def run(args: Namespace) -> int:
@@ -22,10 +22,10 @@ def run(args: Namespace) -> int:
     with open_session(args, args.stacks) as session:
         project = require_project(session)
         standings = survey(project.select(args.stacks, args.selector), session)
-        commit = current_commit(session)
+        commit, dirty = current_commit(session), is_dirty(session)
     facts = [
         f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        commit and f"commit {commit[:12]}",
+        commit and f"commit {commit[:12]}" + ("-dirty" if dirty else ""),
         args.selector,
         args.offline and "offline: no target or service was read",
     ]

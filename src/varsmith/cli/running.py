@@ -10,11 +10,12 @@ from varsmith.cli.output import confirm, has_color, report, require_terminal
 from varsmith.language.problems import failure
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import as_the_engine_would
+from varsmith.sync.running import run_and_log
+from varsmith.targets.base import Intent
+from varsmith.tasks.local import Console
 
 
 def run_tasks(args: Namespace) -> int:
-    from varsmith.sync.running import run_and_log
-
     if args.goal != "plan" and not args.auto_approve:
         require_terminal("Pass --auto-approve.")
     with open_session(args, [args.stack]) as session:
@@ -28,7 +29,6 @@ def run_tasks(args: Namespace) -> int:
         if evaluation.failed:
             return 1
         question = f"{args.goal.capitalize()} {stack.title} as planned above?"
-        run_and_log(
-            args.goal, evaluation, session, lambda: args.auto_approve or confirm(question), color=has_color(sys.stdout)
-        )
+        console = Console(lambda: args.auto_approve or confirm(question), has_color(sys.stdout))
+        run_and_log(args.goal, evaluation, session, Intent(adopt=args.adopt, force=args.force), console, report)
     return 0

@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections import Counter
 
 from varsmith.cli.arguments import parse_duration
-from varsmith.cli.opening import open_session, owner_named, require_project
+from varsmith.cli.opening import open_session, owner_named, previews, require_project
 from varsmith.cli.output import ask, columns, confirm, count, paint, report, require_terminal, tell
 from varsmith.cli.plans import plan_markdown, plan_text
 from varsmith.language.formats.json import write_json
@@ -18,7 +18,7 @@ from varsmith.sync.applying import apply_stacks
 from varsmith.sync.describe import plan_data, result_data
 from varsmith.sync.model import Plan, StackResult
 from varsmith.sync.planning import plan_stacks
-from varsmith.sync.promoting import changed_secrets, plan_promotion
+from varsmith.sync.promoting import changed_secrets, plan_promotion, require_target
 from varsmith.sync.releasing import add_removed_stacks, plan_owner_release, plan_release
 from varsmith.sync.waves import Wave, apply_waves, split_waves
 from varsmith.targets.base import Intent
@@ -30,7 +30,7 @@ def _intent(args: Namespace, action: str) -> Intent:
 
 
 def _plan(args: Namespace, session: Session) -> Plan:
-    intent = _intent(args, "apply")
+    intent = _intent(args, "apply")._replace(previews=previews(args))
     plan = plan_stacks(require_project(session).select(args.stacks, args.selector), session, intent)
     if not (args.stacks or args.selector or args.files):
         add_removed_stacks(plan, session, intent)
@@ -61,7 +61,7 @@ def run_apply(args: Namespace) -> int:
             time.sleep(seconds)
         return args.pause != "ask" or confirm(f"Go on to wave {wave.name}?")
 
-    with open_session(args, args.stacks) as session:
+    with open_session(args, args.stacks, changes=True) as session:
         plan = _plan(args, session)
         waves = split_waves(plan, args.waves) if args.waves else [Wave("", plan.stacks)]
         _approve(plan, args)
@@ -69,9 +69,10 @@ def run_apply(args: Namespace) -> int:
 
 
 def run_promote(args: Namespace) -> int:
-    with open_session(args, [args.stack]) as session:
+    with open_session(args, [args.stack], changes=True) as session:
         stack = require_project(session).stack(args.stack)
         version = session.store.named(stack.owner, args.version)
+        require_target(stack, version)
         secrets = args.secrets or "current"
         if not args.secrets and (changed := changed_secrets(stack, version, session)):
             message = f"{', '.join(changed)} changed after {version.name}, and the old secret may have been revoked"
@@ -104,7 +105,7 @@ def run_promote(args: Namespace) -> int:
 def run_release(args: Namespace) -> int:
     if not (args.stack or args.owner):
         raise failure("usage", "name a stack, or an --owner")
-    with open_session(args, [args.stack or args.owner]) as session:
+    with open_session(args, [args.stack or args.owner], changes=True) as session:
         stack = require_project(session).stack(args.stack) if args.stack else None
         intent = _intent(args, "release")
         if args.owner:

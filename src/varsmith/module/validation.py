@@ -8,7 +8,6 @@ from __future__ import annotations
 import base64
 import json
 import subprocess
-import tempfile
 from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from varsmith.language.values.value import Value
 from varsmith.module.engine import Engine
 from varsmith.module.model import Module, Rule, Variable
 from varsmith.module.rules import Closure, OutOfReach, close_over
+from varsmith.scratch import scratch_folder
 
 _TIMEOUT = 300
 _QUESTION = b"nonsensitive(sensitive(base64encode(jsonencode(local.results))))\n"
@@ -100,7 +100,10 @@ class _Batch:
         try:
             results = _console(program, self.configuration(), {**inputs, "rows": list(map(list, self.rows))}, environ)
         except VarsmithError as cause:
-            return [[_not_checked(each.variable, each.rule, str(cause)) for each in self.checks] for _ in self.cases]
+            hint = "What is unchecked is not delivered. --no-validate skips the rules in a local command."
+            return [
+                [error("engine", f"the validation rules could not be checked: {cause}", hint=hint)] for _ in self.cases
+            ]
         for check, rows, outcomes in zip(self.checks, self.rows, results, strict=True):
             for numbers, (passed, message) in zip(rows.values(), outcomes, strict=True):
                 if not passed or message is None:
@@ -146,7 +149,7 @@ def _console(
     # TF_LOG, TF_CLI_ARGS and the like belong to the user's real runs.
     clean = {name: text for name, text in environ.items() if not name.startswith("TF_")} | {"CHECKPOINT_DISABLE": "1"}
     try:
-        with tempfile.TemporaryDirectory(prefix="varsmith-") as folder:
+        with scratch_folder() as (folder, _):
             Path(folder, "main.tf").write_text(configuration, encoding="utf-8")
             Path(folder, "terraform.tfvars.json").write_text(write_json(inputs), encoding="utf-8")
             done = subprocess.run(

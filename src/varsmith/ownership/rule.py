@@ -10,9 +10,9 @@ from varsmith.manifest.targets import Policy
 from varsmith.ownership.claims import Claim
 
 Action = Literal[
-    "create", "update", "revert", "adopt", "delete", "release", "keep", "unverified", "foreign", "conflict"
+    "create", "update", "revert", "adopt", "delete", "release", "keep", "unverified", "foreign", "conflict", "rekey"
 ]
-WRITES: frozenset[Action] = frozenset({"create", "update", "revert", "adopt", "delete", "release"})
+WRITES: frozenset[Action] = frozenset({"create", "update", "revert", "adopt", "delete", "release", "rekey"})
 
 
 class Key(NamedTuple):
@@ -25,6 +25,7 @@ class Held(NamedTuple):
     readable: bool = True
     intact: bool | None = True  # whether it is still what the claim's digest says; None if we cannot tell
     mislabelled: bool = False  # its description is not the one wanted
+    under_previous_key: bool = False  # the target's claim is; `claim` is the same one under the current key
 
 
 class Rules(NamedTuple):
@@ -75,6 +76,18 @@ def decide_release(held: Mapping[Key, Held], rules: Rules) -> list[Decision]:
     ]
 
 
+def decide_rekey(held: Mapping[Key, Held], rules: Rules) -> list[Decision]:
+    """Our claims under a previous key move to the current one, whatever the globs say. No value is touched."""
+    decisions = []
+    for key, each in sorted(held.items()):
+        if each.claim and each.claim.owner == rules.owner:
+            if each.under_previous_key:
+                decisions.append(Decision(key, "rekey"))
+            elif each.claim.fingerprint != rules.fingerprint:
+                decisions.append(Decision(key, "foreign", _whose(each.claim, rules)))
+    return decisions
+
+
 def _for_wanted(key: Key, digest: str, held: Held | None, rules: Rules) -> Decision | None:
     if held is None:
         return Decision(key, "create")
@@ -89,6 +102,8 @@ def _for_wanted(key: Key, digest: str, held: Held | None, rules: Rules) -> Decis
         return Decision(key, "update")
     if held.intact is False:
         return Decision(key, "keep" if rules.strategy == "ignore" else "revert", "edited outside")
+    if held.under_previous_key and not held.readable and rules.rewrite_secrets:
+        return Decision(key, "update", "rewritten")
     if held.intact is None:
         return Decision(key, "update", "rewritten") if rules.rewrite_secrets else Decision(key, "unverified")
     return Decision(key, "update", "description") if held.mislabelled else None
@@ -120,5 +135,5 @@ def _whose(claim: Claim, rules: Rules) -> str:
     return (
         f"is claimed by {claim.owner} under another key ({claim.fingerprint}; ours is {rules.fingerprint}). Either "
         "another team's stack has the same name (set spec.owner), or this runner lacks the team's VARSMITH_KEY. "
-        "--adopt takes it"
+        "If that key has been replaced, add it to VARSMITH_PREVIOUS_KEYS. --adopt takes it"
     )

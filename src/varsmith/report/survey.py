@@ -12,13 +12,14 @@ from varsmith.stacks.evaluate import evaluate_all
 from varsmith.stacks.model import Evaluation, Request
 from varsmith.stacks.session import Session
 from varsmith.sync.comparing import changes_since
-from varsmith.sync.guards import check_cluster, check_key
+from varsmith.sync.guards import check_machine
 from varsmith.sync.model import StackPlan, TargetPlan
 from varsmith.sync.planning import plan_targets
 from varsmith.targets.base import Delivery, Intent
 from varsmith.targets.changes import Change
 from varsmith.versions.locate import is_service
 from varsmith.versions.records import Event
+from varsmith.versions.rotation import version_digest
 
 _RECENT_EVENTS = 5
 
@@ -68,11 +69,10 @@ def _compare(standing: Standing, session: Session) -> None:
     if evaluation.failed or not evaluation.complete or not (active or reads_targets):
         return
     content = content_of(evaluation, session)
-    check_key(content, state, session, Intent())
-    check_cluster(evaluation, state, session)
+    check_machine(evaluation, content, state, session, Intent())
     standing.changes = changes_since(active, content, session) if active else []
     if reads_targets:
-        digest = content.digest(session.keyring)
+        digest = version_digest(content, stack.owner, state, store, session.keyring)
         delivery = Delivery(stack, evaluation, session, Intent(), content, digest, standing.changes)
         standing.targets = plan_targets(StackPlan(stack, delivery=delivery), state)
         standing.problems += [problem for target in standing.targets for problem in target.problems]

@@ -12,8 +12,8 @@ from varsmith.language.problems import VarsmithError, errors_in, failure
 from varsmith.manifest.discover import manifest_files
 from varsmith.manifest.project import Stack
 from varsmith.stacks.session import Session
-from varsmith.sync.guards import current_commit, reads_cluster
-from varsmith.sync.history import new_event, record_version
+from varsmith.sync.guards import note_machine
+from varsmith.sync.history import new_event, notice_interrupted_run, record_version
 from varsmith.sync.model import StackPlan, StackResult, TargetPlan, TargetResult
 from varsmith.sync.planning import replan_target
 from varsmith.targets.base import Journal, Pending, Target
@@ -39,6 +39,7 @@ def apply_stack(plan: StackPlan, session: Session, confirm: Callable[[], None] =
         result.outcome = "suspended" if plan.suspended else "failed"
     result.targets = [_idle(target) for target in plan.targets]
     try:
+        notice_interrupted_run(plan.stack.owner, session.store)
         if plan.suspended or plan.failed:
             _record_retention(plan.stack, session)
         if plan.delivery and (plan.pending or not _is_recorded(plan, session)):
@@ -208,8 +209,5 @@ class _Application:
             state.pin, state.deletes = spec.pin, _deletes_when_gone(plan.stack, session)
             state.key = session.keyring.fingerprint if self.delivery.content.has_secrets else None
             if action == "apply":
-                state.commit = current_commit(session) or state.commit
-                state.reads_cluster = (
-                    reads_cluster(self.delivery.evaluation, session) and session.cluster_if_any() is not None
-                )
+                note_machine(self.delivery.evaluation, state, session)
         self.save(*events)

@@ -7,17 +7,19 @@ from collections.abc import Mapping
 from varsmith.language.values.value import Value
 from varsmith.stacks.session import Session
 from varsmith.targets.changes import ITSELF, Change, compare
-from varsmith.versions.content import Content, Item, identity, unseal
+from varsmith.versions.content import Content, Item, identity, stored_content
 from varsmith.versions.keys import Keyring
 from varsmith.versions.records import Version
+from varsmith.versions.rotation import under_current_key
 
 _NAMED_FILES = 5
 
 
-def stored_content(version: Version, keyring: Keyring | None) -> Content:
-    """With no keyring, each secret stands in as its keyed digest."""
-    values, env = unseal(version.values, keyring), unseal(version.env, keyring)
-    return Content(values, env, version.module, version.module_commit, version.files)
+def comparable_content(version: Version, keyring: Keyring) -> Content:
+    """With each secret standing in as its digest under the current key. Under another, all would seem changed."""
+    for fingerprint in sorted(version.keys):
+        keyring.require(fingerprint)
+    return stored_content(under_current_key(version, keyring), None)
 
 
 def sealed_content(content: Content, keyring: Keyring) -> Content:
@@ -41,6 +43,8 @@ def compare_contents(before: Content, after: Content) -> list[Change]:
 def changes_since(version: Version | None, content: Content, session: Session) -> list[Change]:
     if version is None:
         return compare_contents(Content({}, {}, content.module), content)
+    if content.has_secrets:
+        version = under_current_key(version, session.keyring)
     changes = compare_contents(stored_content(version, None), sealed_content(content, session.keyring))
     return [
         change._replace(

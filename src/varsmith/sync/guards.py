@@ -7,14 +7,27 @@ from varsmith.manifest.references import object_references
 from varsmith.module.git import git, head_commit
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
+from varsmith.sync.checkout import has_uncommitted_inputs
 from varsmith.targets.base import Intent
 from varsmith.versions.content import Content
 from varsmith.versions.records import State
 
 
+def check_machine(evaluation: Evaluation, content: Content, state: State, session: Session, intent: Intent) -> None:
+    check_key(content, state, session, intent)
+    check_cluster(evaluation, state, session)
+
+
+def note_machine(evaluation: Evaluation, state: State, session: Session) -> None:
+    """Puts in `state` what the next apply's guards compare with."""
+    if commit := current_commit(session):
+        state.commit, state.dirty = commit, is_dirty(session)
+    state.reads_cluster = reads_cluster(evaluation, session) and session.cluster_if_any() is not None
+
+
 def check_key(content: Content, state: State, session: Session, intent: Intent) -> None:
-    if content.has_secrets and state.key and not intent.adopt and state.key != session.keyring.fingerprint:
-        raise session.keyring.mismatch(state.key, "To move to this key instead, pass --adopt.")
+    if content.has_secrets and state.key and not intent.adopt:
+        session.keyring.require(state.key, "--adopt moves on without it")
 
 
 def reads_cluster(evaluation: Evaluation, session: Session) -> bool:
@@ -37,9 +50,21 @@ def current_commit(session: Session) -> str | None:
     return session.once("commit", lambda: head_commit(root, session.environ)) if root else None
 
 
+def is_dirty(session: Session) -> bool:
+    project = session.project
+    if not (project and current_commit(session)):
+        return False
+    return session.once("dirty", lambda: has_uncommitted_inputs(project, session.environ))
+
+
 def check_checkout(state: State, session: Session, intent: Intent) -> list[Problem]:
     applied, head = state.commit, current_commit(session)
-    if intent.force or intent.action != "apply" or not applied or not head or applied == head:
+    if intent.force or intent.action != "apply" or not applied or not head:
+        return []
+    if applied == head:
+        if state.dirty and not is_dirty(session):
+            message = f"the last apply had changes that commit {head[:12]} lacks, and this may undo them"
+            return [warning("behind", message, hint="`varsmith history` says who made it.")]
         return []
     return session.once(("checkout", applied), lambda: _compare(applied, session))
 

@@ -4,16 +4,35 @@ from __future__ import annotations
 
 import getpass
 import socket
+from contextlib import suppress
 from typing import Any
 
+from varsmith.language.problems import VarsmithError
 from varsmith.stacks.session import Session
-from varsmith.sync.guards import current_commit
+from varsmith.sync.guards import current_commit, is_dirty
 from varsmith.versions.content import Content
 from varsmith.versions.records import Event, now
+from varsmith.versions.store import Store
 
 
 def new_event(session: Session, action: str, **fields: Any) -> Event:
-    return Event(time=now(), who=_who(session), action=action, commit=current_commit(session), **fields)
+    who = _who(session).encode(errors="replace").decode()  # the system does not promise that a name is UTF-8
+    return Event(time=now(), who=who, action=action, commit=current_commit(session), dirty=is_dirty(session), **fields)
+
+
+def close_interrupted_run(owner: str, store: Store) -> None:
+    """Logs a run whose process died. The caller holds the stack's lock, which a live run would hold itself."""
+    state = store.state(owner)
+    if event := state.running:
+        state.running = None
+        store.save(owner, state, event)
+
+
+def notice_interrupted_run(owner: str, store: Store) -> None:
+    """For a command that needs no lock of its own. The run may be alive, or the store read-only."""
+    if store.state(owner).running:
+        with suppress(VarsmithError), store.lock(owner):
+            close_interrupted_run(owner, store)
 
 
 def record_version(owner: str, content: Content, digest: str, session: Session) -> int:

@@ -17,16 +17,17 @@ from varsmith.stacks.evaluate import evaluate_all
 from varsmith.stacks.model import Evaluation, Hold, Request
 from varsmith.stacks.session import Session
 from varsmith.sync.comparing import changes_since
-from varsmith.sync.guards import check_checkout, check_cluster, check_key
+from varsmith.sync.guards import check_checkout, check_machine
 from varsmith.sync.model import Plan, StackPlan, TargetPlan
 from varsmith.targets.base import Delivery, Intent
 from varsmith.targets.changes import ITSELF
 from varsmith.targets.kinds import kind_of, open_target
 from varsmith.versions.records import State
+from varsmith.versions.rotation import version_digest
 
 
 def plan_stacks(stacks: Sequence[Stack], session: Session, intent: Intent, hold: Hold | None = None) -> Plan:
-    live = [stack for stack in stacks if not stack.spec.suspend]
+    live = [stack for stack in stacks if intent.previews or not stack.spec.suspend]
     evaluations = evaluate_all(live, session, Request(shell=False, remote=True, hold=hold))
     planned = {
         plan.stack.id: plan for plan in session.each("planning", lambda each: _plan(each, session, intent), evaluations)
@@ -47,9 +48,8 @@ def _plan(evaluation: Evaluation, session: Session, intent: Intent) -> StackPlan
         content = content_of(evaluation, session)
         store = session.store
         state = store.state(stack.owner)
-        check_key(content, state, session, intent)
-        check_cluster(evaluation, state, session)
-        digest = content.digest(session.keyring)
+        check_machine(evaluation, content, state, session, intent)
+        digest = version_digest(content, stack.owner, state, store, session.keyring)
         known = store.numbers(stack.owner, digest)
         plan.number, plan.is_new = (known[0], False) if known else (store.next_number(stack.owner), True)
         plan.active_digest = state.active
@@ -80,6 +80,8 @@ def plan_targets(plan: StackPlan, state: State) -> list[TargetPlan]:
         if target.target and ids.count(target.id) > 1:
             target.problems.append(error("manifest", f"{target.id} is listed twice", stack.spec.at("targets")))
     deletes = plan.deletes if plan.deletes is not None else stack.spec.deletion_policy == "delete" or None
+    if plan.delivery.intent.action == "rekey":
+        deletes = False  # claims stay in a dropped target, and must move too
     # A target that could not be opened has no id, and must not be taken for a removed one.
     if deletes is not None and all(target.target for target in targets):
         for id, record in state.targets.items():
@@ -108,7 +110,10 @@ def _plan_target(
         plan.id, target.fresh = target.id, fresh
         if record := state.targets.get(target.id):
             target.notes = deepcopy(record.notes)
-        plan.changes = target.plan() if deletes is None else target.plan_release(delete=deletes)
+        if delivery.intent.action == "rekey":
+            plan.changes = target.plan_rekey()
+        else:
+            plan.changes = target.plan() if deletes is None else target.plan_release(delete=deletes)
         plan.problems = target.problems
     except VarsmithError as cause:
         plan.problems = list(cause.problems)

@@ -10,10 +10,11 @@ from varsmith.stacks.delivery import content_of
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.model import Hold, Request
 from varsmith.stacks.session import Session
-from varsmith.sync.comparing import compare_contents, sealed_content, stored_content
+from varsmith.sync.comparing import comparable_content, compare_contents, sealed_content
 from varsmith.sync.model import Plan
 from varsmith.sync.planning import plan_stacks
 from varsmith.targets.base import Intent
+from varsmith.versions.content import SHORT
 from varsmith.versions.records import Version
 
 
@@ -24,7 +25,15 @@ def changed_secrets(stack: Stack, version: Version, session: Session) -> list[st
         hint = failure("source", "today's secrets cannot be read", hint="`--secrets old` needs none of them.")
         raise VarsmithError(*evaluation.problems, *hint.problems)
     today = sealed_content(content_of(evaluation, session), session.keyring)
-    return [change.name for change in compare_contents(stored_content(version, None), today) if change.hides_before]
+    changes = compare_contents(comparable_content(version, session.keyring), today)
+    return [change.name for change in changes if change.hides_before]
+
+
+def require_target(stack: Stack, version: Version) -> None:
+    if not stack.spec.targets:
+        message = f"stack {stack.title} has no target, so promote would deliver nothing"
+        hint = f'Add `pin: "{version.digest[:SHORT]}"` to its spec, then: varsmith run {stack.title} apply'
+        raise failure("usage", message, stack.spec.at(), hint)
 
 
 def plan_promotion(

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from varsmith.language.problems import VarsmithError, did_you_mean, errors_in, failure
+from varsmith.language.problems import VarsmithError, did_you_mean, error, errors_in, failure
 from varsmith.stacks.session import Session
-from varsmith.sync.applying import apply_stack, apply_stacks
+from varsmith.sync.applying import apply_stack
 from varsmith.sync.model import Plan, StackPlan, StackResult
 from varsmith.sync.promoting import plan_promotion
 from varsmith.targets.base import Intent
@@ -53,10 +54,12 @@ def apply_waves(
         if pending and wave.name:
             started = True
             session.progress.say("", f"wave {wave.name}")
-        outcomes = apply_stacks(wave.stacks, session)
+        outcomes = session.each("applying", partial(_apply_in_wave, wave, session), wave.stacks)
         results += outcomes
         # A Job that only planned has not tried the change, so it is no evidence for the next wave.
-        stopped = any(each.outcome == "failed" or any(target.detail for target in each.targets) for each in outcomes)
+        stopped = any(
+            each.outcome in ("failed", "skipped") or any(target.detail for target in each.targets) for each in outcomes
+        )
         if wave.stacks and all(each.suspended for each in wave.stacks) and wave.name:
             stopped = any(each.pending for later in waves[waves.index(wave) + 1 :] for each in later.stacks)
             if stopped:
@@ -68,9 +71,19 @@ def apply_waves(
     return results
 
 
+def _apply_in_wave(wave: Wave, session: Session, plan: StackPlan) -> StackResult:
+    """A stack with no target has tried a version only once `run apply` has made it active."""
+    if not (wave.name and plan.pending and not plan.targets and plan.deletes is None):
+        return apply_stack(plan, session)
+    title = plan.stack.title
+    hint = f"Run `varsmith run {title} apply`, then this command again."
+    problem = error("no-target", f"stack {title} has no target, so its wave would deliver nothing", hint=hint)
+    return StackResult(title, "skipped", problems=[problem._replace(stack=title)])
+
+
 def _roll_back(plan: StackPlan, result: StackResult, session: Session) -> None:
     """Secrets stay current, as the old ones may have been revoked."""
-    if not (plan.pending and plan.changes_version and plan.delivery):
+    if not (plan.pending and plan.changes_version and plan.delivery and plan.targets):
         return
     try:
         previous = session.store.with_digest(plan.stack.owner, plan.active_digest)

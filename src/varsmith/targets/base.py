@@ -22,11 +22,12 @@ _T = TypeVar("_T")
 
 
 class Intent(NamedTuple):
-    action: str = "apply"  # or promote, rollback, release, destroy
+    action: str = "apply"  # or promote, rollback, release, destroy, rekey
     adopt: bool = False
     rewrite_secrets: bool = False
     force: bool = False
     retry: bool = True  # start a run, import or Job again after it failed for this version
+    previews: bool = False  # plan a suspended stack too
     waits: bool = True  # otherwise, raise Pending where one of those has yet to end
 
 
@@ -57,7 +58,7 @@ class Journal(NamedTuple):
 
 
 class Target(ABC):
-    """`plan` or `plan_release` reads and remembers; `apply` does what the last of those returned."""
+    """Each `plan` method reads and remembers; `apply` does what the last of those returned."""
 
     id: str  # the same for the same place, on any machine
 
@@ -76,6 +77,10 @@ class Target(ABC):
     def plan(self) -> list[Change]: ...
 
     def plan_release(self, *, delete: bool) -> list[Change]:
+        return []
+
+    def plan_rekey(self) -> list[Change]:
+        """The claims that are to move to the current key."""
         return []
 
     @abstractmethod

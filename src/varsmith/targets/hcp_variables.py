@@ -21,6 +21,7 @@ from varsmith.targets.changes import Change
 from varsmith.targets.retrying import persevere
 from varsmith.targets.shared import SharedTarget
 from varsmith.versions.content import Item
+from varsmith.versions.keys import Keyring
 
 MAX_KEY, MAX_DESCRIPTION, MAX_VALUE_BYTES = 128, 512, 256 * 1024
 
@@ -37,8 +38,8 @@ class HcpVariables(SharedTarget):
     client: HcpClient
     holder: Workspace | VariableSet | None  # None for a set that is yet to be made
 
-    def digest(self, key: Key, text: str, hcl: bool, sensitive: bool) -> str:
-        return self.session.keyring.digest(*key, text, f"hcl={hcl} sensitive={sensitive}")[:20]
+    def digest(self, key: Key, text: str, hcl: bool, sensitive: bool, keyring: Keyring | None = None) -> str:
+        return (keyring or self.session.keyring).digest(*key, text, f"hcl={hcl} sensitive={sensitive}")[:20]
 
     def wanted(self) -> Mapping[Key, tuple[Item, str]]:
         content, rules = self.delivery.content, self.rules()
@@ -68,9 +69,10 @@ class HcpVariables(SharedTarget):
         return {key: (self._held(key, each), self._item(each)) for key, each in self.remote.items()}
 
     def _held(self, key: Key, variable: RemoteVariable) -> Held:
-        description, claim = untagged(variable.description)
+        description, found = untagged(variable.description)
+        claim = found and self.under_current_key(found, lambda keyring: self._digests(key, variable, keyring))
         if claim is None or key not in self.items:
-            return Held(claim, not variable.sensitive)
+            return Held(claim, not variable.sensitive, None, under_previous_key=claim != found)
         item = self.items[key][0]
         intact: bool | None
         if variable.value is not None:
@@ -81,7 +83,17 @@ class HcpVariables(SharedTarget):
             write, version = self.notes.get("written", {}).get("/".join(key)) or (None, None)
             intact = version == variable.version if write == claim.write and version and variable.version else None
         mislabelled = description != untagged(tagged(item.description, claim, MAX_DESCRIPTION))[0]
-        return Held(claim, not variable.sensitive, intact, mislabelled and bool(item.description))
+        return Held(claim, not variable.sensitive, intact, mislabelled and bool(item.description), claim != found)
+
+    def _digests(self, key: Key, variable: RemoteVariable, keyring: Keyring) -> list[str]:
+        """Of what the stack wants there, and of what is there."""
+        digests = []
+        if key in self.items:
+            item = self.items[key][0]
+            digests.append(self.digest(key, *encode(item), item.sensitive, keyring))
+        if variable.value is not None:
+            digests.append(self.digest(key, variable.value, variable.hcl, False, keyring))
+        return digests
 
     def _item(self, variable: RemoteVariable) -> Item | None:
         if variable.value is None:
@@ -102,7 +114,7 @@ class HcpVariables(SharedTarget):
 
     def change(self, decision: Decision) -> Change:
         change = super().change(decision)
-        if change.writes and self._must_replace(decision.key):
+        if change.writes and not self.rekeys and self._must_replace(decision.key):
             return change._replace(action="replace", reason="a sensitive variable cannot change its kind in place")
         return change
 
@@ -121,7 +133,7 @@ class HcpVariables(SharedTarget):
         self.back_up(journal)
         self._left = {decision.key: decision for decision in self.writes()}
         self._sent: Claim | None = None
-        kept = set(map("/".join, self.items.keys() & self.remote.keys()))
+        kept = set(map("/".join, self.remote if self.rekeys else self.items.keys() & self.remote.keys()))
         self.notes["written"] = {name: note for name, note in self.notes.get("written", {}).items() if name in kept}
         changes = {key: self.change(decision) for key, decision in self._left.items()}
         try:
@@ -160,7 +172,8 @@ class HcpVariables(SharedTarget):
         there, sent = self.remote.get(key), self._sent
         # A secret cannot be read back, but the mark in its claim tells our write from any other.
         if there and sent and untagged(there.description)[1] == sent and (sent.write or key not in now):
-            self._note(key, there)
+            if not self.rekeys:
+                self._note(key, there)
             now.pop(key, None)
         if any(each.action not in (self._left[key].action, "create") for key, each in now.items()):
             raise failure("stale-plan", f"{self.id} was changed by someone else during the apply", hint="Apply again.")
@@ -175,6 +188,9 @@ class HcpVariables(SharedTarget):
     def _write(self, decision: Decision) -> None:
         assert self.holder
         key, there = decision.key, self.remote.get(decision.key)
+        if decision.action == "rekey":
+            self._move_claim(key, self.remote[key])
+            return
         description = untagged(there.description)[0] if there else ""
         if key not in self.items:
             assert there
@@ -196,6 +212,28 @@ class HcpVariables(SharedTarget):
             identity = {"key": key.name, "category": key.category}
             written = self.client.write_variable(self.holder, None, attributes | identity)
         self._note(key, written)
+
+    def _move_claim(self, key: Key, there: RemoteVariable) -> None:
+        assert self.holder
+        held = self.present[key][0]
+        assert held.claim
+        # This write changes the version-id. Under a new mark, a crash before that is noted leaves the secret
+        # unverified, and not taken for edited. One that was edited keeps its mark, and so stays edited.
+        verified = there.sensitive and bool(held.intact)
+        self._sent = held.claim._replace(write=secrets.token_hex(3)) if verified else held.claim
+        description = tagged(untagged(there.description)[0], self._sent, MAX_DESCRIPTION)
+        try:
+            written = self.client.write_variable(self.holder, there.id, {"description": description})
+        except ApiError as cause:
+            if cause.status != 422 or not there.sensitive:
+                raise
+            written = there
+        if untagged(written.description)[1] != self._sent:
+            message = f'{self.id} does not let the claim on the sensitive "{key.name}" change without its value'
+            hint = "Keep the previous key until `apply --rewrite-secrets` has written that secret again."
+            raise failure("service", message, hint=hint)
+        if verified:
+            self._note(key, written)
 
     def _update(self, there: RemoteVariable, attributes: Json) -> RemoteVariable | None:
         """None if it must be made anew: by its documentation, the service may freeze a secret's description."""

@@ -12,6 +12,7 @@ import re
 import time
 from collections.abc import Mapping
 from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from varsmith.clients.addresses import ApiError
@@ -53,7 +54,10 @@ def is_as_written(secret: Mapping[str, Any], owner: str, keyring: Keyring) -> bo
     """Whether the owner's claims all hold and no key is nobody's, so that a change to the Secret needs no look."""
     data, claims = secret.get("data") or {}, _claims(secret)
     ours = claims.get(ANNOTATION + _mark(owner), {})
-    holds = all(name in data and claim.digest == _digest(keyring, name, data[name]) for name, claim in ours.items())
+    holds = all(
+        name in data and claim.digest == _digest(keyring.keys.get(claim.fingerprint, keyring), name, data[name])
+        for name, claim in ours.items()
+    )
     return bool(ours) and holds and data.keys() <= {name for each in claims.values() for name in each}
 
 
@@ -125,11 +129,17 @@ class SecretTarget(SharedTarget):
         by_key = {key: claim for claims in self.claims.values() for key, claim in claims.items()}
         present = {}
         for name, encoded in self.data.items():
-            claim = by_key.get(name)
+            found = by_key.get(name)
+            claim = found and self.under_current_key(found, partial(self._digests, name))
             text = base64.b64decode(encoded or "").decode(errors="backslashreplace")
             intact = claim is None or claim.digest == _digest(self.session.keyring, name, encoded or "")
-            present[Key("key", name)] = (Held(claim, intact=intact), Item(Value(text), True, self.id))
+            held = Held(claim, intact=intact, under_previous_key=claim != found)
+            present[Key("key", name)] = (held, Item(Value(text), True, self.id))
         return present
+
+    def _digests(self, name: str, keyring: Keyring) -> list[str]:
+        """Of what the stack wants there, and of what is there."""
+        return [_digest(keyring, name, each.get(name) or "") for each in (self.encoded, self.data)]
 
     def plan(self) -> list[Change]:
         changes = super().plan()
@@ -148,7 +158,7 @@ class SecretTarget(SharedTarget):
 
     def apply(self, journal: Journal) -> None:
         changed = bool(self.writes()) or (self.secret is None and self.deletes is None)
-        if changed and self.spec.notify and self.deletes is None:
+        if changed and self.spec.notify and self.deletes is None and not self.rekeys:
             # Noted first, and the same on a retry, so that each change is exactly one nudge.
             self.notes["nudge"] = f"{self.delivery.digest[:12]}-{time.time_ns()}"
             journal.save()
@@ -157,7 +167,7 @@ class SecretTarget(SharedTarget):
             self._write_among_others(journal)
             for change in [*created, *map(self.change, self.writes())]:
                 journal.wrote(change)
-        if nudge := self.notes.get("nudge"):
+        if not self.rekeys and (nudge := self.notes.get("nudge")):
             self._notify(nudge, journal)
             del self.notes["nudge"]
 
@@ -185,8 +195,10 @@ class SecretTarget(SharedTarget):
         actions = {decision.key.name: decision.action for decision in self.writes()}
         claims = {name: claim for name, claim in self.claims.get(self.annotation, {}).items() if name in self.data}
         data = {name: self.data[name] for name in claims}
-        for name in actions:
-            if Key("key", name) in self.items:
+        for name, action in actions.items():
+            if action == "rekey":
+                claims[name] = self.present[Key("key", name)][0].claim or claims[name]
+            elif Key("key", name) in self.items:
                 digest = self.items[Key("key", name)][1]
                 claims[name], data[name] = (
                     Claim(self.delivery.stack.owner, self.session.keyring.fingerprint, digest),

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from varsmith.language.problems import error, warning
-from varsmith.ownership.rule import WRITES, Decision, Held, Key, Rules, decide, decide_release
+from varsmith.ownership.claims import Claim
+from varsmith.ownership.rule import WRITES, Decision, Held, Key, Rules, decide, decide_rekey, decide_release
 from varsmith.stacks.remote import rules_for
 from varsmith.targets.base import Journal, Target
-from varsmith.targets.changes import Change
+from varsmith.targets.changes import ITSELF, Change
 from varsmith.versions.content import Item
+from varsmith.versions.keys import Keyring
 
 
 class SharedTarget(Target):
     decisions: list[Decision]
     deletes: bool | None = None  # set while the stack is giving the target up
+    rekeys = False
 
     @abstractmethod
     def wanted(self) -> Mapping[Key, tuple[Item, str]]:
@@ -53,7 +56,12 @@ class SharedTarget(Target):
         self.present = self.read()
         held = {key: each for key, (each, _) in self.present.items()}
         digests, rules = {key: digest for key, (_, digest) in self.items.items()}, self.rules()
-        self.decisions = decide(digests, held, rules) if self.deletes is None else decide_release(held, rules)
+        if self.rekeys:
+            self.decisions = decide_rekey(held, rules)
+        elif self.deletes is None:
+            self.decisions = decide(digests, held, rules)
+        else:
+            self.decisions = decide_release(held, rules)
         for key, action, reason in self.decisions:
             if action == "conflict" or (action == "foreign" and self.deletes is not None):
                 self.problems.append(error("conflict", f'"{key.name}" in {self.id} {reason}'))
@@ -65,8 +73,27 @@ class SharedTarget(Target):
         self.deletes = delete
         return SharedTarget.plan(self)
 
+    def plan_rekey(self) -> list[Change]:
+        self.rekeys = True
+        return SharedTarget.plan(self)
+
+    def under_current_key(self, claim: Claim, digests: Callable[[Keyring], Iterable[str]]) -> Claim:
+        """Our claim of a previous key, as the current key would have made it. Any other claim is returned as it is.
+
+        `digests` gives, under a key, those of each value that the claim may be of. If it is of none, it stays so.
+        """
+        keyring = self.session.keyring
+        if claim.owner != self.delivery.stack.owner or claim.fingerprint == keyring.fingerprint:
+            return claim
+        if (previous := keyring.keys.get(claim.fingerprint)) is None:
+            return claim
+        moved = dict(zip(digests(previous), digests(keyring), strict=True))
+        return claim._replace(fingerprint=keyring.fingerprint, digest=moved.get(claim.digest, claim.digest))
+
     def change(self, decision: Decision) -> Change:
         key, action, reason = decision
+        if action == "rekey":
+            return Change(action, f"the claim on {key.name}", ITSELF)
         before = self.present[key][1] if key in self.present else None
         after = self.items[key][0] if key in self.items else None
         return Change(

@@ -41,6 +41,10 @@ class VariableSetTarget(HcpVariables):
         self._find()
         return super().plan_release(delete=delete)
 
+    def plan_rekey(self) -> list[Change]:
+        self._find()
+        return super().plan_rekey()
+
     def plan(self) -> list[Change]:
         return self._plan_set() + super().plan()
 
@@ -88,7 +92,7 @@ class VariableSetTarget(HcpVariables):
             journal.wrote(Change("create", f"variable set {self.spec.name}", ITSELF))
         # Values first, so that no run sees the set half filled.
         self.write_variables(journal)
-        if self.deletes is None:
+        if self.deletes is None and not self.rekeys:
             persevere(lambda: self._connect(journal), self._plan_set, self.session.cancelled)
 
     def _create(self) -> None:

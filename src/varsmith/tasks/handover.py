@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import contextmanager
 
-from varsmith.files import file_failure, write_atomically
+from varsmith.files import write_atomically
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_tfvars
 from varsmith.language.values.value import Value
 from varsmith.resolution.variable import Resolved
+from varsmith.scratch import Scratch, scratch_folder
 from varsmith.stacks.model import Evaluation
 from varsmith.tasks.process import on_signals
 
 
 class Handover:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, scratch: Scratch) -> None:
+        self.folder, self.keepers = scratch
 
     def write(self, name: str, text: str) -> str:
         write_atomically(self.folder / name, text, private=True)
@@ -42,31 +39,12 @@ def backend_settings(evaluation: Evaluation) -> str:
 @contextmanager
 def handover() -> Iterator[Handover]:
     """A folder that is removed however we end."""
-    with ExitStack() as cleanup:
-        cleanup.enter_context(on_signals(_interrupt))
-        try:
-            folder = tempfile.TemporaryDirectory(prefix="varsmith-")
-        except OSError as cause:
-            raise file_failure("create", Path("a temporary folder"), cause) from None
-        if os.name == "posix":
-            cleanup.enter_context(_sweeper(folder.name))
-        yield Handover(Path(cleanup.enter_context(folder)).absolute())
+    with on_signals(_interrupt), scratch_folder() as scratch:
+        yield Handover(scratch)
 
 
 def _interrupt(_: int) -> None:
     raise KeyboardInterrupt
-
-
-def _sweeper(folder: str) -> subprocess.Popen[bytes]:
-    """Removes the folder once our end of its pipe is closed, which even SIGKILL does."""
-    return subprocess.Popen(
-        ["/bin/sh", "-c", 'read -r _; [ ! -d "$1" ] || rm -rf -- "$1"', "varsmith", folder],
-        env={"PATH": os.defpath},
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-    )
 
 
 def passed_values(evaluation: Evaluation) -> dict[str, Value]:

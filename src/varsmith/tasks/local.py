@@ -13,8 +13,15 @@ from varsmith.tasks.arguments import with_flag
 from varsmith.tasks.handover import Handover, handover, passed_values
 from varsmith.tasks.listing import Goal, Places, Task, list_tasks
 from varsmith.tasks.masking import secret_texts
-from varsmith.tasks.process import run_masked
+from varsmith.tasks.process import Escorted, escorted
 from varsmith.tasks.state import Site, find_site, prepare_site
+
+
+class Console(NamedTuple):
+    """The person who watches a run."""
+
+    approve: Callable[[], bool]  # asked once the plan has been shown
+    color: bool
 
 
 def site_to_run(evaluation: Evaluation, session: Session) -> Site:
@@ -30,14 +37,12 @@ def site_to_run(evaluation: Evaluation, session: Session) -> Site:
     return find_site(evaluation, session)
 
 
-def run_tasks(
-    goal: Goal, evaluation: Evaluation, site: Site, session: Session, approve: Callable[[], bool], *, color: bool
-) -> None:
-    """Stops at the first task that fails. `approve` is asked once the plan has been shown."""
+def run_tasks(goal: Goal, evaluation: Evaluation, site: Site, session: Session, console: Console) -> None:
+    """Stops at the first task that fails."""
     assert evaluation.stack
     assert evaluation.module
     prepare_site(site, evaluation.stack, evaluation.module, afresh=True)
-    with handover() as files:
+    with handover() as files, escorted(files.keepers) as escort:
         places = Places(
             files.var_file(passed_values(evaluation)),
             str(files.folder / "plan.tfplan"),
@@ -47,7 +52,7 @@ def run_tasks(
         )
         tasks = list_tasks(goal, evaluation, session, places, session.environ, session.engine.name)
         secrets = [*_secret_values(evaluation), *(text for task in tasks for text in task.secrets)]
-        runner = _Runner(site.folder, session, files, [*secrets, *_logins(session)], color)
+        runner = _Runner(site.folder, session, files, escort, [*secrets, *_logins(session)], console.color)
         by_stage = {task.stage: task for task in tasks}
         gate = by_stage.get("preapply") or by_stage.get("apply")
         for task in tasks:
@@ -55,7 +60,7 @@ def run_tasks(
                 if by_stage["apply"].script is None and not Path(places.plan_file).exists():
                     # A script took the plan's place and saved none. Nothing is applied unseen.
                     runner.run(by_stage["plan"]._replace(script=None))
-                if not approve():
+                if not console.approve():
                     raise failure("declined", "the plan was not approved, and nothing was applied")
             session.progress.say(evaluation.title, task.name)
             runner.run(task)
@@ -71,13 +76,15 @@ def _secret_values(evaluation: Evaluation) -> Iterator[str]:
 def _logins(session: Session) -> list[str]:
     """The shell's keys and tokens that Varsmith itself knows of."""
     known = ("VARSMITH_KEY", "TFE_TOKEN", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY")
-    return [text for name, text in session.environ.items() if name in known or name.startswith("TF_TOKEN_")]
+    logins = [text for name, text in session.environ.items() if name in known or name.startswith("TF_TOKEN_")]
+    return logins + session.environ.get("VARSMITH_PREVIOUS_KEYS", "").split(",")
 
 
 class _Runner(NamedTuple):
     folder: Path
     session: Session
     files: Handover
+    escort: Escorted
     secrets: list[str]
     color: bool
 
@@ -92,7 +99,7 @@ class _Runner(NamedTuple):
             interpreter = task.script.partition("\n")[0].removeprefix("#!").split()
             commands = [[*interpreter, self.files.write(f"{task.name}.script", task.script)]]
         for command in commands:
-            ending = run_masked(command, self.folder, environ, self.secrets)
+            ending = self.escort.run(command, self.folder, environ, self.secrets)
             if ending.interrupted:
                 raise failure("interrupted", f"task {task.name} was interrupted")
             if ending.code:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import json
 import os
 import signal
 import subprocess
@@ -11,16 +12,13 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Thread
 from typing import IO, Any, NamedTuple
 
-from varsmith.language.problems import failure
-from varsmith.tasks.masking import Masker
+from varsmith.language.problems import VarsmithError, failure
 
 _FROM_KEYBOARD = [getattr(signal, name) for name in ("SIGINT", "SIGQUIT") if hasattr(signal, name)]
 _HANG_UP = getattr(signal, "SIGHUP", None)
 _ECHO_SECONDS = 0.5  # `timeout` and some CI runners signal a process and then its group
-_DRAIN_SECONDS = 1  # a script may leave a background process holding the pipe
 
 
 class Ending(NamedTuple):
@@ -43,7 +41,7 @@ def on_signals(handler: Callable[[int], None]) -> Iterator[None]:
 
 
 def run_attached(command: Sequence[str], folder: Path, environ: Mapping[str, str]) -> int:
-    """With our own streams, and each signal as it came."""
+    """With the streams and descriptors that we were given, and each signal as it came."""
     # A child that may need the terminal shares our process group, where the keyboard signals it directly.
     shares_group = os.name == "nt" or _in_foreground()
 
@@ -55,46 +53,67 @@ def run_attached(command: Sequence[str], folder: Path, environ: Mapping[str, str
 
     relay = _Relay(send)
     with on_signals(relay.receive):
-        child = relay.start(command, folder, environ, start_new_session=not shares_group)
+        child = relay.start(command, folder, environ, start_new_session=not shares_group, close_fds=False)
         code = child.wait()
         if code < 0 and not shares_group and relay.received and relay.received[0] not in _FROM_KEYBOARD:
             relay.deliver(signal.SIGINT)  # a wrapper script died of it, and left its engine running
     return _exit_code(code)
 
 
-def run_masked(command: Sequence[str], folder: Path, environ: Mapping[str, str], secrets: Sequence[str]) -> Ending:
-    """With no input. Every signal becomes a Ctrl-C, the only one that the engine's providers live through."""
+class Escorted:
+    """Runs tasks with no input and masked output, through the process in escort.py."""
 
-    def send(child: subprocess.Popen[bytes], _: int) -> None:
-        if os.name != "nt":  # there, the console has told the child already
-            os.killpg(child.pid, signal.SIGINT)
+    def __init__(self, escort: subprocess.Popen[bytes], answers: IO[bytes]) -> None:
+        self._escort, self._answers = escort, answers
 
-    relay = _Relay(send)
-    with on_signals(relay.receive):
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        child = relay.start(command, folder, environ, start_new_session=True, **streams)
-        pairs = ((child.stdout, sys.stdout), (child.stderr, sys.stderr))
-        pumps = [_Pump(source, sink.buffer, Masker(secrets)) for source, sink in pairs if source]
-        for pump in pumps:
-            pump.start()
-        code = child.wait()
-        for pump in pumps:
-            # A shell dies of Ctrl-C at once, while the engine that it started is still saving its state.
-            while pump.is_alive() and len(relay.received) == 1:
-                pump.join(0.1)
-        deadline = time.monotonic() + _DRAIN_SECONDS
-        for pump in pumps:
-            pump.finish(deadline)
-    return Ending(_exit_code(code), bool(relay.received))
+    def run(self, command: Sequence[str], folder: Path, environ: Mapping[str, str], secrets: Sequence[str]) -> Ending:
+        """Every signal becomes a Ctrl-C, the only one that the engine's providers live through."""
+        sys.stdout.flush()
+        self._send({"command": command, "folder": str(folder), "environ": dict(environ), "secrets": secrets})
+        relay = _Relay(lambda child, number: self._send({}), self._escort)
+        with on_signals(relay.receive):
+            answer = json.loads(self._answers.readline() or "{}")
+        if "errno" in answer:
+            raise _start_failure(command, environ, answer["errno"])
+        if "code" not in answer:
+            raise failure("task", f"the process that watches over {command[0]} has died")
+        return Ending(_exit_code(answer["code"]), bool(relay.received))
+
+    def _send(self, message: Mapping[str, object]) -> None:
+        assert self._escort.stdin
+        text = json.dumps(message).encode() + b"\n"
+        with suppress(BrokenPipeError):
+            while text:
+                text = text[os.write(self._escort.stdin.fileno(), text) :]
+
+
+@contextmanager
+def escorted(keepers: Sequence[int]) -> Iterator[Escorted]:
+    """The escort holds the descriptors in `keepers` for as long as it lives."""
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb") as answers:
+        try:
+            escort = subprocess.Popen(
+                [sys.executable, "-S", "-P", "-m", "varsmith.tasks.escort", str(writer)],
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+                stdin=subprocess.PIPE,
+                pass_fds=[writer, *keepers],
+                start_new_session=True,
+            )
+        finally:
+            os.close(writer)
+        with escort:
+            yield Escorted(escort, answers)
 
 
 class _Relay:
     """Passes signals on to a child, those that came while it was starting too."""
 
-    def __init__(self, send: Callable[[subprocess.Popen[bytes], int], None]) -> None:
+    def __init__(
+        self, send: Callable[[subprocess.Popen[bytes], int], None], child: subprocess.Popen[bytes] | None = None
+    ) -> None:
         self.received: list[int] = []
-        self._send = send
-        self._child: subprocess.Popen[bytes] | None = None
+        self._send, self._child = send, child
         self._last = 0.0
 
     def receive(self, number: int) -> None:
@@ -116,15 +135,19 @@ class _Relay:
         try:
             child: subprocess.Popen[bytes] = subprocess.Popen(command, cwd=folder, env=environ, **options)
         except OSError as cause:
-            hint = ""
-            if cause.errno == errno.E2BIG:
-                largest = max(environ, key=lambda name: len(environ[name]))
-                hint = f"{largest} may be too large for an environment. A value in `vars` can be of any size."
-            raise failure("missing-program", f"cannot run {command[0]}: {cause.strerror}", hint=hint) from None
+            raise _start_failure(command, environ, cause.errno or 0) from None
         self._child, early = child, self.received[:1]
         for number in early:
             self.deliver(number)
         return child
+
+
+def _start_failure(command: Sequence[str], environ: Mapping[str, str], number: int) -> VarsmithError:
+    hint = ""
+    if number == errno.E2BIG:
+        largest = max(environ, key=lambda name: len(environ[name]))
+        hint = f"{largest} may be too large for an environment. A value in `vars` can be of any size."
+    return failure("missing-program", f"cannot run {command[0]}: {os.strerror(number)}", hint=hint)
 
 
 def _exit_code(returned: int) -> int:
@@ -138,29 +161,3 @@ def _in_foreground() -> bool:
             return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
     except OSError:
         return False
-
-
-class _Pump(Thread):
-    def __init__(self, source: IO[bytes], sink: IO[bytes], masker: Masker) -> None:
-        super().__init__(daemon=True)
-        self.source, self.sink, self.masker = source, sink, masker
-        self.busy = False
-
-    def run(self) -> None:
-        with self.source:
-            while chunk := os.read(self.source.fileno(), 65536):
-                self.busy = True
-                self.write(self.masker.feed(chunk))
-                self.busy = False
-        self.busy = True
-        self.write(self.masker.flush())
-
-    def write(self, text: bytes) -> None:
-        with suppress(OSError, ValueError):  # with our output closed, the engine must still be able to finish
-            self.sink.write(text)
-            self.sink.flush()
-
-    def finish(self, deadline: float) -> None:
-        self.join(max(0.0, deadline - time.monotonic()))
-        while self.is_alive() and self.busy:  # a slow reader, such as a pager
-            self.join(_DRAIN_SECONDS)

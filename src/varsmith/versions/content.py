@@ -62,6 +62,12 @@ class Content(NamedTuple):
         )
 
 
+def stored_content(version: Version, keyring: Keyring | None) -> Content:
+    """With no keyring, each secret stands in as its keyed digest."""
+    values, env = unseal(version.values, keyring), unseal(version.env, keyring)
+    return Content(values, env, version.module, version.module_commit, version.files)
+
+
 def identity(name: str, item: Item, keyring: Keyring) -> str:
     text = write_json(item.value)
     return keyring.digest(name, text) if item.sensitive else text

@@ -6,12 +6,12 @@ import base64
 import hmac
 import os
 import secrets
-from collections.abc import Callable, Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from pathlib import Path
 
 from varsmith.files import file_failure, read_document, write_atomically
-from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.problems import failure
 
 MIN_LENGTH = 16
 
@@ -34,6 +34,10 @@ def local_key(environ: Mapping[str, str]) -> str:
         return environ["VARSMITH_KEY"]
     path = key_file(environ)
     if not path.exists():
+        if environ.get("VARSMITH_PREVIOUS_KEYS"):  # or the team's secrets would move to a key that nobody has kept
+            raise failure(
+                "key", "VARSMITH_PREVIOUS_KEYS is set, and VARSMITH_KEY is not", hint="Set it to the new key."
+            )
         draft = path.with_name(f"key.{secrets.token_hex(4)}")
         write_atomically(draft, new_key() + "\n", private=True)
         try:
@@ -47,11 +51,32 @@ def local_key(environ: Mapping[str, str]) -> str:
     return read_document(path).text
 
 
-class Keyring:
-    """The key is fetched on first use, so that work with no secrets needs none."""
+def split_keys(text: str) -> list[str]:
+    """The keys in VARSMITH_PREVIOUS_KEYS."""
+    keys = [key.strip() for key in text.split(",") if key.strip()]
+    if any(len(key) < MIN_LENGTH for key in keys):
+        message = f"each key in VARSMITH_PREVIOUS_KEYS must have at least {MIN_LENGTH} characters"
+        raise failure("key", message, hint="Commas separate them.")
+    return keys
 
-    def __init__(self, fetch: Callable[[], str]) -> None:
-        self._fetch = fetch
+
+class Keyring:
+    """The current key, and the previous ones, which still open history and own claims but write nothing.
+
+    Keys are fetched on first use, so that work with no secrets needs none.
+    """
+
+    def __init__(self, fetch: Callable[[], str], fetch_previous: Callable[[], Sequence[str]] = tuple) -> None:
+        self._fetch, self._fetch_previous = fetch, fetch_previous
+
+    @cached_property
+    def keys(self) -> dict[str, Keyring]:
+        """Each key alone, by its fingerprint. The current one is first."""
+        keys = {self.fingerprint: self}
+        for text in self._fetch_previous():
+            previous = Keyring(partial(str, text))
+            keys.setdefault(previous.fingerprint, previous)
+        return keys
 
     @cached_property
     def _key(self) -> bytes:
@@ -86,14 +111,16 @@ class Keyring:
         from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         fingerprint, _, encoded = sealed.partition(":")
-        if fingerprint != self.fingerprint:
-            raise self.mismatch(fingerprint, "If it is lost, `promote --secrets current` needs no old secret.")
+        key = self.require(fingerprint)
         try:
             raw = base64.b64decode(encoded)
-            return AESGCM(self._derived("seal")).decrypt(raw[:12], raw[12:], None).decode()
+            return AESGCM(key._derived("seal")).decrypt(raw[:12], raw[12:], None).decode()
         except (InvalidTag, ValueError):
             raise failure("store", "a stored secret is damaged, and cannot be decrypted") from None
 
-    def mismatch(self, fingerprint: str, otherwise: str) -> VarsmithError:
+    def require(self, fingerprint: str, if_lost: str = "`promote --secrets current` needs no old secret") -> Keyring:
+        if fingerprint in self.keys:
+            return self.keys[fingerprint]
         message = f"the stored secrets are under key {fingerprint}, but the key here is {self.fingerprint}"
-        return failure("wrong-key", message, hint=f"Set VARSMITH_KEY to the team's key. {otherwise}")
+        hint = "Set VARSMITH_KEY to the team's key, or add that key to VARSMITH_PREVIOUS_KEYS if it has been replaced."
+        raise failure("wrong-key", message, hint=f"{hint} If it is lost, {if_lost}.")

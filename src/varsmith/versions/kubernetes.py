@@ -7,9 +7,9 @@ import gzip
 import hashlib
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,7 +17,7 @@ from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, Kube
 from varsmith.clients.lease import Lease
 from varsmith.language.problems import failure
-from varsmith.versions.keys import new_key
+from varsmith.versions.keys import Keyring, new_key, split_keys
 from varsmith.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.versions.store import Store, locked_elsewhere
 
@@ -45,7 +45,12 @@ def object_name(owner: str) -> str:
     return f"varsmith-{readable}-{hashlib.sha256(owner.encode()).hexdigest()[:10]}"
 
 
-def cluster_key(kube: Kube, namespace: str, *, create: bool) -> str | None:
+class ClusterKeys(NamedTuple):
+    current: str
+    previous: str  # as in VARSMITH_PREVIOUS_KEYS
+
+
+def cluster_keys(kube: Kube, namespace: str, *, create: bool) -> ClusterKeys | None:
     secret = kube.get(SECRET, namespace, KEY_SECRET)
     if secret is None and create:
         body = {"metadata": {"name": KEY_SECRET}, "type": f"{OWN_SECRET_TYPE}key", "stringData": {"key": new_key()}}
@@ -58,7 +63,23 @@ def cluster_key(kube: Kube, namespace: str, *, create: bool) -> str | None:
     if secret and secret.get("type") != f"{OWN_SECRET_TYPE}key":
         # Only that type keeps a stack in the same namespace from reading it.
         raise failure("key", f"Secret {namespace}/{KEY_SECRET} must have the type {OWN_SECRET_TYPE}key")
-    return base64.b64decode(secret.get("data", {}).get("key", "")).decode(errors="replace") if secret else None
+    if secret is None:
+        return None
+    data = secret.get("data", {})
+    return ClusterKeys(*(base64.b64decode(data.get(name, "")).decode(errors="replace") for name in ("key", "previous")))
+
+
+def operator_keyring(kube: Kube, namespace: str, environ: Mapping[str, str]) -> Keyring:
+    """The environment's keys, else those of the operator's Secret, which is made if need be."""
+    given = ClusterKeys(environ.get("VARSMITH_KEY", ""), "")
+    keys = given if "VARSMITH_KEY" in environ else cluster_keys(kube, namespace, create=True) or given
+    previous = split_keys(f"{keys.previous},{environ.get('VARSMITH_PREVIOUS_KEYS', '')}")
+    return Keyring(lambda: keys.current, lambda: previous)
+
+
+def cluster_key(kube: Kube, namespace: str, *, create: bool) -> str | None:
+    keys = cluster_keys(kube, namespace, create=create)
+    return keys.current if keys else None
 
 
 def _too_large(secret: Json) -> bool:
@@ -171,6 +192,16 @@ class KubernetesStore(Store):
             self._newest.clear()
         if len(msgspec.json.encode(version)) <= _REMEMBERED_BYTES:
             self._newest[owner] = version
+
+    def replace(self, owner: str, version: Version) -> None:
+        self._newest.pop(owner, None)
+        self.kube.apply(SECRET, self._namespace(owner), self._pack(owner, version), "varsmith")
+
+    def rewrite_events(self, owner: str, rewrite: Callable[[Event], Event]) -> None:
+        head = self._head(owner)
+        if (events := list(map(rewrite, head.events))) != head.events:
+            head.events = events
+            self._write_head(head)
 
     def numbered(self, owner: str, number: int) -> Version | None:
         listed, newest = self._head(owner).digests.get(number), self._newest.get(owner)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from varsmith.language.problems import failure, missing_extra
 from varsmith.sources.context import Context
-from varsmith.versions.keys import Keyring, local_key
+from varsmith.versions.keys import Keyring, local_key, split_keys
 from varsmith.versions.store import Store
+
+if TYPE_CHECKING:
+    from varsmith.versions.kubernetes import ClusterKeys
 
 DEFAULT_OPERATOR_NAMESPACE = "varsmith-system"
 
@@ -43,14 +48,21 @@ def open_store(address: str | None, context: Context) -> Store:
 
 
 def open_keyring(address: str | None, context: Context) -> Keyring:
-    def fetch() -> str:
-        if address == "kubernetes" and "VARSMITH_KEY" not in context.environ:
-            from varsmith.versions.kubernetes import cluster_key
+    @cache
+    def in_cluster() -> ClusterKeys | None:
+        if address != "kubernetes" or "VARSMITH_KEY" in context.environ:
+            return None
+        from varsmith.versions.kubernetes import cluster_keys
 
-            kube, named = context.cluster(), context.environ.get("VARSMITH_OPERATOR_NAMESPACE")
-            for namespace in [named] if named else [DEFAULT_OPERATOR_NAMESPACE, kube.namespace]:
-                if (key := cluster_key(kube, namespace, create=False)) is not None:
-                    return key
-        return local_key(context.environ)
+        kube, named = context.cluster(), context.environ.get("VARSMITH_OPERATOR_NAMESPACE")
+        namespaces = [named] if named else [DEFAULT_OPERATOR_NAMESPACE, kube.namespace]
+        return next(filter(None, (cluster_keys(kube, each, create=False) for each in namespaces)), None)
 
-    return Keyring(lambda: context.once("key", fetch))
+    def current() -> str:
+        return keys.current if (keys := in_cluster()) else local_key(context.environ)
+
+    def previous() -> list[str]:
+        stored = keys.previous if (keys := in_cluster()) else ""
+        return split_keys(f"{stored},{context.environ.get('VARSMITH_PREVIOUS_KEYS', '')}")
+
+    return Keyring(lambda: context.once("key", current), previous)

@@ -24,6 +24,11 @@ class StoredValue(Record):
     origin: str = ""
     description: str = ""
 
+    @property
+    def key(self) -> str | None:
+        """The fingerprint of the key that sealed it."""
+        return self.sealed.partition(":")[0] if self.sealed else None
+
 
 class Version(Record):
     number: int
@@ -39,15 +44,21 @@ class Version(Record):
     def name(self) -> str:
         return f"v{self.number}"
 
+    @property
+    def keys(self) -> set[str]:
+        """The fingerprints of the keys that its secrets are under."""
+        return {each.key for each in (*self.values.values(), *self.env.values()) if each.key}
+
 
 class Event(Record):
     time: str
     who: str
-    action: str  # apply, promote, rollback, release, backup, or run and its goal
+    action: str  # apply, promote, rollback, release, backup, rekey, or run and its goal
     outcome: str = "succeeded"
     version: int | None = None
     digest: str | None = None
     commit: str | None = None
+    dirty: bool = False  # the checkout had changes that the commit lacks
     detail: str = ""
     writes: list[str] = []  # each as "TARGET: ACTION NAME"
     replaced: dict[str, StoredValue] = {}  # what an adoption or a deletion was about to destroy
@@ -64,8 +75,12 @@ class State(Record):
     failed: str | None = None  # the digest of a later delivery that did not get that far
     planned: str | None = None  # the digest of a later version that a target has planned, and awaits approval for
     writes: list[str] = []  # those of a delivery that has yet to end
+    running: Event | None = None  # what to log if the run in progress never ends
     commit: str | None = None
-    key: str | None = None  # the fingerprint of the key that sealed the active version
+    dirty: bool = False
+    key: str | None = None  # the fingerprint of the key that the stack's secrets were last applied under
+    # A version keeps its digest for ever. After `rekey`, this finds it by the start of its content's digest.
+    aliases: dict[str, int] = {}
     pin: str | None = None
     deletes: bool = False  # deletionPolicy, remembered for when the stack is gone
     reads_cluster: bool = False

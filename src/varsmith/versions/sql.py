@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from threading import RLock
 from typing import Any
 
@@ -45,9 +45,12 @@ class SqlStore(Store):
             self._ready = True
         return self._ready
 
-    def _column(self, sql: str, *parameters: object) -> list[Any]:
+    def _rows(self, sql: str, *parameters: object) -> list[Any]:
         with self.mutex:
-            return [row[0] for row in self.query(sql, *parameters)] if self._exists() else []
+            return self.query(sql, *parameters) if self._exists() else []
+
+    def _column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self._rows(sql, *parameters)]
 
     def _write(self, statements: list[Statement]) -> None:
         with self.mutex:
@@ -79,6 +82,20 @@ class SqlStore(Store):
     def add(self, owner: str, version: Version) -> None:
         row = (owner, version.number, version.digest, _text(version))
         self._write([("INSERT INTO varsmith_versions VALUES (?, ?, ?, ?)", row)])
+
+    def replace(self, owner: str, version: Version) -> None:
+        sql = "UPDATE varsmith_versions SET content = ? WHERE owner = ? AND number = ?"
+        self._write([(sql, (_text(version), owner, version.number))])
+
+    def rewrite_events(self, owner: str, rewrite: Callable[[Event], Event]) -> None:
+        update = "UPDATE varsmith_events SET content = ? WHERE owner = ? AND number = ?"
+        statements: list[Statement] = []
+        for number, content in self._rows("SELECT number, content FROM varsmith_events WHERE owner = ?", owner):
+            event = self.decode(content, Event)
+            if (rewritten := rewrite(event)) != event:
+                statements.append((update, (_text(rewritten), owner, number)))
+        if statements:
+            self._write(statements)
 
     def numbered(self, owner: str, number: int) -> Version | None:
         found = self._column("SELECT content FROM varsmith_versions WHERE owner = ? AND number = ?", owner, number)

@@ -47,6 +47,7 @@ class SqliteStore(SqlStore):
                 self._prepare_folder()
                 self.path.touch(0o600)
             self._connection = sqlite3.connect(self.path, timeout=30, isolation_level=None, check_same_thread=False)
+            self._connection.execute("PRAGMA secure_delete = ON")  # what `rekey` replaces must not linger in the file
         return self._connection
 
     def has_tables(self) -> bool:

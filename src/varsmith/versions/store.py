@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import TypeVar
 
@@ -40,6 +41,14 @@ class Store(ABC):
 
     @abstractmethod
     def add(self, owner: str, version: Version) -> None: ...
+
+    @abstractmethod
+    def replace(self, owner: str, version: Version) -> None:
+        """Store a version again, with the same number and digest."""
+
+    @abstractmethod
+    def rewrite_events(self, owner: str, rewrite: Callable[[Event], Event]) -> None:
+        """All of them, or none."""
 
     @abstractmethod
     def numbered(self, owner: str, number: int) -> Version | None: ...
