@@ -40,7 +40,7 @@ def run(args: Namespace) -> int:
         ):
             print(line)
         if failed:
-            print(paint(f"{count(failed, 'stack')} still need the previous key. Run this again.", "red"))
+            print(paint(f"Not done in {count(failed, 'stack')}: keep the previous key, and run this again.", "red"))
         else:
             print(paint(f"Done: {count(len(results), 'stack')} under key {current}.", "green"))
     return int(bool(failed))
