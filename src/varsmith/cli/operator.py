@@ -11,7 +11,7 @@ from varsmith.language.problems import missing_extra
 
 
 def run(args: Namespace) -> int:
-    if not (find_spec("kopf") and find_spec("prometheus_client")):
+    if not find_spec("prometheus_client"):
         raise missing_extra("operator", "the operator")
     from varsmith.operator.process import run_operator
     from varsmith.operator.settings import Settings

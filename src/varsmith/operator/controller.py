@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from threading import Lock
 from typing import Any, NamedTuple
 
+from varsmith.clients.watch import Seen
 from varsmith.language.problems import VarsmithError, unexpected
 from varsmith.manifest.decode import decode
 from varsmith.manifest.project import Stack
@@ -50,24 +51,22 @@ class Controller:
         self._retries: set[Key] = set()  # a person changed something, so what failed for good may be tried again
         self._reads_since = time.monotonic()
 
-    def on_stack(self, kind: str | None, body: Body) -> None:
-        """`kind` is ADDED, MODIFIED, DELETED, or None for what was found at the start of a watch."""
+    def on_stack(self, seen: Seen, body: Body) -> None:
         metadata = body["metadata"]
         key = (metadata["namespace"], metadata["name"])
         signature = [
             metadata.get(field) for field in ("uid", "generation", "labels", "annotations", "deletionTimestamp")
         ]
-        namesakes = self.reconciler.owners.note(body)
-        if kind == "DELETED":
-            self.reconciler.owners.forget(key)
+        if seen is Seen.DELETED:
             self._signatures.pop(key, None)
-            for name in namesakes:
+            for name in {key[1], *self.reconciler.owners.forget(key)}:
                 self._wake((key[0], name), retry=False)
         elif self._signatures.get(key) != signature:  # our own status changes none of these
+            self.reconciler.owners.note(body)
             self._wake(key, retry=key in self._signatures)
             self._signatures[key] = signature
 
-    def on_layer(self, kind: str | None, body: Body) -> None:
+    def on_layer(self, seen: Seen, body: Body) -> None:
         namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
         self.sessions.reads.forget((VAR_LAYER.name, namespace))
         # One that is at work may have read the old layer, and not yet have said so.
@@ -79,17 +78,17 @@ class Controller:
             stacks = dict(self._stacks.get(namespace, {}))
         for stack, known in stacks.items():
             if (VAR_LAYER.name, name) in known.references or (selector and matches(selector, known.labels)):
-                self._wake((namespace, stack), retry=kind is not None)
+                self._wake((namespace, stack), retry=seen is not Seen.FOUND)
 
-    def on_data(self, object_kind: str, kind: str | None, body: Body) -> None:
+    def on_data(self, object_kind: str, seen: Seen, body: Body) -> None:
         namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
         key = (object_kind, namespace, name)
         earlier = self._contents.pop(key, None)
-        if kind != "DELETED":
+        if seen is not Seen.DELETED:
             entries = (entry for field in ("data", "binaryData") for entry in (body.get(field) or {}).items())
             self._contents[key] = hash(frozenset(entries))
         # Tools that sync Secrets touch their metadata often, and that must not start a failed Job again.
-        changed = kind == "DELETED" or earlier != self._contents[key]
+        changed = seen is Seen.DELETED or earlier != self._contents[key]
         if changed:
             self.sessions.reads.forget(key)
         with self._guard:
@@ -97,13 +96,13 @@ class Controller:
             writers = self._dependents.get((namespace, (_WRITTEN, name)), ()) if object_kind == "Secret" else ()
             owners = {stack: self._stacks[namespace][stack].owner for stack in writers}
         for stack in readers:
-            self._wake((namespace, stack), retry=kind is not None)
+            self._wake((namespace, stack), retry=seen is not Seen.FOUND)
         for stack, owner in owners.items():
             settled = (namespace, stack) not in self._failures and is_as_written(body, owner, self.sessions.keyring)
-            if kind == "DELETED" or not settled:
+            if seen is Seen.DELETED or not settled:
                 self._wake((namespace, stack), retry=False)
 
-    def on_job(self, body: Body) -> None:
+    def on_job(self, _: Seen, body: Body) -> None:
         if stack := (body["metadata"].get("annotations") or {}).get(STACK_ANNOTATION):
             self._wake((body["metadata"]["namespace"], stack), retry=False)
 
@@ -139,7 +138,10 @@ class Controller:
             )
         except Exception as cause:  # the status could not be written either
             verdict = failure_verdict(cause.problems if isinstance(cause, VarsmithError) else [unexpected(cause)])
-            _log.warning("%s", verdict.message, extra={"stack": "/".join(key)})
+            if key in self._signatures:
+                _log.warning("%s", verdict.message, extra={"stack": "/".join(key)})
+            else:  # it was deleted with its namespace, and so was our right to ask for it
+                verdict = None
         telemetry.record(key, verdict, time.monotonic() - began)
         failures = self._failures.pop(key, 0)
         if verdict is None:

@@ -26,9 +26,12 @@ class Owners:
             created[name] = body["metadata"]["creationTimestamp"]
             return sorted(created, key=lambda each: (created[each], f"{namespace}/{each}" != owner[1], each))
 
-    def forget(self, key: Key) -> None:
+    def forget(self, key: Key) -> list[str]:
+        """The names of the stacks that are left with its owner."""
         with self._guard:
+            owner = self._owners.get(key)
             self._remove(key)
+            return list(self._stacks.get(owner, {})) if owner else []
 
     def _remove(self, key: Key) -> None:
         if owner := self._owners.pop(key, None):

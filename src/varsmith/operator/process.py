@@ -56,12 +56,12 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
     if not _win_election(lease, stopping):
         return 0
     leading.set()
-    controller.queue.dispatcher.start()
     try:
-        for namespace in settings.namespaces or ["*"]:
-            for body in kube.list(VAR_STACK, namespace):  # namesakes must be known before either is at work
-                controller.reconciler.owners.note(body)
-        start_watching(kube, controller, settings.namespaces, watching, broken)
+        for watch in start_watching(kube, controller, settings.namespaces, stopping, broken):
+            while not (watch.tried.wait(_RETRY_SECONDS) or stopping.is_set() or broken.is_set()):
+                pass
+        controller.queue.dispatcher.start()  # only now, as namesakes must be known before either is at work
+        watching.set()
         while not (stopping.wait(_RETRY_SECONDS) or broken.is_set()):
             pass
     finally:
@@ -74,13 +74,21 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
 
 
 def _check_access(kube: Kube, settings: Settings) -> None:
-    """kopf would wait in silence for CRDs or rights that are missing."""
+    """Fails if no namespace can be served. One that has been deleted must not keep the operator from the rest."""
     user = kube.access.config.user
     if user and user.exec:
         raise failure("cluster", "the operator needs a token or a client certificate, and cannot use an exec plugin")
-    for namespace in settings.namespaces or ["*"]:
-        for kind in (VAR_STACK, VAR_LAYER, CONFIG_MAP, SECRET, JOB):
-            kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
+    namespaces, refusals = settings.namespaces or ["*"], []
+    for namespace in namespaces:
+        try:
+            for kind in (VAR_STACK, VAR_LAYER, CONFIG_MAP, SECRET, JOB):
+                kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
+        except ApiError as cause:
+            if cause.status != 403:
+                raise
+            refusals.append(cause)
+    if len(refusals) == len(namespaces):
+        raise refusals[0]
 
 
 def _win_election(lease: Lease, stopping: Event) -> bool:
