@@ -19,7 +19,7 @@ MODULE = (
     + 'resource "terraform_data" "it" {\n'
     + "  input = { size = var.size, text = var.text, bucket = var.bucket, key = var.key }\n}\n"
 )
-NAMESPACES = [f"team-{number}" for number in range(16)]
+NAMESPACES = [f"team-{number}" for number in range(24)]
 UNUSED = iter(NAMESPACES)
 
 
@@ -78,6 +78,10 @@ class Team(Tenant):
         (pod,) = self.eventually(lambda: self.cluster.list("v1", "Pod", self.name, selector), "the Job's pod")
         self.cluster.patch("v1", "Pod", pod["metadata"]["name"], self.name, {"status": {"phase": phase}}, "status")
 
+    def history(self):
+        head = json.loads(gzip.decompress(base64.b64decode(self.secret(self.base())["data"]["content"])))
+        return head["events"]
+
     def state(self, name=None):
         """The input of each resource in the state."""
         stored = self.secret(name or f"tfstate-default-{self.base()}-state")
@@ -107,6 +111,8 @@ def test_a_version_is_planned_then_approved_applied_and_at_last_destroyed(team, 
     assert list(team.succeed(1)) == ["setup", "init", "plan"]
     digest = team.settles("AwaitingApproval", "set the job's approve to")["digest"]
     assert team.state() == []
+    assert (team.events("Delivered"), team.health()) == ([], "InProgress")
+    assert [each["outcome"] for each in team.history()] == ["planned"]
 
     team.apply(app(1, approve=digest))
     ran = team.succeed(2)
@@ -134,6 +140,11 @@ def test_a_version_is_planned_then_approved_applied_and_at_last_destroyed(team, 
     assert list(team.succeed(5)) == ["setup-delete", "init-delete", "plan-delete", "apply-delete"]
     team.is_gone()
     assert team.state() == []
+    target = f"job {team.name}/{team.base()}"
+    assert team.events("Delivered") == [f"v1 to {target}: apply in Job {team.base()}-2"]
+    assert team.events("Destroyed") == [f"{target}: destroy in Job {team.base()}-5"]
+    assert f"{target}: start Job {team.base()}-5, which will destroy" in team.events("Started")
+    assert team.secret(f"{team.base()}-applied") is None
 
 
 def test_every_task_sees_the_variables_and_a_layers_scripts_still_run(team, operator):
@@ -210,6 +221,97 @@ def test_a_stack_that_never_applied_goes_without_a_destroy(team, operator):
     team.delete()
     team.is_gone()
     assert team.goals() == ["plan"]
+
+
+DESTROYED = AUTO | {"destroyOnDelete": True}
+BACKEND = 'terraform {\n  backend "kubernetes" { in_cluster_config = true }\n}\n'
+
+
+@pytest.mark.parametrize("applied_before_the_upgrade", [False, True])
+def test_a_destroy_takes_the_state_that_was_applied(team, operator, applied_before_the_upgrade):
+    def app(colour):
+        return team.app(
+            job=DESTROYED, workspace=colour, backendConfig={"secret_suffix": colour, "namespace": team.name}
+        )
+
+    team.apply(config_map("module", **{"main.tf": BACKEND + MODULE}), app("blue"))
+    team.succeed(1)
+    team.settles()
+    assert len(team.state("tfstate-blue-blue")) == 1
+    if applied_before_the_upgrade:  # which kept all else alike
+        team.delete(f"{team.base()}-applied", "Secret")
+    team.apply(app("green"))
+    team.settles()
+    team.delete()
+    team.succeed(2)
+    team.is_gone()
+    assert (team.state("tfstate-blue-blue"), team.secret("tfstate-green-green")) == ([], None)
+
+
+def test_a_stack_of_which_only_the_store_is_left_is_destroyed_where_it_now_points(team, operator):
+    team.apply(team.app(job=DESTROYED, workspace="blue"))
+    team.succeed(1)
+    team.settles()
+    team.delete(f"{team.base()}-applied", "Secret")
+    team.cluster.delete("batch/v1", "Job", f"{team.base()}-1", team.name)
+    team.delete()
+    team.succeed(2)
+    team.is_gone()
+    assert team.state(f"tfstate-blue-{team.base()}-state") == []
+
+
+def test_a_destroy_also_takes_each_state_in_which_a_later_apply_began(team, operator):
+    def held(colour):
+        return len(team.state(f"tfstate-{colour}-{team.base()}-state"))
+
+    fails = [{"for": ["postapply"], "script": {"inline": "exit 1"}}]
+    team.apply(team.app(job=DESTROYED, workspace="blue"))
+    team.succeed(1)
+    team.settles()
+    team.apply(team.app(job=DESTROYED, workspace="unplanned", vars={"size": 500}))
+    team.run(2)
+    team.settles("JobFailed", "task plan ")
+    team.apply(team.app(job=DESTROYED, workspace="green", vars={"size": 2}, taskOptions=fails))
+    team.run(3)
+    team.settles("JobFailed", "task postapply ")
+    assert (held("blue"), held("green")) == (1, 1)
+    team.delete()
+    team.succeed(4)
+    team.succeed(5)
+    team.is_gone()
+    assert (held("blue"), held("green"), team.goals()) == (0, 0, ["apply", "destroy", "destroy"])
+
+
+def test_a_destroy_is_refused_under_another_backend_block(team, operator):
+    team.apply(team.app(job=DESTROYED))
+    team.end(1)
+    digest = team.settles()["digest"]
+    team.apply(team.app(job=DESTROYED | {"approve": digest}))
+    team.settles()
+    team.apply(config_map("module", **{"main.tf": BACKEND + MODULE}))
+    team.end(2)
+    team.settles("AwaitingApproval")
+    team.delete()
+    team.settles("Refused", "backend block has changed")
+    team.apply(config_map("module", **{"main.tf": MODULE}))
+    team.end(3)
+    team.is_gone()
+
+
+def test_a_job_without_a_pod_gives_way_once_its_account_is_corrected(team, operator):
+    team.apply(team.app(job=AUTO | {"serviceAccountName": "varsmith-runer"}))
+    team.settles("Progressing", "does the ServiceAccount varsmith-runer exist?")
+    team.apply(team.app(job=AUTO))
+    team.settles("Progressing", f"{team.base()}-2")
+    assert [job["metadata"]["name"] for job in team.jobs()] == [f"{team.base()}-2"]
+
+    # One that has a pod may be applying, and is left to end.
+    team.eventually(lambda: team.jobs()[0]["status"].get("active"))
+    team.apply(team.app(job=AUTO | {"serviceAccountName": "default"}))
+    team.settles("Progressing", f"{team.base()}-2")
+    team.end(2)
+    team.settles()
+    assert team.events("Stopped") == [f"job {team.name}/{team.base()}: stop Job {team.base()}-1"]
 
 
 def test_a_job_that_is_not_admitted_leaves_no_secret_behind(team, work):

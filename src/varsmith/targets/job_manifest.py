@@ -17,7 +17,7 @@ from varsmith.module.model import Module
 from varsmith.sources.modules import git_credentials
 from varsmith.stacks.delivery import files_of
 from varsmith.targets.base import Delivery
-from varsmith.tasks.handover import backend_settings
+from varsmith.targets.job_states import BACKEND_FILE, StateAddress
 from varsmith.tasks.listing import Goal, Places, Task, list_tasks
 
 _INPUT, _WORK = "/varsmith/input", "/varsmith/work"
@@ -44,7 +44,9 @@ _POD_SECURITY = {
 class JobManifest:
     """No value, script or path of the user's enters the Job itself, where Kubernetes would expand $(NAME) in it."""
 
-    def __init__(self, goal: Goal, spec: JobTarget, delivery: Delivery, namespace: str, state_name: str) -> None:
+    def __init__(
+        self, goal: Goal, spec: JobTarget, delivery: Delivery, namespace: str, state_name: str, address: StateAddress
+    ) -> None:
         module = delivery.evaluation.module
         if module is None or (module.backend and (module.backend.remote or module.backend.kind == "local")):
             hint = "A local backend's state would end with the pod, and a remote one is served by a workspace target."
@@ -54,13 +56,12 @@ class JobManifest:
         self.paths: dict[str, str] = {}  # the keys that are mounted as files
         self.keys: dict[str, str] = {}  # by text, the keys that hold the environment
         values = {name: item.value for name, item in delivery.content.values.items()}
-        backend = backend_settings(delivery.evaluation)
         places = Places(
             self.mount("values.tfvars.json", write_var_file(values, as_json=True)),
             f"{_WORK}/plan.tfplan",
             f"{_WORK}/data",
-            self.mount("backend.hcl", backend) if backend else None,
-            delivery.stack.spec.workspace,
+            self.mount(BACKEND_FILE, address.backend_config) if address.backend_config else None,
+            address.workspace,
         )
         self.enter = f"cd {shlex.quote(f'{_WORK}/module/{module.path_in_checkout}')}"
         self.setup = [*self._fetch(module), self.enter]
