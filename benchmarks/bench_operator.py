@@ -17,6 +17,7 @@ from tests.support import config_map, stack
 from varsmith.versions.kubernetes import object_name
 
 STACKS, WORKERS, ROUNDS = 1000, 4, 3
+SETTLE = 1.0  # seconds: the default
 NAMES = [f"s{number}" for number in range(STACKS)]
 PATIENCE = 1800
 
@@ -109,11 +110,13 @@ def one_stack(tenant):
     times = []
     for edition in range(1, 22):
         tenant.settles(saying=f"v{edition} ", name="one")
-        times.append(latency(tenant, str(edition)))
+        times.append(latency(tenant, str(edition)) - SETTLE)
     tenant.delete("one")
     seconds = statistics.median(times)
     measured = f"{seconds * 1000:.0f} ms (slowest of {len(times)}: {max(times) * 1000:.0f} ms)"
-    return Figure("a ConfigMap's edit to one stack's Secret", measured, "under 250 ms", seconds < 0.25)
+    return Figure(
+        "a ConfigMap's edit to one stack's Secret, beyond the 1 s of settling", measured, "under 250 ms", seconds < 0.25
+    )
 
 
 def round_of(tenant, bare, operator, edition):
@@ -131,7 +134,7 @@ def round_of(tenant, bare, operator, edition):
 def run(folder):
     with Cluster(folder) as cluster:
         tenant, bare = Tenant(cluster), Tenant(cluster)
-        install(cluster, namespaces=[tenant.name], interval="1h", workers=WORKERS)
+        install(cluster, namespaces=[tenant.name], interval="1h", settle=f"{SETTLE}s", grace="30s", workers=WORKERS)
         with Replica(cluster) as operator:
             yield one_stack(tenant)
             tenant.apply(config_map("shared", edition="1"))

@@ -41,6 +41,8 @@ def test_the_chart_carries_this_versions_crds(work):
     [
         ({"namespace": "a"}, "namespace"),
         ({"interval": "soon"}, "interval"),
+        ({"settle": 1}, "settle"),
+        ({"grace": "-1s"}, "grace"),
         ({"runnerNamespaces": [HOME]}, "read the key"),
     ],
 )
@@ -48,6 +50,12 @@ def test_a_wrong_value_is_refused(tmp_path, values, told):
     done = helm(tmp_path, "template", "varsmith", CHART, f"--namespace={HOME}", **values)
     assert done.returncode
     assert told in done.stderr
+
+
+def test_the_waits_reach_the_operator(tmp_path):
+    for values, expected in [({}, ("1s", "30s")), ({"settle": "5s", "grace": "2m"}, ("5s", "2m"))]:
+        rendered = helm(tmp_path, "template", "varsmith", CHART, **values).stdout
+        assert re.search(r"- --settle=(.*)\n +- --grace=(.*)\n", rendered).groups() == expected
 
 
 def test_every_field_has_a_description():
@@ -132,7 +140,7 @@ def test_an_operator_for_some_namespaces_works_there_and_has_no_right_elsewhere(
             tenant.apply(stack(vars={"a": "1"}, targets=[{"secret": {"name": "out"}}]))
         for tenant in (first, second):
             tenant.settles()
-        assert "status" not in other.stack()
+        assert other.stack()["status"] == {"observedGeneration": -1}
         assert {line["level"] for line in replica.lines} == {"info"}, replica.output
     assert replica.popen.returncode == 0
 

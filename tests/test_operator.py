@@ -128,6 +128,34 @@ def test_a_missing_source_is_told_and_taken_up_when_it_appears(tenant):
     assert tenant.data() == {"a": "1", "b": "1"}
 
 
+def test_flux_sees_a_broken_stack_as_failed_and_a_waiting_one_as_in_progress(tenant):
+    created = tenant.apply(stack(varsFrom=from_map("late"), targets=OUT))
+    assert created["status"] == {"observedGeneration": -1}
+    tenant.settles("SourceMissing")
+    assert tenant.health() == "Failed"
+    tenant.apply(config_map("late", a="1"))
+    assert [each["type"] for each in tenant.settles()["conditions"]] == ["Ready"]
+    assert tenant.health() == "Current"
+    tenant.apply(config_map("module", **{"main.tf": ""}))
+    tenant.apply(stack(module={"configMap": {"name": "module"}}, targets=[{"job": {}}]))
+    tenant.settles("Progressing")
+    assert tenant.health() == "InProgress"
+    tenant.delete()
+
+
+def test_events_tell_of_the_writes_that_a_failed_delivery_made(tenant, hcp):
+    workspace = hcp.add_workspace("prod")
+    tenant.apply(stack(vars={"a": "1", "b": "1"}, targets=[{"workspace": in_hcp(hcp)}]))
+    tenant.settles()
+    hcp.fault("POST", "/vars", 422)
+    tenant.apply(stack(vars={"a": "2", "b": "1", "c": "1"}, targets=[{"workspace": in_hcp(hcp)}]))
+    tenant.settles(saying="v2")
+    told = [each.rpartition(": ")[2] for each in tenant.events("Delivered") if each.startswith("v2")]
+    assert sorted(told) == ["create c", "update a"]
+    assert hcp.values(workspace) == {"a": "2", "b": "1", "c": "1"}
+    tenant.delete()
+
+
 def test_two_stacks_and_a_person_share_a_secret(tenant):
     tenant.apply(secret("out", **{"admin.password": "theirs"}))
     tenant.apply(*(stack(name, vars={name: "1"}, targets=OUT, deletionPolicy="delete") for name in ("a", "b")))
@@ -137,6 +165,7 @@ def test_two_stacks_and_a_person_share_a_secret(tenant):
     tenant.delete("a")
     tenant.is_gone("a")
     assert tenant.data() == {"admin.password": "theirs", "b": "1"}
+    assert tenant.events("Released") == [f"secret {tenant.name}/out: delete a"]
     tenant.apply(stack("b", vars={"b": "1"}, targets=OUT))
     tenant.eventually(lambda: "finalizers" not in tenant.stack("b")["metadata"])
 
@@ -176,6 +205,7 @@ def test_a_renamed_stack_waits_for_the_old_one_and_loses_nothing(tenant):
     assert tenant.settles(name="also")["version"] == "v2"
     assert tenant.data() == {"a": "1", "b": "1"}
     assert not any("delete" in message for message in tenant.events("Delivered"))
+    assert tenant.events("Released") == []
 
 
 def test_a_suspended_stack_is_neither_delivered_nor_cleaned_up(tenant):
@@ -303,7 +333,7 @@ def test_stacks_that_hang_hold_up_no_other(tenant):
             calls.enter_context(silent.accept()[0])
         tenant.apply(stack(vars={"a": "1"}, targets=OUT))
         tenant.settles()
-        assert not any("status" in tenant.stack(name) for name in hung)
+        assert all(tenant.stack(name)["status"] == {"observedGeneration": -1} for name in hung)
         for name in hung:
             tenant.delete(name)
 

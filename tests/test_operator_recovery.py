@@ -118,6 +118,34 @@ def test_a_leader_whose_watch_fails_for_good_makes_way(tenant):
     assert tenant.cluster.get(*LEASE, "varsmith-operator", HOME) is None
 
 
+def test_a_deleted_namespace_stops_neither_the_operator_nor_its_next_start(cluster):
+    def serve():
+        install(cluster, "narrow", namespaces=[doomed.name, other.name], interval="1h")
+
+    def deliver(tenant, text):
+        tenant.apply(stack(vars={"a": text}, targets=[OUT]))
+        tenant.holds({"a": text})
+
+    doomed, other = Tenant(cluster), Tenant(cluster)
+    serve()
+    with Replica(cluster, home="narrow") as operator:
+        deliver(doomed, "1")
+        doomed.settles()
+        # What the namespace controller would do. The rights go first, as they may.
+        cluster.delete("rbac.authorization.k8s.io/v1", "RoleBinding", "narrow:varsmith", doomed.name)
+        doomed.delete()
+        doomed.eventually(lambda: not any(doomed.name in name for name in operator.metrics))
+        cluster.restart_apiserver()
+        operator.says(f"status 403 for VarStacks in namespace {doomed.name}")
+        deliver(other, "1")
+    assert operator.popen.returncode == 0
+    with Replica(cluster, home="narrow") as operator:
+        deliver(other, "2")
+        assert operator.probe("readinessProbe")
+        serve()
+        deliver(doomed, "2")
+
+
 def test_a_resync_finds_remote_changes_and_otherwise_writes_nothing(tenant, hcp, work):
     def publish(name):
         work.write("../modules/main.tf", variables(**{name: 'default = ""'}))

@@ -21,6 +21,8 @@ rights:
 
 replicas: 2  # one leads, and the others stand by
 interval: 5m
+settle: 1s  # how long a stack's inputs must be quiet before it is delivered
+grace: 30s  # the same, once a layer or an optional source has gone away
 workers: 4
 verbose: false
 

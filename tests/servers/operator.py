@@ -27,6 +27,8 @@ def helm(folder, *words, **values):
 
 
 def install(cluster, home=HOME, **values):
+    """With short waits, unless `values` has others."""
+    values = {"settle": "0.05s", "grace": "0.2s"} | values
     words = ["upgrade", "--install", "varsmith", CHART, f"--namespace={home}", "--create-namespace"]
     done = helm(cluster.folder, *words, f"--kubeconfig={cluster.kubeconfig}", **values)
     assert done.returncode == 0, done.stderr
@@ -131,12 +133,21 @@ class Tenant:
 
         def verdict():
             body = self.stack(name)
-            status = body.get("status") or {"conditions": [{}]}
-            status |= status["conditions"][0]
+            status = body["status"] | body["status"].get("conditions", [{}])[0]
             current = status.get("observedGeneration") == body["metadata"]["generation"]
             return current and status["reason"] == reason and saying in status["message"] and status
 
         return self.eventually(verdict, f"{name} to be {reason} {saying}")
+
+    def health(self, name="app"):
+        """By kstatus's rules for a custom resource, which Flux follows."""
+        body = self.stack(name)
+        status = body.get("status", {})
+        true = {each["type"] for each in status.get("conditions", []) if each["status"] == "True"}
+        generation = body["metadata"]["generation"]
+        if status.get("observedGeneration", generation) != generation or "Reconciling" in true:
+            return "InProgress"
+        return "Failed" if "Stalled" in true else "Current"
 
     def is_gone(self, name="app"):
         self.eventually(lambda: self.stack(name) is None, f"{name} to go")

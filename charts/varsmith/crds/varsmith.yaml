@@ -1261,19 +1261,21 @@ spec:
             status:
               type: object
               description: What the operator last found. It holds no values.
+              default:
+                observedGeneration: -1
               properties:
                 observedGeneration:
                   type: integer
                   description: The generation that this describes.
                 version:
                   type: string
-                  description: The active version, such as v3.
+                  description: The version that was last delivered, or that awaits approval, such as v3.
                 digest:
                   type: string
-                  description: The active version's digest, for pin and approve.
+                  description: That version's digest, for pin and approve.
                 conditions:
                   type: array
-                  description: The Ready condition.
+                  description: Ready, and Reconciling or Stalled while the stack is so.
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
@@ -1288,10 +1290,10 @@ spec:
                         description: The generation that this describes.
                       type:
                         type: string
-                        description: Ready.
+                        description: Ready, Reconciling or Stalled.
                       status:
                         type: string
-                        description: True once every target holds the active version.
+                        description: Ready is True once every target holds the version. The others are listed only while True.
                       reason:
                         type: string
                         description: Reconciled, or why the stack is not ready.

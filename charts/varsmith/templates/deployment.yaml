@@ -25,6 +25,9 @@ spec:
             - operator
             - --operator-namespace={{ .Release.Namespace }}
             - --interval={{ .Values.interval }}
+            {{- /* `helm upgrade --reuse-values` brings no new defaults. */}}
+            - --settle={{ .Values.settle | default "1s" }}
+            - --grace={{ .Values.grace | default "30s" }}
             - --workers={{ .Values.workers }}
             - {{ printf "--listen=%s:%d" .Values.listen.host (int .Values.listen.port) | quote }}
             {{- range .Values.namespaces }}

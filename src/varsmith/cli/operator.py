@@ -23,6 +23,8 @@ def run(args: Namespace) -> int:
             namespaces=namespaces,
             home=named or (namespaces[0] if len(namespaces) == 1 else kube.namespace),
             interval=max(0.1, parse_duration(args.interval)),
+            settle=parse_duration(args.settle),
+            grace=parse_duration(args.grace),
             allowed_addresses=args.allow_address or [],
             listen=args.listen,
             workers=max(1, args.workers),

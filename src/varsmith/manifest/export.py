@@ -18,8 +18,8 @@ def _texts(**descriptions: str) -> Json:
 
 _GENERATION = {"observedGeneration": {"type": "integer", "description": "The generation that this describes."}}
 _CONDITION = _GENERATION | _texts(
-    type="Ready.",
-    status="True once every target holds the active version.",
+    type="Ready, Reconciling or Stalled.",
+    status="Ready is True once every target holds the version. The others are listed only while True.",
     reason="Reconciled, or why the stack is not ready.",
     message="The details. It names variables, and never holds a sensitive value.",
     lastTransitionTime="When the status last changed.",
@@ -32,12 +32,17 @@ _TARGET = _texts(
 _STATUS: Json = {
     "type": "object",
     "description": "What the operator last found. It holds no values.",
+    # To Flux and kstatus, an object with no status is healthy, and one whose status lags is not yet.
+    "default": {"observedGeneration": -1},
     "properties": {
         **_GENERATION,
-        **_texts(version="The active version, such as v3.", digest="The active version's digest, for pin and approve."),
+        **_texts(
+            version="The version that was last delivered, or that awaits approval, such as v3.",
+            digest="That version's digest, for pin and approve.",
+        ),
         "conditions": {
             "type": "array",
-            "description": "The Ready condition.",
+            "description": "Ready, and Reconciling or Stalled while the stack is so.",
             "x-kubernetes-list-type": "map",
             "x-kubernetes-list-map-keys": ["type"],
             "items": {"type": "object", "required": ["type", "status"], "properties": _CONDITION},

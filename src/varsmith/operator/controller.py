@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from functools import partial
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -15,18 +16,18 @@ from varsmith.manifest.decode import decode
 from varsmith.manifest.project import Stack
 from varsmith.manifest.schema import VarLayer
 from varsmith.manifest.selectors import matches
-from varsmith.memo import Memo
 from varsmith.operator import telemetry
+from varsmith.operator.inputs import Reference, manifest_stamp
 from varsmith.operator.queue import Key, WorkQueue
-from varsmith.operator.reconcile import Reconciler, Reference
+from varsmith.operator.reconcile import Occasion, Reconciler
+from varsmith.operator.settling import Settling, Unsettled
 from varsmith.operator.status import Verdict, failure_verdict
 from varsmith.sources.cluster_project import VAR_LAYER, selector_only
-from varsmith.targets.job import STACK_ANNOTATION
+from varsmith.targets.job_runs import STACK_ANNOTATION
 from varsmith.targets.secret import is_as_written
 
 Body = Mapping[str, Any]
 _log = logging.getLogger("varsmith.operator")
-_READS_LAST = 10.0  # seconds; this bounds the harm of an event that a broken watch has missed
 _POLLS = {"Progressing": 5.0, "Locked": 2.0}  # by reason: seconds until the next look, with no backing off
 _FIRST_BACKOFF, _MAX_BACKOFF = 0.5, 300.0
 _WRITTEN = "written Secret"
@@ -38,6 +39,11 @@ class _Known(NamedTuple):
     references: set[Reference]
 
 
+class _Signature(NamedTuple):
+    stamp: Hashable
+    annotations: dict[str, str] | None
+
+
 class Controller:
     def __init__(self, reconciler: Reconciler) -> None:
         self.reconciler, self.sessions = reconciler, reconciler.sessions
@@ -45,29 +51,37 @@ class Controller:
         self._guard = Lock()
         self._stacks: dict[str, dict[str, _Known]] = {}  # by namespace, then name
         self._dependents: dict[tuple[str, Reference], set[str]] = {}
-        self._signatures: dict[Key, object] = {}
+        self._signatures: dict[Key, _Signature] = {}
         self._contents: dict[tuple[str, str, str], int] = {}  # a hash of each ConfigMap's and Secret's data
         self._failures: dict[Key, int] = {}
         self._retries: set[Key] = set()  # a person changed something, so what failed for good may be tried again
-        self._reads_since = time.monotonic()
+        self._settlings: dict[Key, Settling] = {}
+        self._edited: dict[str, float] = {}  # by namespace, when a stack or layer last changed
 
     def on_stack(self, seen: Seen, body: Body) -> None:
         metadata = body["metadata"]
         key = (metadata["namespace"], metadata["name"])
-        signature = [
-            metadata.get(field) for field in ("uid", "generation", "labels", "annotations", "deletionTimestamp")
-        ]
+        earlier = self._signatures.get(key)
         if seen is Seen.DELETED:
+            self._note_edit(seen, key[0])
             self._signatures.pop(key, None)
             for name in {key[1], *self.reconciler.owners.forget(key)}:
                 self._wake((key[0], name), retry=False)
-        elif self._signatures.get(key) != signature:  # our own status changes none of these
-            self.reconciler.owners.note(body)
-            self._wake(key, retry=key in self._signatures)
-            self._signatures[key] = signature
+            return
+        signature = _Signature(manifest_stamp(body), metadata.get("annotations"))
+        if signature == earlier:  # our own status changes no part of it
+            return
+        if earlier is None or earlier.stamp != signature.stamp:
+            self._note_edit(seen, key[0])
+        if seen is Seen.FOUND:
+            self._settling(key, inherited=True)
+        self._signatures[key] = signature
+        self.reconciler.owners.note(body)
+        self._wake(key, retry=earlier is not None)
 
     def on_layer(self, seen: Seen, body: Body) -> None:
         namespace, name = body["metadata"]["namespace"], body["metadata"]["name"]
+        self._note_edit(seen, namespace)
         self.sessions.reads.forget((VAR_LAYER.name, namespace))
         # One that is at work may have read the old layer, and not yet have said so.
         for key in self.queue.running():
@@ -106,10 +120,10 @@ class Controller:
         if stack := (body["metadata"].get("annotations") or {}).get(STACK_ANNOTATION):
             self._wake((body["metadata"]["namespace"], stack), retry=False)
 
-    def _wake(self, key: Key, *, retry: bool) -> None:
+    def _wake(self, key: Key, *, retry: bool, delay: float = 0) -> None:
         if retry:
             self._retries.add(key)
-        self.queue.add(key)
+        self.queue.add(key, delay)
 
     def _index(self, key: Key, stack: Stack | None, references: set[Reference]) -> None:
         namespace, name = key
@@ -125,17 +139,25 @@ class Controller:
                 for reference in references:
                     self._dependents.setdefault((namespace, reference), set()).add(name)
 
+    def _note_edit(self, seen: Seen, namespace: str) -> None:
+        if seen is not Seen.FOUND:
+            self._edited[namespace] = time.monotonic()
+
+    def _settling(self, key: Key, *, inherited: bool = False) -> Settling:
+        settings = self.reconciler.settings
+        return self._settlings.setdefault(key, Settling(settings.settle, settings.grace, inherited=inherited))
+
     def _work(self, key: Key) -> None:
         began, retry = time.monotonic(), key in self._retries
         self._retries.discard(key)
-        interval = self.reconciler.settings.interval
-        if began - self._reads_since > min(_READS_LAST, interval):
-            self.sessions.reads, self._reads_since = Memo(), began
+        edited = self._edited.get(key[0], float("-inf"))
+        occasion = Occasion(retry, self._settling(key), edited, partial(self._index, key))
         verdict: Verdict | None
         try:
-            verdict = self.reconciler.reconcile(
-                *key, retry=retry, depends=lambda stack, found: self._index(key, stack, found)
-            )
+            verdict = self.reconciler.reconcile(*key, occasion)
+        except Unsettled as waiting:
+            self._wake(key, retry=retry, delay=waiting.seconds)
+            return
         except Exception as cause:  # the status could not be written either
             verdict = failure_verdict(cause.problems if isinstance(cause, VarsmithError) else [unexpected(cause)])
             if key in self._signatures:
@@ -146,13 +168,14 @@ class Controller:
         failures = self._failures.pop(key, 0)
         if verdict is None:
             self._index(key, None, set())
+            self._settlings.pop(key, None)
             self.reconciler.owners.forget(key)
             return
         if verdict.failed:
             self._failures[key] = failures + 1
-        if retry and verdict.reason in ("Locked", "Unavailable"):  # it never got as far as trying
-            self._retries.add(key)
-        self.queue.add(key, next_delay(verdict, failures, interval))
+        never_tried = verdict.reason in ("Locked", "Unavailable")
+        delay = next_delay(verdict, failures, self.reconciler.settings.interval)
+        self._wake(key, retry=retry and never_tried, delay=delay)
 
 
 def next_delay(verdict: Verdict, earlier_failures: int, interval: float) -> float:

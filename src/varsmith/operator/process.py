@@ -20,8 +20,7 @@ from varsmith.operator.sessions import Sessions
 from varsmith.operator.settings import Settings
 from varsmith.operator.watching import start_watching
 from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK
-from varsmith.versions.keys import Keyring
-from varsmith.versions.kubernetes import cluster_key
+from varsmith.versions.kubernetes import operator_keyring
 
 LEADER_LEASE = "varsmith-operator"
 _log = logging.getLogger("varsmith.operator")
@@ -34,8 +33,7 @@ def run_operator(kube: Kube, settings: Settings, environ: Mapping[str, str]) -> 
     gc.freeze()
     gc.set_threshold(10_000, 10, 10)  # a command can put collection off until it ends, and this never does
     _check_access(kube, settings)
-    key = environ["VARSMITH_KEY"] if "VARSMITH_KEY" in environ else cluster_key(kube, settings.home, create=True)
-    keyring = Keyring(lambda: key or "")
+    keyring = operator_keyring(kube, settings.home, environ)
     _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
     sessions = Sessions(kube, settings, keyring, environ)
     controller = Controller(Reconciler(sessions))

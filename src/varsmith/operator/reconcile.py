@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -12,27 +14,21 @@ from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import EVENT, Json
 from varsmith.language.problems import VarsmithError, failure, unexpected
 from varsmith.manifest.project import Project, Stack
-from varsmith.manifest.references import object_references
+from varsmith.operator.events import delivery_events, event_body, status_events
+from varsmith.operator.inputs import Depends, manifest_stamp, read_inputs
 from varsmith.operator.owners import Owners
+from varsmith.operator.reads import Snapshot
 from varsmith.operator.sessions import Sessions
-from varsmith.operator.status import (
-    RECONCILED,
-    Verdict,
-    delivery_events,
-    event_body,
-    failure_verdict,
-    next_status,
-    status_events,
-    verdict_of,
-)
-from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK, as_document, read_layers
-from varsmith.stacks.model import Hold
+from varsmith.operator.settling import Settling, Unsettled
+from varsmith.operator.status import RECONCILED, Verdict, failure_verdict, next_status, verdict_of
+from varsmith.sources.cluster_project import VAR_STACK, as_document
+from varsmith.stacks.model import Evaluation, Hold
 from varsmith.stacks.session import Session
 from varsmith.sync.applying import apply_stack
 from varsmith.sync.model import StackPlan
 from varsmith.sync.planning import plan_stacks
 from varsmith.sync.releasing import plan_release
-from varsmith.targets.base import Intent
+from varsmith.targets.base import Intent, Pending
 from varsmith.versions.kubernetes import APPLIED_NOTE
 
 FINALIZER = "varsmith.dev/cleanup"
@@ -40,8 +36,22 @@ ADOPT_ANNOTATION = "varsmith.dev/adopt"
 _log = logging.getLogger("varsmith.operator")
 _DONE = Verdict(RECONCILED, "")
 
-Reference = tuple[str, str]  # a kind and a name, in the stack's namespace
-Depends = Callable[[Stack, set[Reference]], None]
+
+class Occasion(NamedTuple):
+    """What the controller knows of a stack as its turn comes."""
+
+    retry: bool  # a person changed something, so what failed for good may be tried again
+    settling: Settling
+    namespace_edited: float  # when a stack or layer there last changed
+    depends: Depends  # hears what the stack reads, before that is read
+
+
+class _Work(NamedTuple):
+    body: Json
+    stack: Stack
+    session: Session
+    intent: Intent
+    settling: Settling
 
 
 class Reconciler:
@@ -51,60 +61,59 @@ class Reconciler:
         self.sessions, self.kube, self.settings = sessions, sessions.kube, sessions.settings
         self.owners = Owners()
 
-    def reconcile(self, namespace: str, name: str, *, retry: bool, depends: Depends) -> Verdict | None:
-        """None once the stack is gone. `depends` hears what it reads, before that is read."""
+    def reconcile(self, namespace: str, name: str, occasion: Occasion) -> Verdict | None:
+        """None once the stack is gone. Raises Unsettled while a change to its inputs may be incomplete."""
+        snapshot = Snapshot(self.sessions.reads, occasion.settling.read_not_before())
         body = self.kube.get(VAR_STACK, namespace, name)
         if body is None or (_deleting(body) and FINALIZER not in body["metadata"].get("finalizers", [])):
             return None
         try:
-            verdict = self._act(body, retry, depends)
+            # An ending namespace is asked about first, since our rights there are about to go too.
+            is_abandoned = _deleting(body) and self._namespace_is_ending(body)
+            verdict = _DONE if is_abandoned else self._act(body, snapshot, occasion)
+        except Unsettled as waiting:
+            if waiting.reason:
+                self._report(body, Verdict("Settling", waiting.reason))
+            raise
         except VarsmithError as cause:
             verdict = failure_verdict(cause.problems)
         except Exception as cause:
             verdict = failure_verdict([unexpected(cause)])
-        if _deleting(body) and (verdict.reason == RECONCILED or self._namespace_is_ending(body)):
+        occasion.settling.is_overdue = False
+        if _deleting(body) and verdict.reason == RECONCILED:
             self._set_finalizer(body, wanted=False)
             return None
-        status = next_status(body, verdict)
-        if status != body.get("status"):
-            self.kube.patch(VAR_STACK, namespace, name, {"status": status}, status=True)
-            self._post(body, status_events(body.get("status") or {}, status, verdict))
+        self._report(body, verdict)
         return verdict
 
-    def _act(self, body: Json, retry: bool, depends: Depends) -> Verdict:
+    def _report(self, body: Json, verdict: Verdict) -> None:
+        metadata, status = body["metadata"], next_status(body, verdict)
+        if status != body.get("status"):
+            self.kube.patch(VAR_STACK, metadata["namespace"], metadata["name"], {"status": status}, status=True)
+            self._post(body, status_events(body.get("status") or {}, status, verdict))
+
+    def _act(self, body: Json, snapshot: Snapshot, occasion: Occasion) -> Verdict:
         metadata, project = body["metadata"], Project(None)
         project.add(as_document(VAR_STACK, body))
         stack = project.stack(f"{metadata['namespace']}/{metadata['name']}")
-        self._load_layers(stack, project, depends)
-        namesakes = self.owners.note(body)
-        if _deleting(body) and (len(namesakes) > 1 or not stack.owner.startswith(f"{stack.namespace}/")):
-            return _DONE  # what it delivered lives on under the other stack, or it was never allowed to deliver
-        if namesakes[0] != stack.name:
-            message = f'the older stack {namesakes[0]} has the same owner, "{stack.owner}"'
-            raise failure("conflict", message, hint="Delete that stack to finish a rename, or change spec.owner.")
         intent = Intent(
             adopt=(metadata.get("annotations") or {}).get(ADOPT_ANNOTATION) == "true",
-            retry=retry or metadata["generation"] != (body.get("status") or {}).get("observedGeneration"),
+            retry=occasion.retry or metadata["generation"] != (body.get("status") or {}).get("observedGeneration"),
             waits=False,
         )
-        with self.sessions.open(stack, project) as session:
-            return (self._clean_up if _deleting(body) else self._deliver)(stack, body, session, intent)
-
-    def _load_layers(self, stack: Stack, project: Project, depends: Depends) -> None:
-        namespace, names, references = stack.namespace or "", list(stack.spec.layers), set[Reference]()
-        try:
-            shared, faults = self.sessions.reads.once(
-                (VAR_LAYER.name, namespace), lambda: read_layers(self.kube, namespace)
-            )
-            project.layers = shared.layers
-            with suppress(VarsmithError):  # evaluation will tell of a missing layer
-                holders = project.holders(stack)
-                names += (holder.label.removeprefix("layer ") for holder in holders if holder.is_layer)
-                references = {reference for holder in holders for reference in object_references(holder.spec)}
-        finally:
-            depends(stack, references | {(VAR_LAYER.name, name) for name in names})
-        if problems := [problem for name in sorted(faults.keys() & names) for problem in faults[name].problems]:
-            raise VarsmithError(*problems)
+        with self.sessions.open(stack, project, snapshot) as session:
+            inputs = read_inputs(body, stack, session, snapshot, occasion.depends)
+            namesakes = self.owners.note(body)
+            if not _deleting(body) and namesakes[0] == stack.name:  # at once, as a deletion may follow at once
+                self._set_finalizer(body, wanted=_needs_clean_up(stack))
+            occasion.settling.require_settled(inputs, snapshot.read_at, occasion.namespace_edited)
+            if _deleting(body) and (len(namesakes) > 1 or not stack.owner.startswith(f"{stack.namespace}/")):
+                return _DONE  # what it delivered lives on under the other stack, or it was never allowed to deliver
+            if namesakes[0] != stack.name:
+                message = f'the older stack {namesakes[0]} has the same owner, "{stack.owner}"'
+                raise failure("conflict", message, hint="Delete that stack to finish a rename, or change spec.owner.")
+            work = _Work(body, stack, session, intent, occasion.settling)
+            return self._clean_up(work) if _deleting(body) else self._deliver(work, snapshot.read_at)
 
     def _refuse_jobs_at_home(self, stack: Stack) -> None:
         shared_home = stack.namespace == self.settings.home and self.settings.namespaces != [stack.namespace]
@@ -112,19 +121,23 @@ class Reconciler:
             message = "a Job in the operator's own namespace could read the key that serves every other"
             raise failure("refused", message, hint="Move the stack to another namespace.")
 
-    def _deliver(self, stack: Stack, body: Json, session: Session, intent: Intent) -> Verdict:
+    def _deliver(self, work: _Work, read_at: float) -> Verdict:
+        stack = work.stack
         self._refuse_jobs_at_home(stack)
-        targets = stack.spec.targets
-        destroys = any(target.job and target.job.destroy_on_delete for target in targets)
-        shares = any(target.workspace or target.variable_set or target.secret for target in targets)
-        self._set_finalizer(body, wanted=destroys or (shares and stack.spec.deletion_policy == "delete"))
-        verdict = self._apply(plan_stacks([stack], session, intent).stacks[0], body, session)
-        if intent.adopt and not (verdict.failed or stack.spec.suspend):  # once, or two stacks would take turns for ever
+        plan = plan_stacks([stack], work.session, work.intent).stacks[0]
+        if plan.delivery:
+            has_history = plan.number > 1 or plan.active_digest is not None
+            offers = _losable_offers(plan.delivery.evaluation)
+            work.settling.require_grace(offers, read_at, writes=plan.pending, has_history=has_history)
+        verdict = self._apply(plan, work)
+        # Only once, or two stacks would take turns for ever.
+        if work.intent.adopt and not (verdict.failed or stack.spec.suspend):
             patch = {"metadata": {"annotations": {ADOPT_ANNOTATION: None}}}
-            self.kube.patch(VAR_STACK, body["metadata"]["namespace"], stack.name, patch)
+            self.kube.patch(VAR_STACK, work.body["metadata"]["namespace"], stack.name, patch)
         return verdict
 
-    def _clean_up(self, stack: Stack, body: Json, session: Session, intent: Intent) -> Verdict:
+    def _clean_up(self, work: _Work) -> Verdict:
+        stack, session, intent = work.stack, work.session, work.intent
         spec = stack.spec
         destroying = [target for target in spec.targets if target.job and target.job.destroy_on_delete]
         deletes = spec.deletion_policy == "delete"
@@ -137,9 +150,9 @@ class Reconciler:
             doomed = stack._replace(spec=structs.replace(spec, targets=destroying, deletion_policy="retain"))
             hold = Hold(session.store.named(stack.owner, applied), "old")
             plan = plan_stacks([doomed], session, intent._replace(action="destroy"), hold).stacks[0]
-            if (verdict := self._apply(plan, body, session)).reason != RECONCILED:
+            if (verdict := self._apply(plan, work)).reason != RECONCILED:
                 return verdict
-        return self._apply(plan_release(stack, session, intent, delete=True), body, session) if deletes else _DONE
+        return self._apply(plan_release(stack, session, intent, delete=True), work) if deletes else _DONE
 
     def _namespace_is_ending(self, body: Json) -> bool:
         """Then no lock or Job can be created, and holding on would block it for ever. Asking so needs no new right."""
@@ -153,10 +166,32 @@ class Reconciler:
                 return True
         return False
 
-    def _apply(self, plan: StackPlan, body: Json, session: Session) -> Verdict:
-        result = apply_stack(plan, session)
-        self._post(body, delivery_events(plan, result))
+    def _apply(self, plan: StackPlan, work: _Work) -> Verdict:
+        is_superseded = False
+
+        def confirm() -> None:
+            nonlocal is_superseded
+            is_superseded = is_superseded or not self._still_stands(work)
+            if is_superseded:
+                raise Pending("the stack has changed")
+
+        result = apply_stack(plan, work.session, confirm)
+        self._post(work.body, delivery_events(plan, result))
+        if is_superseded:
+            work.settling.is_overdue = True  # or a stack that is edited faster than it is planned would starve
+            raise Unsettled(0)
         return verdict_of(plan, result)
+
+    def _still_stands(self, work: _Work) -> bool:
+        """Reads the stack again. An overdue delivery passes over an edit, but never a deletion or a suspension."""
+        planned = work.body
+        current = self.kube.get(VAR_STACK, planned["metadata"]["namespace"], work.stack.name)
+        if current is None or current["metadata"]["uid"] != planned["metadata"]["uid"]:
+            return False
+        if manifest_stamp(current) == manifest_stamp(planned):
+            return True
+        is_stopped = _deleting(current) or (current.get("spec") or {}).get("suspend")
+        return work.settling.is_overdue and not is_stopped
 
     def _set_finalizer(self, body: Json, *, wanted: bool) -> None:
         metadata = body["metadata"]
@@ -172,6 +207,20 @@ class Reconciler:
             _log.log(level, "%s", message, extra={"stack": _id(body), "reason": reason})
             with suppress(ApiError):  # the status and the log say it too
                 self.kube.create(EVENT, body["metadata"]["namespace"], event_body(body, kind, reason, message))
+
+
+def _needs_clean_up(stack: Stack) -> bool:
+    targets = stack.spec.targets
+    destroys = any(target.job and target.job.destroy_on_delete for target in targets)
+    shares = any(target.workspace or target.variable_set or target.secret for target in targets)
+    return destroys or (shares and stack.spec.deletion_policy == "delete")
+
+
+def _losable_offers(evaluation: Evaluation) -> Counter[object]:
+    """Without an optional source, no offer can be lost in silence."""
+    if not any(source.optional for holder in evaluation.holders for source in holder.spec.vars_from):
+        return Counter()
+    return Counter((offer.holder, offer.name) for offer in evaluation.offers if offer.tier == "manifest")
 
 
 def _id(body: Json) -> str:

@@ -9,9 +9,9 @@ from weakref import WeakValueDictionary
 
 from varsmith.clients.kube import Kube
 from varsmith.manifest.project import Project, Stack
-from varsmith.memo import Memo
 from varsmith.module.engine import Engine
 from varsmith.operator.checkouts import Checkouts
+from varsmith.operator.reads import SharedReads, Snapshot
 from varsmith.operator.settings import Settings
 from varsmith.stacks.session import Session
 from varsmith.versions.keys import Keyring
@@ -21,6 +21,7 @@ from varsmith.versions.records import Version
 # All that git may see of the operator's environment.
 _LENT = ("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "HTTPS_PROXY", "NO_PROXY")
 _CHECKOUT_INTERVALS = 12
+_READS_LAST = 10.0  # seconds
 
 
 class _Session(Session):
@@ -37,19 +38,19 @@ class _Session(Session):
 class Sessions:
     def __init__(self, kube: Kube, settings: Settings, keyring: Keyring, environ: Mapping[str, str]) -> None:
         self.kube, self.settings, self.keyring = kube, settings, keyring
-        self.reads = Memo()  # shared by the stacks that one change sets off
+        self.reads = SharedReads(min(_READS_LAST, settings.interval))  # by the stacks that one change sets off
         self.checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
         self._newest: dict[str, Version] = {}
         self._environ = {name: text for name, text in environ.items() if name.upper() in _LENT}
         self._environ["VARSMITH_ACTOR"] = "operator"
 
     @contextmanager
-    def open(self, stack: Stack, project: Project) -> Iterator[Session]:
+    def open(self, stack: Stack, project: Project, snapshot: Snapshot) -> Iterator[Session]:
         # The engine's name decides which files a module has. With no program, nothing can run a tenant's HCL.
         engine = Engine(next((each.job.engine for each in stack.spec.targets if each.job), "tofu"), None)
         with self.checkouts.folder() as cache:
             session = _Session(self._environ | {"VARSMITH_CACHE": cache}, engine, project)
-            session.kube, session.objects, session.store_address = self.kube, self.reads, "kubernetes"
+            session.kube, session.objects, session.store_address = self.kube, snapshot, "kubernetes"
             session.confined, session.allowed_addresses = True, self.settings.allowed_addresses
             session.once("store", lambda: KubernetesStore(self.kube, self._newest))
             session.once("keyring", lambda: self.keyring)

@@ -9,6 +9,8 @@ class Settings(NamedTuple):
     namespaces: list[str]  # empty for all
     home: str  # the namespace of the key and of the leader's Lease
     interval: float
+    settle: float  # seconds for which a stack's inputs must be quiet
+    grace: float  # the same, once a layer or an optional source has gone away
     allowed_addresses: list[str]
     listen: str | None
     workers: int

@@ -12,7 +12,7 @@ from varsmith.clients.watch import Seen, Watch
 from varsmith.language.problems import VarsmithError
 from varsmith.operator.controller import Controller
 from varsmith.sources.cluster_project import VAR_LAYER, VAR_STACK
-from varsmith.targets.job import JOB_LABEL
+from varsmith.targets.job_runs import JOB_LABEL
 
 _log = logging.getLogger("varsmith.operator")
 
