@@ -1,0 +1,1 @@
+"""What users wrote: manifests and modules. All of it is read through `Files`."""

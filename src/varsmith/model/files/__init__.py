@@ -1,0 +1,1 @@
+"""Files: the port through which all reading goes, what stands behind it, and atomic writes."""

@@ -1,0 +1,58 @@
+"""The port through which all reading goes, so that a git commit or unsaved text can stand in for the disk."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+
+class FileKind(Enum):
+    FILE = "file"
+    FOLDER = "folder"
+    SPECIAL = "special"  # a pipe, a socket or a device, which may block a reader and cannot be read twice
+
+
+class Status(NamedTuple):
+    kind: FileKind
+    size: int = 0
+    executable: bool = False
+
+
+class Entry(NamedTuple):
+    name: str
+    kind: FileKind | None  # of what a link leads to; None if it leads nowhere
+    is_link: bool = False
+
+
+class Files(ABC):
+    """Paths are absolute, and links are followed. A failure is an OSError, as from the disk."""
+
+    @abstractmethod
+    def read(self, path: Path, limit: int) -> bytes:
+        """At most `limit` bytes."""
+
+    @abstractmethod
+    def status(self, path: Path) -> Status: ...
+
+    @abstractmethod
+    def entries(self, folder: Path) -> list[Entry]:
+        """Sorted by name."""
+
+    @abstractmethod
+    def real(self, path: Path) -> Path:
+        """The path with its links resolved. A loop is left for whoever opens it to report."""
+
+    def kind(self, path: Path) -> FileKind | None:
+        """None if it is absent or out of reach."""
+        try:
+            return self.status(path).kind
+        except OSError:
+            return None
+
+    def is_file(self, path: Path) -> bool:
+        return self.kind(path) is FileKind.FILE
+
+    def is_folder(self, path: Path) -> bool:
+        return self.kind(path) is FileKind.FOLDER
