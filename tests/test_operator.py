@@ -184,6 +184,19 @@ def test_drift_in_a_secret_is_reverted_or_reported(tenant):
     assert (tenant.settles()["targets"][0]["state"], tenant.data()) == ("Drifted", {"a": "edited"})
 
 
+def test_an_object_that_cannot_be_understood_ends_no_watch(tenant, operator):
+    tenant.apply(secret("keys", a="1"), stack("other", varsFrom=[{"kind": "Secret", "name": "keys"}]))
+    tenant.apply(stack(vars={"a": "1"}, targets=OUT))
+    tenant.settles()
+    newer = {"metadata": {"annotations": {"claims.varsmith.dev/newer": "b [varsmith:99 x y z]"}}}
+    tenant.cluster.patch("v1", "Secret", "out", tenant.name, newer)
+    operator.says(f"passed over a change to Secret {tenant.name}/out")
+    tenant.settles(name="other")
+    tenant.edit("keys", a="2")
+    tenant.settles(saying="v2", name="other")
+    tenant.delete()
+
+
 def test_a_conflict_is_told_once_and_adopting_takes_the_key_once(tenant):
     tenant.apply(stack(vars={"a": "1"}, targets=OUT))
     tenant.settles()

@@ -29,7 +29,7 @@ def start_watching(
         (JOB, controller.on_job, {"labelSelector": JOB_LABEL}),
     ]
     watches = [
-        Watch(kube.access, kind, namespace, tell, selectors)
+        Watch(kube.access, kind, namespace, partial(_tell, tell), selectors)
         for namespace in namespaces or ["*"]
         for kind, tell, selectors in watched
     ]
@@ -42,6 +42,19 @@ def _run(watch: Watch, stopping: Event, broken: Event) -> None:
     try:
         watch.run(stopping)
     except Exception as cause:
-        # Any other exception's text could hold an object's data.
-        _log.error("a watch has ended: %s", cause if isinstance(cause, VarsmithError) else type(cause).__name__)
+        _log.error("a watch has ended: %s", _safely(cause))
         broken.set()
+
+
+def _tell(tell: Callable[[Seen, Json], None], seen: Seen, body: Json) -> None:
+    """One tenant's odd object must not end the watch for all. The next resync looks at whatever uses it."""
+    try:
+        tell(seen, body)
+    except Exception as cause:
+        name = f"{body['metadata']['namespace']}/{body['metadata']['name']}"
+        _log.warning("passed over a change to %s %s: %s", body["kind"], name, _safely(cause))
+
+
+def _safely(cause: Exception) -> str:
+    """The text of any exception but ours could hold an object's data."""
+    return str(cause) if isinstance(cause, VarsmithError) else type(cause).__name__
