@@ -21,9 +21,10 @@ def run(args: Namespace) -> int:
     command = Command(args.words)
     with open_session(args, [args.subject]) as session:
         subject = find_subject(args.subject, session)
-        evaluation = evaluate(subject, session, request_of(args, remote=False))
+        request = request_of(args, remote=False)._replace(call=command.engine_call())
+        evaluation = evaluate(subject, session, request)
         if args.remote or evaluation.runs_remotely:
-            evaluation = evaluate(subject, session, request_of(args, remote=True))
+            evaluation = evaluate(subject, session, request._replace(remote=True))
         module = evaluation.module
         as_the_engine_would(
             evaluation, *(["missing"] if command.may_bring_values(module.folder if module else None) else [])

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import re
 from argparse import Namespace
 
 from varsmith.cli.opening import find_subject, is_subject, open_session, request_of
 from varsmith.cli.output import columns, paint, printable, report
 from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.paths import read_path
 from varsmith.language.hcl.write import write_value
 from varsmith.language.problems import VarsmithError, did_you_mean, failure, problems_data
-from varsmith.language.values.value import MASKED, Step, Value
+from varsmith.language.values.value import MASKED, Value
 from varsmith.stacks.evaluate import evaluate
 from varsmith.stacks.explanation import Explanation, Link, explain
 from varsmith.stacks.model import Evaluation, as_the_engine_would
 from varsmith.stacks.session import Session
 
-_STEP = re.compile(r'\.([^.\[]+)|\[(\d+|"(?:[^"\\]|\\["\\])*")\]')
 _CELL_WIDTH = 48
 
 
@@ -55,10 +54,9 @@ def _explain(evaluation: Evaluation, asked: str, reveal: bool) -> Explanation:
         raise failure(
             "usage", f'{evaluation.title} has no variable "{name}"', hint=did_you_mean(name, evaluation.variables)
         )
-    steps = list(_STEP.finditer(asked, len(name)))
-    if "".join(step[0] for step in steps) != asked[len(name) :]:
+    path = read_path(asked[len(name) :])
+    if path is None:
         raise failure("usage", f'cannot read the path "{asked}"', hint='Examples: tags.team, zones[0], tags["a.b"]')
-    path: list[Step] = [step[1] or json.loads(step[2].lstrip("0") or "0", strict=False) for step in steps]
     resolved = evaluation.variables[name]
     if resolved.sensitive and not reveal:  # which keys it has is secret too
         return explain(evaluation, resolved)._replace(keys={}, type=resolved.variable.type)

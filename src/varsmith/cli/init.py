@@ -11,7 +11,7 @@ from varsmith.cli.opening import bare_session
 from varsmith.cli.output import printable, tell
 from varsmith.files import write_atomically
 from varsmith.language.formats.json import write_json
-from varsmith.language.places import display_path, real_path
+from varsmith.language.places import display_name, display_path, real_path
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value
 from varsmith.manifest.base import API_VERSION
@@ -66,7 +66,10 @@ def _manifest(name: str, evaluation: Evaluation, home: Path) -> str:
     assert module.folder
 
     def relative(path: Path) -> str:
-        return write_json(Path(os.path.relpath(path, home)).as_posix())
+        text = Path(os.path.relpath(path, home)).as_posix()
+        if display_name(text) != text:
+            raise failure("encoding", f"a manifest cannot name {display_name(text)}, as that name is not UTF-8")
+        return write_json(text)
 
     lines = [f"apiVersion: {API_VERSION}", "kind: VarStack", "metadata:", f'  name: "{name}"', "spec:", "  module:"]
     lines += [f"    path: {relative(module.folder)}", "  vars:"]

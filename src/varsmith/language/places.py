@@ -83,6 +83,18 @@ def real_path(path: Path) -> Path:
 def display_path(path: Path) -> str:
     """The shorter of the path from the working folder and the whole path."""
     try:
-        return min(os.path.relpath(path), str(path), key=len)
+        name = min(os.path.relpath(path), str(path), key=len)
     except (ValueError, OSError):  # another drive, or no working folder
-        return str(path)
+        name = str(path)
+    return display_name(name)
+
+
+def display_name(name: str) -> str:
+    """A name from the system as text that can be stored and sent: a byte that is not UTF-8 is spelt like \\xe9."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def system_name(shown: str) -> str:
+    """The name that `display_name` spelt so."""
+    name = os.fsdecode(re.sub(rb"\\x([89a-f][0-9a-f])", lambda found: bytes([int(found[1], 16)]), shown.encode()))
+    return name if display_name(name) == shown else shown

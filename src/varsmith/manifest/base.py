@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import ClassVar
 
@@ -36,4 +37,5 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
     def local_path(self, path: str) -> Path:
         """A path is relative to the file that holds it."""
         document = self.node.where.document
-        return (document.path.parent if document and document.path else Path.cwd()) / Path(path).expanduser()
+        folder = document.path.parent if document and document.path else Path.cwd()
+        return folder / os.path.expanduser(path)  # noqa: PTH111 - like a shell, it leaves ~old alone if that is no user

@@ -6,7 +6,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from varsmith.files import file_failure
+from varsmith.files import SCRATCH_SUFFIX, file_failure, refuse_special, sweep_unfinished_write
+from varsmith.module.ignored import is_git_ignored
 
 ROOT_FILE = "varsmith.yaml"
 
@@ -20,12 +21,19 @@ def manifest_files(root: Path) -> Iterator[Path]:
 
     def refuse(cause: OSError) -> None:
         # A layer in an unreadable folder must not count as removed.
-        raise file_failure("read", Path(cause.filename), cause)
+        if not is_git_ignored(Path(cause.filename)):
+            raise file_failure("read", Path(cause.filename), cause)
 
     for folder, subfolders, names in os.walk(root, onerror=refuse):
-        subfolders[:] = sorted(
-            name for name in subfolders if name[0] != "." and not Path(folder, name, ROOT_FILE).exists()
-        )
+        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and not _is_project(Path(folder, name)))
         for name in sorted(names):
             if name == ROOT_FILE or (name.endswith(".varsmith.yaml") and name[0] != "."):
+                refuse_special(Path(folder, name))
                 yield Path(folder, name)
+            elif name[0] == "." and (written := name.removesuffix(SCRATCH_SUFFIX)) not in (name, ""):
+                # Every command walks the project, so the next one tidies up after a killed one.
+                sweep_unfinished_write(Path(folder, written[1:]))
+
+
+def _is_project(folder: Path) -> bool:
+    return os.path.exists(folder / ROOT_FILE)  # noqa: PTH110 - false, where Path would raise

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
-from varsmith.files import read_document
+from varsmith.files import is_special, read_document
 from varsmith.language.formats.yaml import read_yaml
-from varsmith.language.places import real_path
+from varsmith.language.places import Document, real_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
 from varsmith.language.values.value import Value
 from varsmith.manifest import objects
@@ -171,11 +171,14 @@ def load_project(paths: Sequence[Path]) -> Project:
     for path in paths:
         files += (list(manifest_files(path)) or sorted(path.glob("*.y*ml"))) if path.is_dir() else [path]
     first = real_path(paths[0]) if paths[0].is_dir() else real_path(paths[0]).parent
-    project = Project(find_root(first) or first, list(dict.fromkeys(real_path(file) for file in files)))
+    if is_special(paths[0]):  # a pipe, as from -f <(...), is in no folder
+        first = Path.cwd()
+    files = [file if is_special(file) else real_path(file) for file in files]
+    project = Project(find_root(first) or first, list(dict.fromkeys(files)))
     problems: list[Problem] = []
     for file in project.files:
         try:
-            problems += add_documents(project, read_yaml(read_document(file)))
+            problems += add_documents(project, read_yaml(_read_manifest(file)))
         except VarsmithError as cause:
             problems += cause.problems
     owners: dict[str, Stack] = {}
@@ -186,6 +189,12 @@ def load_project(paths: Sequence[Path]) -> Project:
     if problems:
         raise VarsmithError(*problems)
     return project
+
+
+def _read_manifest(file: Path) -> Document:
+    """The paths in a piped manifest are relative to the working folder."""
+    document = read_document(file)
+    return Document(document.text, Path.cwd() / file.name) if is_special(file) else document
 
 
 def add_documents(project: Project, documents: Iterable[Value]) -> list[Problem]:

@@ -33,20 +33,23 @@ _JSON_BLOCKS = {
 class Config(NamedTuple):
     blocks: list[syntax.Block]
     is_json: bool
+    only_variables: bool = False  # its other blocks could not be read
 
 
 def read_config(document: Document, name: str) -> Config:
     if name.endswith(".json"):
         return Config(_json_body(read_json(document, repeats=True), "").blocks, is_json=True)
+    only_variables = False
     try:
         body = parse_file(document, _READINGS, "outline")
     except VarsmithError:
         # Whatever is unfamiliar in the other blocks must not hide the variables.
         body = parse_file(document, {"variable": "parse", "validation": "outline"}, "outline")
+        only_variables = True
     for attribute in body.attributes.values():
         hint = "Values belong in a .tfvars file, and defaults in a variable block."
         raise failure("syntax", f'"{attribute.name}" is assigned outside any block', attribute.where, hint)
-    return Config(body.blocks, is_json=False)
+    return Config(body.blocks, is_json=False, only_variables=only_variables)
 
 
 def expression_of(attribute: syntax.Attribute) -> syntax.Expression:

@@ -1,4 +1,4 @@
-"""The files that make up a module's version: everything but state, dot-folders, values and manifests."""
+"""The files that make up a module's version: everything but state, saved plans, dot-folders, values and manifests."""
 
 from __future__ import annotations
 
@@ -12,10 +12,14 @@ from varsmith.files import file_failure
 from varsmith.language.limits import MAX_MODULE_BYTES
 from varsmith.language.places import display_path, real_path
 from varsmith.language.problems import failure
+from varsmith.module.declarations import CONFIG_NAME
+from varsmith.module.ignored import is_git_ignored
 from varsmith.module.model import Module
+from varsmith.module.saved_plans import is_saved_plan
 
 _MOST_LISTED = 500
 _NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")
+_FIXTURE_FOLDERS = frozenset({"test", "tests", "testdata", "fixtures", "examples", "docs"})
 
 
 class ModuleFile(NamedTuple):
@@ -34,7 +38,7 @@ def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
     """Sorted by name. `leave_out` holds the resolved paths of value sources and of our own output."""
     if module.folder is None:
         return [ModuleFile(name, module.inline[name].encode()) for name in module.names if is_content(name)]
-    files, size = [], 0
+    files, plans, size = [], [], 0
     for path in _walk(module.folder, leave_out, ()):
         try:
             status = path.stat()
@@ -42,11 +46,35 @@ def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
             if size > MAX_MODULE_BYTES:
                 message = f"{display_path(module.folder)} holds more than {MAX_MODULE_BYTES >> 20} MiB"
                 raise failure("limit", message, hint="Keep the module in a folder of its own.")
-            name = path.relative_to(module.folder).as_posix()
-            files.append(ModuleFile(name, path.read_bytes(), bool(status.st_mode & 0o100)))
+            relative = path.relative_to(module.folder)
+            file = ModuleFile(relative.as_posix(), path.read_bytes(), bool(status.st_mode & 0o100))
+            if not module.checkout and _may_be_plan(relative) and is_saved_plan(path, file.content):
+                plans.append(file)
+            else:
+                files.append(file)
         except OSError as cause:
-            raise file_failure("read", path, cause) from None
-    return sorted(files)
+            _refuse_unless_ignored(path, cause)
+    return sorted([*files, *(plan for plan in plans if _is_mentioned(plan.name, files))])
+
+
+def _may_be_plan(relative: Path) -> bool:
+    """Among tests and examples, a plan is there on purpose."""
+    return not CONFIG_NAME.match(relative.name) and _FIXTURE_FOLDERS.isdisjoint(relative.parts[:-1])
+
+
+def _is_mentioned(name: str, files: list[ModuleFile]) -> bool:
+    """Whether the configuration names the file, as in file("${path.module}/plan.json")."""
+    base = os.fsencode(name.rpartition("/")[2])
+    return any(
+        b'"%s"' % base in file.content or b'/%s"' % base in file.content
+        for file in files
+        if "." in name and CONFIG_NAME.match(file.name)
+    )
+
+
+def _refuse_unless_ignored(path: Path, cause: OSError) -> None:
+    if not is_git_ignored(path):
+        raise file_failure("read", path, cause) from None
 
 
 def digest_files(files: list[ModuleFile]) -> tuple[str, dict[str, str]]:
@@ -67,9 +95,15 @@ def _walk(folder: Path, leave_out: Set[Path], ancestors: tuple[Path, ...]) -> It
     try:
         paths = [path for path in folder.iterdir() if is_content(path.name) and real_path(path) not in leave_out]
     except OSError as cause:
-        raise file_failure("read", folder, cause) from None
+        _refuse_unless_ignored(folder, cause)
+        return
     for path in paths:
-        if path.is_dir():
+        try:
+            is_folder, is_file = path.is_dir(), path.is_file()  # neither, for a pipe or a link that leads nowhere
+        except OSError as cause:
+            _refuse_unless_ignored(path, cause)
+            continue
+        if is_folder:
             yield from _walk(path, leave_out, (*ancestors, real))
-        elif path.is_file():
+        elif is_file:
             yield path

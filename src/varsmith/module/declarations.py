@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import os
 import re
 from pathlib import Path
 
-from varsmith.files import file_failure, read_document
+from varsmith.files import file_failure, read_bytes, refuse_special
+from varsmith.language.formats.encoding import decode
 from varsmith.language.hcl.constraints import read_constraint
 from varsmith.language.hcl.evaluate import Evaluator
 from varsmith.language.hcl.parser import parse_expression
@@ -31,7 +33,7 @@ def load_module(folder: Path, engine: str, at: Location = NOWHERE) -> Module:
     module = Module(folder)
     try:
         with os.scandir(folder) as entries:
-            module.names = sorted(entry.name for entry in entries if not entry.is_dir())
+            module.names = sorted(entry.name for entry in entries if not os.path.isdir(entry))  # noqa: PTH112
     except OSError as cause:
         raise file_failure("read", folder, cause, at) from None
     return _declare(module, engine, display_path(folder), at)
@@ -45,10 +47,23 @@ def load_inline_module(files: dict[str, str], engine: str, label: str, at: Locat
 
 def module_document(module: Module, name: str) -> Document:
     if module.folder:
-        return read_document(module.folder / name)
+        return _engine_document(module.folder / name)
     document = Document(module.inline[name].removeprefix("\ufeff"))
     document.name = name
     return document
+
+
+def _engine_document(path: Path) -> Document:
+    refuse_special(path)
+    content = read_bytes(path)
+    if not path.name.endswith(".json"):
+        return Document(decode(content, "hcl", display_path(path), NOWHERE), path)
+    if content.startswith(codecs.BOM_UTF8):
+        message = f"{display_path(path)} starts with a byte order mark, which the engines refuse in JSON"
+        raise failure("encoding", message, Document("", path).at(0, 0), "Save it as UTF-8 without a BOM.")
+    if path.name.endswith(".tfvars.json"):
+        return Document(decode(content, "text", display_path(path), NOWHERE), path)
+    return Document(content.decode(errors="replace"), path)  # as the engines do
 
 
 def auto_var_files(module: Module) -> list[str]:
@@ -85,6 +100,7 @@ def _declare(module: Module, engine: str, label: str, at: Location) -> Module:
         except VarsmithError as cause:
             problems += cause.problems
             continue
+        module.partly_read |= config.only_variables
         reader = _Reader(module, override, config.is_json)
         for block in config.blocks:
             try:
@@ -96,6 +112,14 @@ def _declare(module: Module, engine: str, label: str, at: Location) -> Module:
     if problems:
         raise VarsmithError(*problems)
     return module
+
+
+def _expressions(body: Body, prefix: str = "") -> dict[str, str]:
+    """The text of each argument, at any depth."""
+    found = {prefix + name: attribute.text for name, attribute in body.attributes.items()}
+    for block in body.blocks:
+        found |= _expressions(block.body, prefix + ".".join([block.type, *block.labels, ""]))
+    return found
 
 
 class _Reader:
@@ -110,17 +134,29 @@ class _Reader:
             variable = self.variable(block)
             self.module.variables[variable.name] = variable
         elif block.type == "locals":
-            self.module.locals |= {name: attribute.text for name, attribute in block.body.attributes.items()}
+            for name, attribute in block.body.attributes.items():
+                if name in self.module.locals and not self.override:
+                    raise failure("declaration", f'the local "{name}" is defined twice', attribute.where)
+                self.module.locals[name] = attribute.text
         elif block.type == "module" and "source" in block.body.attributes:
             source = self.settings(Body({"source": block.body.attributes["source"]}, [])).get("source")
             if source and source.text and source.text.startswith(("./", "../")):
                 self.module.children.append(source.text)
+            self.module.early_expressions += [
+                block.body.attributes[name].text for name in ("source", "version") if name in block.body.attributes
+            ]
         elif block.type == "terraform":
             self.module.encrypts |= "encryption" in {*block.body.attributes, *(each.type for each in block.body.blocks)}
+            self.module.early_expressions += _expressions(block.body).values()
             for inner in block.body.blocks:
                 if inner.type == "cloud" or (inner.type == "backend" and inner.labels):
                     kind = inner.labels[0] if inner.labels else "cloud"
-                    self.module.backend = Backend(kind, self.settings(inner.body), inner.where)
+                    self.module.backend = self.backend(kind, inner)
+
+    def backend(self, kind: str, block: Block) -> Backend:
+        settings = self.settings(block.body)
+        computed = {name: text for name, text in _expressions(block.body).items() if name not in settings}
+        return Backend(kind, settings, block.where, computed)
 
     def settings(self, body: Body, prefix: str = "") -> dict[str, Value]:
         found = {}
@@ -157,8 +193,18 @@ class _Reader:
             default = converted
         description = self.scalar(arguments["description"], STRING) if "description" in arguments else base.description
         rules = tuple(map(self.rule, block.body.blocks)) or base.rules
+        const = bool(self.scalar(arguments["const"], BOOL)) if "const" in arguments else base.const
         return Variable(
-            base.name, base.where, constraint, default, str(description or ""), sensitive, ephemeral, nullable, rules
+            base.name,
+            base.where,
+            constraint,
+            default,
+            str(description or ""),
+            sensitive,
+            ephemeral,
+            nullable,
+            rules,
+            const,
         )
 
     def base(self, block: Block) -> Variable:

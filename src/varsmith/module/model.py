@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,6 +29,7 @@ class Variable(NamedTuple):
     ephemeral: bool = False
     nullable: bool = True
     rules: tuple[Rule, ...] = ()
+    const: bool = False  # Terraform needs it just to load the configuration
 
     @property
     def secret(self) -> bool:
@@ -41,6 +43,7 @@ class Backend(NamedTuple):
     kind: str
     settings: dict[str, Value]
     where: Location
+    computed: Mapping[str, str] = {}  # the settings that are no literals, as HCL text
 
     @property
     def remote(self) -> bool:
@@ -72,6 +75,8 @@ class Module:
         self.variables: dict[str, Variable] = {}
         self.locals: dict[str, str] = {}
         self.children: list[str] = []  # the paths of the local modules that it calls
+        self.early_expressions: list[str] = []  # HCL text of the backend, the encryption and the modules' sources
+        self.partly_read = False  # a file's other blocks than variables could not be read
         self.backend: Backend | None = None
         self.encrypts = False  # it has OpenTofu's `encryption` block
 

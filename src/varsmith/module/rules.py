@@ -7,7 +7,7 @@ from typing import NamedTuple
 from varsmith.language.hcl.parser import parse_expression
 from varsmith.language.hcl.references import CALL, references
 from varsmith.language.hcl.write import quote
-from varsmith.language.places import Document
+from varsmith.language.places import Document, display_name
 from varsmith.language.problems import VarsmithError
 from varsmith.module.model import Module
 
@@ -35,7 +35,7 @@ def close_over(text: str, module: Module) -> Closure:
         *earlier, name = needed[:count]
         kept = "".join(f"{quote(each)} = local[{quote(each)}], " for each in earlier)
         text = f"[for local in [{{{kept}{quote(name)} = ({module.locals[name]}\n)}}] : {text}][0]"
-    folder = quote(str(module.folder))
+    folder = quote(display_name(str(module.folder)))
     return Closure(
         f"[for path in [{{module = {folder}, root = {folder}, cwd = {folder}}}] : {text}][0]", frozenset(variables)
     )
@@ -55,7 +55,8 @@ def _collect(text: str, module: Module, variables: set[str], needed: list[str], 
                 needed.append(name)
         elif root == CALL:
             reads_files = name.startswith("file") or name == "templatefile"
-            anchored = module.folder and any(other == "path" for other, _ in found)
+            nameable = module.folder and display_name(str(module.folder)) == str(module.folder)
+            anchored = nameable and any(other == "path" for other, _ in found)
             if name.startswith("provider::") or name == "plantimestamp" or (reads_files and not anchored):
                 raise OutOfReach(f"{name}()")
         elif root != "path":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Literal
 
 from varsmith.language.formats.json import read_json
@@ -14,6 +15,7 @@ from varsmith.language.values.value import Value
 Tier = Literal["default", "shell", "variables", "module-file", "manifest", "flag", "remote"]
 # "engine" reads text as -var and TF_VAR_ do; "text" as ConfigMaps, Secrets and .env files are read.
 Decoding = Literal["engine", "text"]
+Undeclared = Literal["error", "warning", "quiet"]
 
 
 class Offer:
@@ -29,7 +31,7 @@ class Offer:
         where: Location | None = None,
         decoding: Decoding | None = None,
         sensitive: bool = False,
-        undeclared: Literal["error", "warning", "quiet"] = "quiet",
+        undeclared: Undeclared = "quiet",
     ) -> None:
         self.name = name
         self.value = value
@@ -42,6 +44,8 @@ class Offer:
         self.merge = self.final = self.inline = self.shared = False
         self.from_environment = False
         self.foreign = False  # shaped by another configuration, so extra attributes are no slip of ours
+        self.file_key: tuple[Path, str] | None = None  # the file that a source took it from, and its key there
+        self.asked_for = False  # `varsKeys` names it
         self.unreadable = False  # set remotely, to a value that we cannot see
         self.description = ""
         self.tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals

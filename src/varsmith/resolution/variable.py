@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from varsmith.language.problems import Problem, VarsmithError, error, warning
-from varsmith.language.values.convert import convert
+from varsmith.language.values.convert import Finding, convert
 from varsmith.language.values.types import ANY
 from varsmith.language.values.value import Value, merge
 from varsmith.module.model import Variable
@@ -66,7 +66,18 @@ class Resolved:
             self.value = variable.default
             return
         self.value, findings = convert(given, variable.type or ANY)
-        self.problems += [describe_finding(finding, variable, winner, sensitive=self.sensitive) for finding in findings]
+        for finding in findings:
+            for writer, written in self._writers(finding):
+                self.problems.append(describe_finding(written, variable, writer, sensitive=self.sensitive))
+
+    def _writers(self, finding: Finding) -> list[tuple[Offer, Finding]]:
+        """Who wrote the part at fault. Each of the merged offers that has an unknown attribute answers for its own."""
+        parts = [(offer, offer.decoded(self.variable.type).find(finding.path)) for offer in self.winners]
+        writers = [(offer, finding._replace(value=part)) for offer, part in parts if part is not None]
+        is_merged = all(isinstance(step, str) for step in finding.path)  # a list is replaced whole
+        if finding.kind == "unknown-attribute" and is_merged and writers:
+            return writers
+        return [(writers[-1][0] if writers else self.offers[-1], finding)]
 
     def differs(self, offers: Sequence[Offer], value: Value | None) -> bool:
         other = self.value_from(offers)
@@ -109,6 +120,8 @@ class Resolved:
         winner = self.winner
         if winner is None or winner.tier != "manifest" or winner.final or self.value is None:
             return None
+        if any(problem.code == "unknown-attribute" for problem in self.problems):
+            return None  # that is why it changes nothing, and is told already
         rest = [offer for offer in self.offers if offer.holder != winner.holder]
         if not rest or rest[-1].tier != "manifest" or (winner.tie is not None and rest[-1].tie == winner.tie):
             return None

@@ -71,8 +71,13 @@ def selected_workspace(context: Context, module: Module | None, stack: Stack | N
     if chosen := context.environ.get("TF_WORKSPACE"):
         return chosen
     data_folder = context.environ.get("TF_DATA_DIR") or ".terraform"
-    marker = module.folder / data_folder / "environment" if module and module.folder else None
-    return read_document(marker).text.strip() if marker and marker.is_file() else None
+    return marked_workspace(module.folder / data_folder) if module and module.folder else None
+
+
+def marked_workspace(data_folder: Path) -> str | None:
+    """The one that `workspace select` last chose."""
+    marker = data_folder / "environment"
+    return read_document(marker).text.strip() if marker.is_file() else None
 
 
 def git_credentials(spec: GitModule, context: Context, namespace: str | None) -> dict[str, str]:

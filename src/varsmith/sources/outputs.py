@@ -5,31 +5,50 @@ from __future__ import annotations
 import json
 import re
 import subprocess
+from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
 
-from varsmith.language.places import Location, display_path, real_path
+from varsmith.language.hcl.write import write_tfvars
+from varsmith.language.places import Location, display_path
 from varsmith.language.problems import failure
-from varsmith.language.values.value import from_plain
+from varsmith.language.values.value import Value, from_plain
 from varsmith.manifest.sources import OutputsSource
 from varsmith.sources.context import Context
-from varsmith.sources.modules import DATA_FOLDER, folder_module, selected_workspace, stack_home
+from varsmith.sources.modules import folder_module
 from varsmith.sources.reading import Reading
 
 _TIMEOUT = 120
 _Outputs = dict[str, tuple[object, bool]]
 
 
+class State(NamedTuple):
+    """One of the states of a module's folder, and what opens it."""
+
+    folder: Path
+    workspace: str | None
+    data_folder: Path | None = None
+    values: Mapping[str, Value] = {}
+
+
 def read(source: OutputsSource, context: Context, namespace: str | None) -> Reading:
-    if source.workspace:
-        label = f"outputs of workspace {source.workspace.organization}/{source.workspace.name}"
-        outputs = _of_workspace(source, context, namespace)
-    else:
-        folder = real_path(source.local_path(source.module or "."))
-        label = f"outputs of {display_path(folder)}"
-        outputs = context.once(("Outputs", folder), lambda: _of_module(folder, context, source.at()))
+    """Those of a workspace. For a folder, stacks/upstream.py chooses the state and calls `read_state`."""
+    assert source.workspace
+    label = f"outputs of workspace {source.workspace.organization}/{source.workspace.name}"
+    return _reading(label, _of_workspace(source, context, namespace), source.at())
+
+
+def read_state(state: State, context: Context, at: Location) -> Reading:
+    label = f"outputs of {display_path(state.folder)}"
+    if state.workspace not in (None, "default"):
+        label += f" in workspace {state.workspace}"
+    return _reading(label, context.once(("Outputs", state.folder), lambda: _of_module(state, context, at)), at)
+
+
+def _reading(label: str, outputs: _Outputs, at: Location) -> Reading:
     if not outputs:
-        raise failure("not-found", f"there are no {label}", source.at(), "Apply that configuration first.")
+        raise failure("not-found", f"there are no {label}", at, "Apply that configuration first.")
     values = {name: from_plain(data, Location(label=f"{label}, {name}")) for name, (data, _) in outputs.items()}
     return Reading(label, values, sensitive_keys=frozenset(name for name, (_, hidden) in outputs.items() if hidden))
 
@@ -45,15 +64,17 @@ def _of_workspace(source: OutputsSource, context: Context, namespace: str | None
     return context.once(("Outputs", client, workspace.id), lambda: client.outputs(workspace))
 
 
-def _of_module(folder: Path, context: Context, at: Location) -> _Outputs:
-    if not folder.is_dir():
-        raise failure("not-found", f"there is no folder {display_path(folder)}", at)
+def _of_module(state: State, context: Context, at: Location) -> _Outputs:
+    folder = state.folder
     if context.offline and (backend := folder_module(folder, context, at).backend) and backend.kind != "local":
         context.permit(f"the {backend.kind} backend of {display_path(folder)}", at)
-    environ = _environment(folder, context)
+    environ = _environment(state, context.environ)
     command = [context.engine.require(), "output", "-json", "-no-color"]
+    if state.values:  # through a pipe, so that no passphrase reaches the disk
+        command.append("-var-file=/dev/stdin")
+    given = write_tfvars(state.values).encode()
     try:
-        done = subprocess.run(command, cwd=folder, env=environ, input=b"", capture_output=True, timeout=_TIMEOUT)
+        done = subprocess.run(command, cwd=folder, env=environ, input=given, capture_output=True, timeout=_TIMEOUT)
         if not done.returncode:
             # The engines can print warnings first.
             outputs = json.loads(re.sub(rb"(?ms)\A.*?^(?=\{)", b"", done.stdout, count=1), parse_float=Decimal)
@@ -68,14 +89,11 @@ def _of_module(folder: Path, context: Context, at: Location) -> _Outputs:
     raise failure("source", f"cannot read the outputs of {display_path(folder)}: {cause}", at, hint)
 
 
-def _environment(folder: Path, context: Context) -> dict[str, str]:
-    """Where the folder is the module of one stack, its state is the one that `run` and `exec` use."""
-    own = ("TF_DATA_DIR", "TF_CLI_ARGS", "TF_LOG")  # those are for the module that is being given values
-    environ = {name: text for name, text in context.environ.items() if not name.startswith(own)}
-    stacks = context.project.stacks_using(folder) if context.project else []
-    if len(stacks) == 1:
-        if (data_folder := stack_home(stacks[0], context) / DATA_FOLDER).is_dir():
-            environ["TF_DATA_DIR"] = str(data_folder)
-        if workspace := selected_workspace(context, folder_module(folder, context), stacks[0]):
-            environ["TF_WORKSPACE"] = workspace
+def _environment(state: State, shell: Mapping[str, str]) -> dict[str, str]:
+    own = ("TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS", "TF_LOG")  # those are for the module that is given values
+    environ = {name: text for name, text in shell.items() if not name.startswith(own)}
+    if state.data_folder:
+        environ["TF_DATA_DIR"] = str(state.data_folder)
+    if state.workspace:
+        environ["TF_WORKSPACE"] = state.workspace
     return environ

@@ -18,3 +18,4 @@ class Reading(NamedTuple):
     text: bool = False  # its strings are decoded by the variable's declared type
     sensitive: bool = False
     sensitive_keys: frozenset[str] = frozenset()
+    notes: tuple[Problem, ...] = ()

@@ -9,6 +9,10 @@ from varsmith.language.places import Document, Location, real_path
 from varsmith.language.problems import Problem, did_you_mean, warning
 from varsmith.module.declarations import auto_var_files
 from varsmith.resolution.offers import Offer
+from varsmith.stacks.duplicate_keys import duplicate_key_warnings
+from varsmith.stacks.environment import written_task_ties
+from varsmith.stacks.file_keys import undeclared_file_keys
+from varsmith.stacks.file_targets import shared_file, target_files
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
 
@@ -19,6 +23,9 @@ def advise(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path
     problems = [problem for each in evaluations for problem in unmarked_secrets(each)]
     problems += half_marked_secrets(evaluations)
     problems += _unloaded_files(evaluations, session, loaded)
+    problems += duplicate_key_warnings(evaluations)
+    problems += undeclared_file_keys(evaluations, session)
+    problems += [problem for each in evaluations for problem in _clashes(each, session)]
     problems += _idle_overrides(evaluations, whole)
     return problems + list(_unused_keys(evaluations, session)) if whole else problems
 
@@ -79,6 +86,15 @@ def _unloaded_files(evaluations: Sequence[Evaluation], session: Session, loaded:
                     yield warning("unloaded-file", f"nothing loads {name}", Location(Document("", path)), hint)
 
 
+def _clashes(evaluation: Evaluation, session: Session) -> list[Problem]:
+    """The errors that `apply` and `run` would meet only when they come to the targets and the tasks."""
+    problems = list(written_task_ties(evaluation.holders, evaluation.environment))
+    for path, at in target_files(evaluation.stack).items() if evaluation.stack else ():
+        if conflict := shared_file(path, at, session):
+            problems.append(conflict)
+    return [problem._replace(stack=evaluation.title) for problem in problems]
+
+
 def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[Problem]:
     """A layer's override is idle only if it is so for every stack in which it wins."""
     verdicts: dict[Location, tuple[Offer, Offer] | None] = {}
@@ -97,7 +113,7 @@ def _unused_keys(evaluations: Sequence[Evaluation], session: Session) -> Iterato
         (o.where, o.name): o
         for each in evaluations
         for o in each.dropped
-        if o.tier == "manifest" and o.undeclared == "quiet"
+        if o.tier == "manifest" and o.undeclared == "quiet" and not o.file_key and (o.asked_for or not o.foreign)
     }
     for evaluation in evaluations if unused else ():
         for offer in evaluation.offers:

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from varsmith.files import read_document
 from varsmith.language.formats.generated import read_header
-from varsmith.language.formats.varfile import environment_value, read_engine_file
+from varsmith.language.formats.varfile import engine_form, environment_value, read_engine_file
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.module.declarations import auto_var_files, module_document
 from varsmith.module.model import Module
-from varsmith.resolution.offers import Offer, Tier
+from varsmith.resolution.offers import Offer, Tier, Undeclared
 
 PREFIX = "TF_VAR_"
 
@@ -38,29 +38,35 @@ def module_file_offers(module: Module, *, own_output: bool) -> tuple[list[Offer]
         try:
             document = module_document(module, filename)
             if own_output or not read_header(document.text):
-                offers += _file_offers(document, filename, "module tfvars", "module-file")
+                offers += file_offers(document, filename, "module tfvars", "module-file")
         except VarsmithError as cause:
             problems += cause.problems
     return offers, problems
 
 
-def flag_offers(flags: Iterable[tuple[str, str]]) -> list[Offer]:
-    """From ("-var", "name=value") and ("-var-file", path) pairs, in the order typed."""
+def flag_offers(flags: Iterable[tuple[str, str]], engine: str = "tofu") -> list[Offer]:
+    """From ("-var", "name=value") and ("-var-file", path) pairs, in the order typed. A pipe is read once."""
     offers = []
     for flag, argument in flags:
         if flag == "-var":
-            name, equals, text = argument.partition("=")
-            if not equals:
-                raise failure("usage", "-var takes NAME=VALUE, and this one has no equals sign")
-            value = environment_value(name, text, Location(label=f"-var {name}"))
-            offers.append(Offer(name, value, "command line", "flag", decoding="engine", undeclared="error"))
+            offers.append(assignment_offer(argument, "command line", None, "error"))
         else:
-            offers += _file_offers(read_document(Path(argument).absolute()), argument, "-var-file", "flag")
+            document = read_document(Path(argument).absolute(), form=engine_form(argument))
+            offers += file_offers(document, argument, "-var-file", "flag", engine)
     return offers
 
 
-def _file_offers(document: Document, filename: str, holder: str, tier: Tier) -> list[Offer]:
+def assignment_offer(argument: str, holder: str, where: Location | None, undeclared: Undeclared) -> Offer:
+    """From the NAME=VALUE of a `-var`."""
+    name, equals, text = argument.partition("=")
+    if not equals:
+        raise failure("usage", "-var takes NAME=VALUE, and this one has no equals sign")
+    value = environment_value(name, text, where or Location(label=f"-var {name}"))
+    return Offer(name, value, holder, "flag", decoding="engine", undeclared=undeclared)
+
+
+def file_offers(document: Document, filename: str, holder: str, tier: Tier, engine: str = "tofu") -> list[Offer]:
     header = read_header(document.text)
     secrets = header.sensitive if header else frozenset()
-    values = read_engine_file(document, filename)
+    values = read_engine_file(document, filename, engine)
     return [Offer(name, values[name], holder, tier, sensitive=name in secrets, undeclared="warning") for name in values]

@@ -14,7 +14,9 @@ from varsmith.resolution.offers import Offer
 from varsmith.resolution.resolver import Resolver
 from varsmith.resolution.variable import Resolved
 from varsmith.sources.modules import folder_module, stack_module
-from varsmith.stacks.engine_inputs import module_file_offers, shell_offers
+from varsmith.stacks.argument_checks import ArgumentCheck
+from varsmith.stacks.engine_inputs import PREFIX, module_file_offers, shell_offers
+from varsmith.stacks.environment import environment_ties
 from varsmith.stacks.missing import settle_missing
 from varsmith.stacks.model import Evaluation, Hold, Request
 from varsmith.stacks.session import Session
@@ -50,8 +52,13 @@ def _evaluate(subject: Stack | Path, session: Session, request: Request) -> Eval
         evaluation.complete = False
         return evaluation
     resolver = session.once(("resolver", evaluation.module), lambda: Resolver(evaluation.module))
+    arguments = ArgumentCheck(
+        evaluation, request, session.environ, session.engine.name, may_read_files=not session.confined
+    )
+    evaluation.offers += arguments.ranked_offers()
     evaluation.local, evaluation.dropped, problems = resolver.resolve(evaluation.offers)
     evaluation.variables = evaluation.local
+    arguments.judge()
     evaluation.problems += [*problems, *_outranked_environment(evaluation), *_outranked_files(evaluation)]
     if evaluation.hold:
         from varsmith.stacks.holding import hold_warnings
@@ -66,6 +73,7 @@ def _collect(evaluation: Evaluation, session: Session, request: Request) -> None
     stack = evaluation.stack
     from_environment: list[Offer] = []
     from_manifests: list[Offer] = []
+    environments = []
     if stack:
         from varsmith.stacks.gather import gather
 
@@ -78,7 +86,9 @@ def _collect(evaluation: Evaluation, session: Session, request: Request) -> None
             gathered = gather(holder, session, stack.namespace)
             from_environment += gathered.from_environment
             from_manifests += gathered.values
-            evaluation.environment |= {offer.name: offer for offer in gathered.environment}
+            entries = {offer.name: offer for offer in gathered.environment}
+            environments.append((holder, entries))
+            evaluation.environment |= entries
             evaluation.problems += gathered.problems
     module = stack_module(stack, session) if stack else folder_module(evaluation.folder or Path(), session)
     evaluation.module = module
@@ -90,12 +100,19 @@ def _collect(evaluation: Evaluation, session: Session, request: Request) -> None
         evaluation.problems += problems
     if request.shell:
         from_shell = session.once("shell", lambda: shell_offers(session.environ))
-    evaluation.complete = not evaluation.problems
+    evaluation.complete = all(problem.severity == "note" for problem in evaluation.problems)
     evaluation.offers = [*from_shell, *from_environment, *from_files, *from_manifests, *request.flags]
     if stack and (request.hold or stack.spec.pin):
         from varsmith.stacks.holding import hold_at
 
         hold_at(request.hold or _pinned(stack, session), evaluation, session)
+    for winner, problem in environment_ties(environments):
+        # A TF_VAR_ entry that sets a variable is judged with that variable's other offers.
+        is_value = winner.name.startswith(PREFIX) and (
+            not module or winner.name.removeprefix(PREFIX) in module.variables
+        )
+        if evaluation.environment.get(winner.name) is winner and not is_value:
+            evaluation.problems.append(problem)
 
 
 def _pinned(stack: Stack, session: Session) -> Hold:
@@ -157,9 +174,12 @@ def _validate(evaluations: list[Evaluation], session: Session) -> None:
             by_module.setdefault(evaluation.module, []).append(evaluation)
 
     def run(module: Module) -> None:
+        from varsmith.module.rule_faults import rule_faults
         from varsmith.module.validation import Case, validate
 
         group = by_module[module]
+        for evaluation in group:
+            evaluation.problems += session.once(("rule faults", module), lambda: rule_faults(module))
         cases = [Case(each.values(), frozenset(n for n, r in each.variables.items() if r.sensitive)) for each in group]
         for evaluation, problems in zip(group, validate(module, cases, session.engine, session.environ), strict=True):
             evaluation.problems += problems

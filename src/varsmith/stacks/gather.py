@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import NamedTuple
 
 from varsmith.language.hcl.evaluate import Invalid
-from varsmith.language.places import Location
+from varsmith.language.places import Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.language.values.value import Value
 from varsmith.manifest.project import Holder
-from varsmith.manifest.sources import Environment, EnvVar, OutputsSource, Source, Var
+from varsmith.manifest.sources import Environment, EnvVar, FileSource, OutputsSource, SopsSource, Source, Var
 from varsmith.resolution.offers import Offer, Tier
 from varsmith.sources.context import Context
+from varsmith.sources.keys import Choice, pick_part, read_choice
 from varsmith.sources.kinds import read_source
 from varsmith.sources.objects import read_named
-from varsmith.sources.reading import ABSENT
+from varsmith.sources.reading import ABSENT, Reading
 from varsmith.sources.single import is_optional, pick, read_value
 from varsmith.stacks.engine_inputs import PREFIX
 
@@ -24,8 +26,9 @@ from varsmith.stacks.engine_inputs import PREFIX
 class Gatherer:
     """A source that fails becomes a problem, and the rest are still read, so that one run reports them all."""
 
-    def __init__(self, holder: Holder, context: Context, namespace: str | None) -> None:
+    def __init__(self, holder: Holder, context: Context, namespace: str | None, trail: tuple[Path, ...] = ()) -> None:
         self.holder, self.context, self.namespace = holder, context, namespace
+        self.trail = trail  # the folders whose outputs wait for these values
         self.problems: list[Problem] = []
 
     @contextmanager
@@ -77,24 +80,41 @@ class Gatherer:
     def _source(self, source: Source) -> list[Offer]:
         offers = []
         with self.reading(source.optional):
-            reading = read_source(source, self.context, self.namespace)
-            chosen = (
-                [(key, key) for key in reading.values] if source.vars_keys is None else map(_renaming, source.vars_keys)
-            )
-            for key, name in chosen:
+            reading = self._read(source)
+            self.problems += reading.notes
+            choices = [Choice(key, [], key) for key in reading.values]
+            if source.vars_keys is not None:
+                choices = [read_choice(entry, reading.values) for entry in source.vars_keys]
+            file = real_path(source.local_path(source.path)) if isinstance(source, FileSource | SopsSource) else None
+            for choice in choices:
                 with self.reading(source.optional):
-                    offer = Offer(
-                        name,
-                        _lenient(reading.values.get(key)) or pick(reading, key, source.at("varsKeys")),
-                        self.holder.label,
-                        "manifest",
-                        decoding="text" if reading.text else None,
-                        sensitive=source.sensitive or reading.sensitive or key in reading.sensitive_keys,
-                    )
-                    offer.merge, offer.shared = source.merge, self.holder.is_layer
-                    offer.foreign = isinstance(source, OutputsSource)
+                    offer = self._chosen(source, reading, choice)
+                    offer.file_key = (file, choice.key) if file and not choice.path else None
                     offers.append(offer)
         return offers
+
+    def _read(self, source: Source) -> Reading:
+        if isinstance(source, OutputsSource) and source.module is not None:
+            from varsmith.stacks.upstream import read_module_outputs
+
+            return read_module_outputs(source, self.context, self.trail)
+        return read_source(source, self.context, self.namespace)
+
+    def _chosen(self, source: Source, reading: Reading, choice: Choice) -> Offer:
+        sensitive = source.sensitive or reading.sensitive or choice.key in reading.sensitive_keys
+        whole = None if choice.path else _lenient(reading.values.get(choice.key))
+        offer = Offer(
+            choice.variable,
+            whole or pick_part(reading, choice, source.at("varsKeys"), sensitive=sensitive),
+            self.holder.label,
+            "manifest",
+            decoding="text" if reading.text else None,
+            sensitive=sensitive,
+        )
+        offer.merge, offer.shared = source.merge, self.holder.is_layer
+        offer.foreign = isinstance(source, OutputsSource)
+        offer.asked_for = source.vars_keys is not None
+        return offer
 
     def environment(self, entries: Sequence[Environment]) -> list[Offer]:
         """Weakest first, in Kubernetes' order: every envFrom, then every env."""
@@ -121,11 +141,6 @@ class Gatherer:
             Offer(prefix + key, pick(reading, key, at), self.holder.label, "variables", sensitive=reading.sensitive)
             for key in ([only] if only else reading.values)
         ]
-
-
-def _renaming(entry: str) -> tuple[str, str]:
-    key, _, name = entry.partition(":")
-    return key, name or key
 
 
 def _lenient(found: Value | Problem | None) -> Value | None:

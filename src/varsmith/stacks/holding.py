@@ -15,6 +15,7 @@ from varsmith.stacks.model import Evaluation, Hold
 from varsmith.stacks.session import Session
 from varsmith.versions.content import Item, identity, unseal
 from varsmith.versions.records import StoredValue
+from varsmith.versions.rotation import under_current_key
 
 
 def marked_today(owner: str, stack: Stack | None, session: Session) -> set[str]:
@@ -82,7 +83,7 @@ def hold_warnings(hold: Hold, evaluation: Evaluation, session: Session) -> Itera
     for name, resolved in evaluation.local.items():
         plain = [o for o in resolved.winners if o.inline and not o.sensitive]
         if plain and resolved.value and not resolved.variable.secret:
-            stored = version.values.get(name)
+            stored = under_current_key(version, session.keyring).values.get(name)
             if not stored or stored.digest != identity(name, Item(resolved.value, True), session.keyring):
                 message = f'"{name}" is not held at {version.name}: it has, or had, a secret among its sources'
                 hint = "It follows today's manifest. `promote --secrets old` brings back the whole of it."

@@ -36,7 +36,7 @@ def _report(evaluation: Evaluation, unset: list[Resolved], hint: str = "") -> No
     if hold := evaluation.hold:
         hint = f"The stack is {'pinned to' if hold.pinned else 'going back to'} {hold.version.name}, which has none."
     if evaluation.complete:  # otherwise the source that failed is the likely cause
-        for each in unset:
+        for each in (each for each in unset if each.name not in evaluation.left_to_arguments):
             near = closest(each.name, (offer.name for offer in evaluation.dropped))
             advice = f'A value is given for "{near}". {hint}'.strip() if near else hint
             problem = error("missing", f'the required variable "{each.name}" has no value', each.variable.where, advice)

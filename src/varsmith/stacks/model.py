@@ -11,6 +11,7 @@ from varsmith.language.values.value import Value
 from varsmith.module.model import Module
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
+from varsmith.stacks.engine_arguments import EngineCall
 
 if TYPE_CHECKING:
     from varsmith.manifest.project import Holder, Stack
@@ -31,6 +32,7 @@ class Request(NamedTuple):
     remote: bool = False  # also ask the workspace or Coder
     validate: bool = True
     hold: Hold | None = None
+    call: EngineCall = EngineCall()
 
 
 class Evaluation:
@@ -45,6 +47,7 @@ class Evaluation:
         self.environment: dict[str, Offer] = {}
         self.remote_environment: dict[str, Offer] = {}
         self.problems: list[Problem] = []
+        self.left_to_arguments: set[str] = set()  # set by arguments of the engine's that are not ranked here
         self.complete = True  # every source was read
         self.executes_locally = False  # the module has a workspace, and that runs nothing itself
         self.hold: Hold | None = None

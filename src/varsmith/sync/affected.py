@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ def affected_since(ref: str, stacks: Sequence[Stack], paths: Sequence[Path], ses
     assert session.project
     root = session.project.root
     assert root
-    top = real_path(Path(git(root, session.environ, "rev-parse", "--show-toplevel")))
+    top = real_path(root / git(root, session.environ, "rev-parse", "--show-cdup"))
     with tempfile.TemporaryDirectory(prefix="varsmith-") as scratch:
         tree = real_path(Path(scratch)) / "tree"
         _export(ref, top, tree, tree.with_name("index"), session)
@@ -75,6 +76,8 @@ def _export(ref: str, top: Path, tree: Path, index: Path, session: Session) -> N
     for name in filter(None, ignored.split("\0")):
         if not real_path((tree / name).parent).is_relative_to(tree):
             continue  # inside a folder that is already linked
+        if not os.access(top / name, os.R_OK):
+            continue  # it is passed over in the working tree too
         with suppress(FileExistsError):
             (tree / name).parent.mkdir(parents=True, exist_ok=True)
             (tree / name).symlink_to(top / name)

@@ -6,14 +6,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from varsmith.files import file_failure, read_document, write_atomically
+from varsmith.files import file_failure, read_document, sweep_unfinished_write, write_atomically
 from varsmith.language.formats.generated import read_header, write_var_file
 from varsmith.language.formats.varfile import read_engine_file
 from varsmith.language.limits import MAX_FILE_BYTES
-from varsmith.language.places import real_path
+from varsmith.language.places import display_name, real_path, system_name
 from varsmith.language.problems import VarsmithError, error, failure
-from varsmith.manifest.project import Project
 from varsmith.manifest.targets import Target as TargetEntry
+from varsmith.stacks.file_targets import shared_file
 from varsmith.targets.base import Delivery, Journal, Target
 from varsmith.targets.changes import ITSELF, Change, compare
 from varsmith.versions.content import Item
@@ -27,9 +27,9 @@ class FileTarget(Target):
         root = (self.session.project and self.session.project.root) or Path.cwd()
         # An entry from the store has no file to be relative to.
         self.path = real_path(
-            self.spec.local_path(self.spec.path) if self.spec.at().document else root / self.spec.path
+            self.spec.local_path(self.spec.path) if self.spec.at().document else root / system_name(self.spec.path)
         )
-        self.relative = Path(os.path.relpath(self.path, root)).as_posix()
+        self.relative = display_name(Path(os.path.relpath(self.path, root)).as_posix())
         self.id = f"file {self.relative}"
         self.text: str | None = None  # what to write; None deletes
         self.private = False
@@ -67,11 +67,9 @@ class FileTarget(Target):
         if len(self.text.encode()) > MAX_FILE_BYTES:
             message = f"{self.relative} would be larger than the {MAX_FILE_BYTES >> 20} MiB that Varsmith can read back"
             raise failure("limit", message, self.spec.at(), "Split the stack.")
-        project = self.session.project
-        writers = self.session.once("file targets", lambda: _writers(project)).get(self.path, []) if project else []
-        if len(writers) > 1:
-            message = f"stacks {writers[0]} and {writers[1]} both write {self.relative}"
-            raise failure("conflict", message, self.spec.at(), "Give each stack a file of its own.")
+        if conflict := shared_file(self.path, self.spec.at(), self.session):
+            raise VarsmithError(conflict)
+        sweep_unfinished_write(self.path)
         if not self.path.exists():
             return [Change("create", "the file", ITSELF), *compare({}, wanted)]
         text, found_owner, items = self._read()
@@ -111,12 +109,3 @@ class FileTarget(Target):
                 raise file_failure("delete", self.path, cause) from None
         for change in self.changes:
             journal.wrote(change)
-
-
-def _writers(project: Project) -> dict[Path, list[str]]:
-    """The titles of the stacks that name each file."""
-    writers: dict[Path, list[str]] = {}
-    for stack in project.select():
-        for path in {real_path(each.file.local_path(each.file.path)) for each in stack.spec.targets if each.file}:
-            writers.setdefault(path, []).append(stack.title)
-    return writers

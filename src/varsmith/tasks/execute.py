@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import os
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from varsmith.files import is_special
+from varsmith.language.places import Document
 from varsmith.module.engine import ENGINES
+from varsmith.module.saved_plans import is_plan_archive
+from varsmith.stacks.engine_arguments import EngineCall
 from varsmith.stacks.model import Evaluation
 from varsmith.stacks.session import Session
-from varsmith.tasks.arguments import value_commands, with_flag
-from varsmith.tasks.handover import handover, passed_values, values_beside_plan
+from varsmith.tasks.arguments import value_commands, with_flag, without_outer_values
+from varsmith.tasks.handover import Handover, handover, passed_values, values_beside_plan
 from varsmith.tasks.process import run_attached
 
 _LOCAL_EVEN_IF_REMOTE = ("import", "console")
 _NEED_EVERY_VALUE = ("plan", "apply", "destroy", "import", "refresh")
+_HAVE_VERBS = ("state", "providers", "workspace")
 
 
 class Command:
@@ -29,6 +33,7 @@ class Command:
         self.program = program.stem
         positionals = (word for word in words[1:] if not word.startswith("-"))
         self.subcommand = next(positionals, "") if self.program in ENGINES else None
+        self.pipes: dict[str, Document] = {}  # the var files among its words that cannot be read again
 
     def may_bring_values(self, module_folder: Path | None) -> bool:
         """Whether a required variable that we find unset is no reason to stop it."""
@@ -48,13 +53,31 @@ class Command:
 
     def applies_saved_plan(self, folder: Path) -> bool:
         """By the file's content, since a wrapper's last word can be any file. An encrypted plan does not count."""
-        try:
-            if "apply" in self.words[:-1]:
-                with zipfile.ZipFile(folder / self._chdir() / self.words[-1]) as archive:
-                    return "tfplan" in archive.namelist()
-        except (OSError, zipfile.BadZipFile):
-            pass
-        return False
+        plan = folder / self._chdir() / self.words[-1]
+        return "apply" in self.words[:-1] and not is_special(plan) and is_plan_archive(plan)
+
+    def engine_call(self) -> EngineCall:
+        positionals = [word for word in self.words[1:] if not word.startswith("-")]
+        subcommand = self.subcommand
+        if subcommand in _HAVE_VERBS:
+            subcommand = "_".join(positionals[:2])
+        return EngineCall(
+            None if subcommand is None else subcommand.replace("-", "_"),
+            self.words[1:],
+            self.program if self.program in ENGINES else None,
+            lambda module_folder: self.folder(module_folder) / self._chdir(),
+            is_certain=True,
+            pipes=self.pipes,
+        )
+
+    def with_pipes_replaced(self, files: Handover) -> list[str]:
+        """Its words, with a private copy in place of each var file that we have drained."""
+        words = self.words
+        for number, (argument, document) in enumerate(self.pipes.items()):
+            copy = files.write(f"piped-{number}-{Path(argument).name}", document.text)
+            replacements = {lead + argument: lead + copy for lead in ("", "-var-file=", "--var-file=")}
+            words = [replacements.get(word, word) for word in words]
+        return words
 
     def _chdir(self) -> str:
         return next((word.removeprefix("-chdir=") for word in self.words if word.startswith("-chdir=")), "")
@@ -65,7 +88,7 @@ def _is_terragrunt_unit(folder: Path | None) -> bool:
 
 
 def execute(command: Command, evaluation: Evaluation, session: Session, *, remote_values: bool) -> int:
-    environ = dict(session.environ)
+    environ = without_outer_values(session.environ)
     if remote_values:
         environ |= {
             name: offer.value.text or ""
@@ -76,7 +99,8 @@ def execute(command: Command, evaluation: Evaluation, session: Session, *, remot
     if evaluation.stack:
         folder = _enter_stack(command, evaluation, session, environ)
     start = command.folder(folder)
-    values, commands = passed_values(evaluation), value_commands(command.program)
+    values, commands = passed_values(evaluation), value_commands(command.program, evaluation.module)
+    commands.append("query")  # Terraform's, and no task's
     if evaluation.runs_remotely:
         commands = list(_LOCAL_EVEN_IF_REMOTE if remote_values else ())
     elif command.applies_saved_plan(start):
@@ -90,7 +114,7 @@ def execute(command: Command, evaluation: Evaluation, session: Session, *, remot
             environ |= with_flag(environ, commands, f"-var-file={environ['VARSMITH_VAR_FILE']}")
         if backend_file := files.backend_file(evaluation):
             environ |= with_flag(environ, ["init"], f"-backend-config={backend_file}")
-        return run_attached(command.words, start, environ | {"PWD": str(start)})
+        return run_attached(command.with_pipes_replaced(files), start, environ | {"PWD": str(start)})
 
 
 def _enter_stack(command: Command, evaluation: Evaluation, session: Session, environ: dict[str, str]) -> Path | None:

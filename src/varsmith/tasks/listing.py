@@ -13,9 +13,11 @@ from varsmith.resolution.offers import Offer
 from varsmith.sources.context import Context
 from varsmith.sources.reading import ABSENT
 from varsmith.sources.single import read_key
+from varsmith.stacks.engine_arguments import ArgumentReader, broken_finals, unseen_finals
+from varsmith.stacks.environment import environment_ties
 from varsmith.stacks.gather import Gatherer
 from varsmith.stacks.model import Evaluation
-from varsmith.tasks.arguments import value_commands, with_flag
+from varsmith.tasks.arguments import value_commands, with_flag, without_outer_values
 from varsmith.tasks.handover import values_beside_plan
 
 Goal = Literal["plan", "apply", "destroy"]
@@ -52,6 +54,7 @@ def list_tasks(
     engine: str | None = None,
 ) -> list[Task]:
     """`inherited` is the environment that the tasks' own will be laid over. With no `engine`, they suit either."""
+    inherited = without_outer_values(inherited)
     init = [["init", "-input=false"]]
     backend = evaluation.module and evaluation.module.backend
     creates_workspace = places.workspace not in (None, "default") and not (backend and backend.remote)
@@ -78,7 +81,10 @@ def list_tasks(
         offers = task_environment(name, evaluation, context)
         env = {key: offer.value.text or "" for key, offer in offers.items()}
         secrets = [env[key] for key, offer in offers.items() if evaluation.is_secret(offer)]
-        takers, environ = value_commands(engine), {**inherited, **env}
+        takers, environ = value_commands(engine, evaluation.module), {**inherited, **env}
+        runs_engine = stage in ("plan", "apply")
+        if script or runs_engine:
+            _refuse_changed_finals(None if script else stage, evaluation, inherited, offers, engine)
         if stage == "apply" and engine and not script and not _applies_with_values(evaluation, engine, environ):
             takers.remove("apply")
         env |= _engine_environment(goal, places, takers, environ) | {"VARSMITH_TASK": name}
@@ -93,7 +99,7 @@ def task_environment(name: str | None, evaluation: Evaluation, context: Context)
     """Weakest layer first; within one, `variables`, `credentials`, then the task's options (none for `exec`)."""
     namespace = evaluation.stack.namespace if evaluation.stack else None
     labels = [holder.label for holder in evaluation.holders]
-    environment: dict[str, Offer] = {}
+    entries = []
     for holder in evaluation.holders:
         gatherer = Gatherer(holder, context, namespace)
         offers = [offer for offer in evaluation.environment.values() if offer.holder == holder.label]
@@ -105,8 +111,30 @@ def task_environment(name: str | None, evaluation: Evaluation, context: Context)
         )
         if has_errors(gatherer.problems):
             raise VarsmithError(*gatherer.problems)
-        environment |= {offer.name: offer for offer in offers}
+        entries.append((holder, {offer.name: offer for offer in offers}))
+    # The entries of `variables` are here only where they won, and their ties were judged with the values.
+    if ties := [problem for _, problem in environment_ties(entries)]:
+        raise VarsmithError(*ties)
+    environment = {key: offer for _, given in entries for key, offer in given.items()}
     return environment | {key: offer for key, offer in evaluation.environment.items() if offer.holder not in labels}
+
+
+def _refuse_changed_finals(
+    subcommand: str | None,
+    evaluation: Evaluation,
+    inherited: Mapping[str, str],
+    offers: Mapping[str, Offer],
+    engine: str | None,
+) -> None:
+    """A task's own TF_CLI_ARGS are known only here. A script has no `subcommand`, and a Job no `engine`."""
+    folder = evaluation.module.folder if engine and evaluation.module else None
+    reader = ArgumentReader(inherited, offers, folder, engine or "tofu")
+    subcommands = [subcommand] if subcommand else [None, *reader.subcommands()]
+    problems = [
+        problem for each in subcommands for problem in broken_finals(evaluation.local, reader.from_environment(each))
+    ]
+    if problems := [*problems, *unseen_finals(evaluation.local, reader)]:
+        raise VarsmithError(*problems)
 
 
 def _applies_with_values(evaluation: Evaluation, engine: str, environ: Mapping[str, str]) -> bool:

@@ -13,8 +13,11 @@ from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value
 from varsmith.module.model import Module, with_workspaces_flattened
 from varsmith.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
+from varsmith.stacks.engine_inputs import shell_offers
 from varsmith.stacks.model import Evaluation
+from varsmith.stacks.other_stack import declared_workspace, values_of
 from varsmith.stacks.session import Session
+from varsmith.tasks.backend_values import Unevaluated, backend_variables, filled_settings
 from varsmith.tasks.working_copy import refresh_copy
 
 if TYPE_CHECKING:
@@ -43,6 +46,7 @@ class Site(NamedTuple):
     home: Path  # what Varsmith keeps for the stack
     workspace: str | None  # None only where a cloud or remote block chooses
     shares_module: bool
+    settings: dict[str, Value]  # the backend's
 
     @property
     def data_folder(self) -> Path:
@@ -60,16 +64,17 @@ def find_site(evaluation: Evaluation, session: Session) -> Site:
         raise failure("state", "backendConfig has no backend block to configure", stack.spec.at("backendConfig"), hint)
     given = evaluation.environment.get("TF_WORKSPACE")
     workspace = stack.spec.workspace or (given and given.value.text) or selected_workspace(session, module, stack)
-    ours, shares_module = _state_of(stack, module, workspace, session), False
+    settings = filled_settings(module, evaluation.values()) | stack.spec.backend_config
+    ours, shares_module = _state_of(stack, module, settings, workspace, session), False
     for other in session.project.stacks.values():
         if other is not stack and (theirs := _comparable_module(other, stack, session)):
             shares_module = shares_module or theirs is module
-            if _state_of(other, theirs, selected_workspace(session, theirs, other), session) == ours:
+            if _kind(theirs) == _kind(module) and _state_of_other(other, theirs, session) == ours:
                 message = f"stacks {stack.title} and {other.title} would share one state"
                 raise failure("state", message, stack.spec.at(), "Give each its own `workspace` or `backendConfig`.")
     if not (module.backend and module.backend.remote):
         workspace = workspace or "default"
-    return Site(_folder(stack, module, session), stack_home(stack, session), workspace, shares_module)
+    return Site(_folder(stack, module, session), stack_home(stack, session), workspace, shares_module, settings)
 
 
 def prepare_site(site: Site, stack: Stack, module: Module, *, afresh: bool) -> None:
@@ -84,15 +89,17 @@ def prepare_site(site: Site, stack: Stack, module: Module, *, afresh: bool) -> N
     if site.folder != module.folder:
         refresh_copy(module, site.home / "work", afresh=afresh)
     if module.backend and module.backend.kind == "local":
-        _keep_local_states_in_place(site, module.backend.settings | stack.spec.backend_config)
+        _keep_local_states_in_place(site)
 
 
-def _keep_local_states_in_place(site: Site, settings: dict[str, Value]) -> None:
+def _keep_local_states_in_place(site: Site) -> None:
     """In a new data folder, `init` would want to move every state in the module's folder into this stack's backend.
 
     Where those are other stacks', or are in their place already, the backend is recorded as set up.
     """
-    record = site.data_folder / "terraform.tfstate"
+    record, settings = site.data_folder / "terraform.tfstate", site.settings
+    if any(isinstance(value, Unevaluated) for value in settings.values()):
+        return
     has_states = any((site.folder / name).exists() for name in ("terraform.tfstate", "terraform.tfstate.d"))
     if has_states and (site.shares_module or not settings) and not record.exists():
         config = {name: settings.get(name) for name in ("path", "workspace_dir")}
@@ -116,9 +123,25 @@ def _comparable_module(other: Stack, stack: Stack, session: Session) -> Module |
         return None
 
 
-def _state_of(stack: Stack, module: Module, workspace: str | None, session: Session) -> Hashable:
+def _kind(module: Module) -> str:
+    return module.backend.kind if module.backend else "local"
+
+
+def _state_of_other(stack: Stack, module: Module, session: Session) -> Hashable:
+    """Its sources are read only if its backend is made of variables. None if its own faults keep it from running."""
+    try:
+        names = session.once(("backend variables", module), lambda: backend_variables(module))
+        values = values_of(names, stack, module, session, shell_offers(session.environ)).values if names else {}
+        workspace = declared_workspace(stack, session) or selected_workspace(session, module, stack)
+    except VarsmithError:
+        return None
+    return _state_of(stack, module, filled_settings(module, values) | stack.spec.backend_config, workspace, session)
+
+
+def _state_of(
+    stack: Stack, module: Module, settings: dict[str, Value], workspace: str | None, session: Session
+) -> Hashable:
     backend, workspace = module.backend, workspace or "default"
-    settings = (backend.settings if backend else {}) | stack.spec.backend_config
     if backend and backend.kind != "local":
         return _remote_state(backend.kind, settings, workspace, module)
     texts = {name: value.text for name, value in settings.items()}

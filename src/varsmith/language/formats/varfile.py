@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from varsmith.language.formats.encoding import Form
 from varsmith.language.formats.json import read_json
 from varsmith.language.hcl.evaluate import Invalid, read_tfvars
 from varsmith.language.places import Document, Location
@@ -9,9 +10,28 @@ from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value
 
 
-def read_engine_file(document: Document, name: str) -> dict[str, Value]:
-    """A file as the engines read it: JSON if its name says so, and HCL otherwise."""
-    return _json_entries(document) if name.endswith(".json") else read_tfvars(document)
+def read_engine_file(document: Document, name: str, engine: str = "tofu") -> dict[str, Value]:
+    """JSON if its name says so, and HCL otherwise. Where the name says nothing, OpenTofu looks at the text."""
+    is_json = name.endswith(".json")
+    if engine == "tofu" and not name.endswith((".json", ".tfvars")):
+        is_json = document.text.lstrip().startswith("{")
+    return _json_entries(document) if is_json else read_tfvars(document)
+
+
+def engine_form(name: str) -> Form:
+    return "text" if name.endswith(".json") else "hcl"
+
+
+def source_form(name: str) -> Form:
+    name = name.lower()
+    if name.endswith(".tfvars"):
+        return "hcl"
+    return "dotenv" if is_dotenv(name) else "text"
+
+
+def has_source_format(name: str) -> bool:
+    name = name.lower()
+    return name.endswith((".tfvars", ".json", ".yaml", ".yml")) or is_dotenv(name)
 
 
 def environment_value(name: str, text: str, where: Location) -> Value:

@@ -119,6 +119,9 @@ class Scanner:
             raise self.fail("the bracket is never closed", start)
         self.position += 1
 
+    def skipped_comment(self, start: int) -> None:
+        """For a subclass that wants to know where the comments are."""
+
     def _skip(self, *, stop_at_line_end: bool) -> None:
         while found := _STRUCTURE.search(self.text, self.position):
             token, start = found[0], found.start()
@@ -128,7 +131,9 @@ class Scanner:
             self.position = found.end()
             if token == "/*":
                 raise self.fail("the comment is never closed", start)
-            if token in "([{":
+            if token[0] in "#/":
+                self.skipped_comment(start)
+            elif token in "([{":
                 self._skip_nested(start)
             elif token == '"':
                 self._skip_string(start)

@@ -1,0 +1,55 @@
+"""From a file's bytes to text. It is UTF-8, but HCL and shells never look at the bytes of a comment."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from typing import Literal
+
+from varsmith.language.hcl.scanner import Scanner
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import VarsmithError, failure
+
+Form = Literal["text", "hcl", "dotenv"]
+
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_HINT = "Save it as UTF-8; it may be UTF-16 or a Windows code page."
+
+
+def decode(content: bytes, form: Form, name: str, at: Location) -> str:
+    # The engines take a NUL in a string or a comment. UTF-16 has one among its first characters.
+    if b"\0" in (content[:4] if form == "hcl" else content):
+        raise failure("encoding", f"{name} is not UTF-8 text: it holds NUL bytes", at, _HINT)
+    with suppress(UnicodeDecodeError):
+        return content.decode("utf-8-sig")
+    text = content.decode("utf-8-sig", errors="surrogateescape")
+    start = 0
+    for end, next_start in [*_comments(text, form), (len(text), len(text))]:
+        if stray := _STRAY_BYTES.search(text, start, end):
+            line = text.count("\n", 0, stray.start()) + 1
+            raise failure("encoding", f"{name} is not UTF-8 text (line {line})", at, _HINT)
+        start = next_start
+    return content.decode("utf-8-sig", errors="replace")
+
+
+def _comments(text: str, form: Form) -> list[tuple[int, int]]:
+    """The start and end of each, as far as the text can be read."""
+    if form == "text":
+        return []
+    if form == "dotenv":
+        from varsmith.language.formats.dotenv import comment_spans
+
+        return comment_spans(text)
+    finder = _CommentFinder(Document(text))
+    with suppress(VarsmithError):
+        finder.skip_block(0)
+    return finder.spans
+
+
+class _CommentFinder(Scanner):
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self.spans: list[tuple[int, int]] = []
+
+    def skipped_comment(self, start: int) -> None:
+        self.spans.append((start, self.position))

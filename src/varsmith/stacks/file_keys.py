@@ -1,0 +1,64 @@
+"""Keys of a `File` or `Sops` source that no stack which takes the file declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from varsmith.language.places import display_path, real_path
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, warning
+from varsmith.sources.context import Context
+from varsmith.sources.modules import stack_module
+from varsmith.stacks.model import Evaluation
+
+if TYPE_CHECKING:
+    from varsmith.manifest.project import Project, Stack
+    from varsmith.manifest.sources import Source
+
+_Taker = tuple["Stack", "Source"]
+
+
+def undeclared_file_keys(evaluations: Sequence[Evaluation], context: Context) -> Iterator[Problem]:
+    """The stacks that are not being checked count too, but only their modules are read."""
+    dropped = {offer.file_key: (offer, each) for each in evaluations for offer in each.dropped if offer.file_key}
+    if not (dropped and context.project):
+        return
+    takers = _takers(context.project)
+    for (file, key), (offer, evaluation) in dropped.items():
+        if not any(_may_use(key, stack, source, context) for stack, source in takers.get(file, ())):
+            message = f'no stack that takes {display_path(file)} declares a variable "{offer.name}"'
+            hint = did_you_mean(offer.name, evaluation.module.variables if evaluation.module else ())
+            yield warning("undeclared", message, offer.where, hint, offer.value.key)
+
+
+def _takers(project: Project) -> dict[Path, list[_Taker]]:
+    from varsmith.manifest.sources import FileSource, SopsSource
+
+    takers: dict[Path, list[_Taker]] = {}
+    files: dict[Source, Path] = {}
+    for stack in project.stacks.values():
+        try:
+            holders = project.holders(stack)
+        except VarsmithError:  # that stack's own fault
+            continue
+        for source in (source for holder in holders for source in holder.spec.vars_from):
+            if isinstance(source, FileSource | SopsSource):
+                if source not in files:
+                    files[source] = real_path(source.local_path(source.path))
+                takers.setdefault(files[source], []).append((stack, source))
+    return takers
+
+
+def _may_use(key: str, stack: Stack, source: Source, context: Context) -> bool:
+    from varsmith.sources.keys import read_choice
+
+    names = [key]
+    if source.vars_keys is not None:
+        choices = (read_choice(entry, {key}) for entry in source.vars_keys)
+        names = [choice.variable for choice in choices if choice.key == key]
+    try:
+        module = stack_module(stack, context) if names else None
+    except VarsmithError:
+        return True
+    return any(module is None or name in module.variables for name in names)
