@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from tests.servers.coder import CoderServer
 from tests.servers.hcp import HcpServer
 from tests.servers.hcp_spec import SPEC, violations
+from varsmith.clients.retry import PAUSES, Trouble
 from varsmith.manifest.project import load_project
 from varsmith.module.engine import find_engine
 from varsmith.stacks.session import Session
@@ -26,16 +27,16 @@ def _stay_local(work):
 
     work.setenv(**{name: None for name in os.environ if name.lower().endswith("_proxy")})
     work.monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    work.monkeypatch.setattr("varsmith.clients.http._RETRY_WAITS", (0, 0, 0))
     work.monkeypatch.setattr("varsmith.clients.hcp._LIMITERS", {})
-    work.monkeypatch.setattr("varsmith.targets.retrying._PAUSES", (0, 0, 0, 0))
+    for trouble in (Trouble.FAILED_READ, Trouble.UNCERTAIN_WRITE):
+        work.monkeypatch.setitem(PAUSES, trouble, (0,) * len(PAUSES[trouble]))
 
 
 @contextmanager
-def serving_hcp(work, *, conform=True, **options):
+def serving_hcp(work, *, conform=True, server=HcpServer, **options):
     """With a workspace `prod`. Afterwards, every exchange is held against the OpenAPI description, if it is here."""
     _stay_local(work)
-    with HcpServer(**options) as hcp:
+    with server(**options) as hcp:
         hcp.add_workspace("prod")
         work.setenv(TFE_ADDRESS=hcp.url, TFE_TOKEN=hcp.token)
         yield hcp

@@ -35,7 +35,7 @@ def test_a_value_alone_makes_one_version_and_going_back_reactivates_the_first(wo
     first = coder.active("dev")
     app(work, {"names": ["a", "${b}"]})
     work.apply()
-    assert coder.values("dev") == {"names": '["a", "$${b}"]', "size": "small"}
+    assert coder.values("dev") == {"names": r'["a","\u0024{b}"]', "size": "small"}
     assert (len(versions(coder)), len(work.history()["versions"]), len(coder.files)) == (2, 2, 1)
     app(work, {"names": ["a"]})
     assert (applied(work, coder), coder.active("dev"), len(work.history()["versions"])) == (["PATCH"], first, 2)

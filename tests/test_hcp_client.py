@@ -10,13 +10,13 @@ import socketserver
 import threading
 from contextlib import suppress
 
-import httpx
+import httpx2
 import pytest
 
 from tests.servers.hcp import HcpServer
 from tests.services import planned, serving_hcp, workspace
 from tests.support import stack, variables
-from varsmith.clients import http
+from varsmith.clients import connection, rate, retry
 from varsmith.clients.addresses import base_url, segment
 from varsmith.clients.hcp import HcpClient
 from varsmith.clients.hcp_tokens import find_token
@@ -172,7 +172,7 @@ class _Tunnel(socketserver.StreamRequestHandler):
 
 def test_a_private_ca_and_a_proxy(work):
     with serving_hcp(work, tls=True) as hcp, socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Tunnel) as proxy:
-        proxy.asked, proxy.upstream = [], ("127.0.0.1", httpx.URL(hcp.url).port)
+        proxy.asked, proxy.upstream = [], ("127.0.0.1", httpx2.URL(hcp.url).port)
         threading.Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
         work.setenv(HTTPS_PROXY=f"http://127.0.0.1:{proxy.server_address[1]}")
         app(work)
@@ -247,8 +247,10 @@ class Clock:
 
 @pytest.fixture
 def clock(work):
-    work.monkeypatch.setattr(http, "time", clock := Clock())
-    work.monkeypatch.setattr(http, "_sleep", lambda seconds, cancelled: clock.wait(seconds))
+    clock = Clock()
+    for module in (rate, retry):
+        work.monkeypatch.setattr(module, "time", clock)
+    work.monkeypatch.setattr(retry.Retrier, "sleep", lambda self, seconds: clock.wait(seconds))
     return clock
 
 
@@ -317,7 +319,7 @@ def test_reads_are_repeated_and_a_dead_server_is_asked_once_for_all_stacks(work,
     hcp.requests.clear()
     released = threading.Event()
     hcp.chaos = lambda request: lambda request: released.wait(60)
-    work.monkeypatch.setattr(http, "_TIMEOUT", httpx.Timeout(30, read=0.2))
+    work.monkeypatch.setattr(connection, "_SILENCE", httpx2.Timeout(30, read=0.2))
     assert "timed out" in work.run("plan", code=1).err
     released.set()
     assert len(hcp.requests) <= 1

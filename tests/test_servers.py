@@ -5,7 +5,7 @@ import ssl
 import tarfile
 import time
 
-import httpx
+import httpx2
 import pytest
 from pytfe import TFEClient, TFEConfig
 from pytfe.models import VariableCreateOptions, VariableUpdateOptions
@@ -42,7 +42,7 @@ def hcp():
 @pytest.fixture
 def api(hcp):
     headers = {"Authorization": f"Bearer {hcp.token}", "Content-Type": "application/vnd.api+json"}
-    with httpx.Client(base_url=f"{hcp.url}/api/v2", headers=headers) as client:
+    with httpx2.Client(base_url=f"{hcp.url}/api/v2", headers=headers) as client:
         yield client
 
 
@@ -54,7 +54,7 @@ def coder():
 
 @pytest.fixture
 def session(coder):
-    with httpx.Client(base_url=f"{coder.url}/api/v2", headers={"Coder-Session-Token": coder.token}) as client:
+    with httpx2.Client(base_url=f"{coder.url}/api/v2", headers={"Coder-Session-Token": coder.token}) as client:
         yield client
 
 
@@ -87,7 +87,7 @@ def test_the_pytfe_sdk_manages_variables():
 
 
 def test_hcp_checks_token_cookie_and_content_type_over_tls():
-    with HcpServer(tls=True) as hcp, httpx.Client(verify=ssl.create_default_context(cafile=hcp.ca_file)) as client:
+    with HcpServer(tls=True) as hcp, httpx2.Client(verify=ssl.create_default_context(cafile=hcp.ca_file)) as client:
         url = f"{hcp.url}/api/v2/workspaces/{hcp.add_workspace('prod').id}/vars"
         assert client.get(url).status_code == 401
         client.headers["Authorization"] = f"Bearer {hcp.token}"
@@ -153,7 +153,7 @@ def test_faults_strike_before_or_after_acting(hcp, api):
     for kind in (503, "lost", lambda request: seen.extend(hcp.values("prod"))):
         hcp.fault("POST", "/vars$", kind)
     api.post(path, json=variable(key="refused"))
-    with pytest.raises(httpx.RemoteProtocolError):
+    with pytest.raises(httpx2.RemoteProtocolError):
         api.post(path, json=variable(key="lost"))
     api.post(path, json=variable(key="watched"))
     hcp.chaos = lambda request: 429

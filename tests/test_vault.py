@@ -76,11 +76,31 @@ def test_a_sealed_vault_is_not_forgiven_and_removes_nothing(work, tmp_path):
 def test_a_wrong_vault_mount_is_not_forgiven(work, vault):
     source(work, kind="Vault", mount="nowhere", path="app", optional=True)
     assert "no handler for route" in stopped(work)
-    vault.http.post("sys/mounts/old", json={"type": "kv"}).raise_for_status()
-    vault.http.post("old/app", json={"password": PASSWORD}).raise_for_status()
-    work.setenv(VAULT_TOKEN=vault.token_for("*", mount="old"))
-    source(work, kind="Vault", mount="old", path="app", optional=True)
-    assert "not a KV engine of version 2" in stopped(work)
+    vault.http.post("sys/mounts/keys", json={"type": "transit"}).raise_for_status()
+    source(work, kind="Vault", mount="keys", path="app", optional=True)
+    assert "not a KV engine" in stopped(work)
+
+
+@pytest.mark.parametrize("least_privilege", [False, True])
+def test_a_kv_engine_of_version_1_is_read(work, vault, least_privilege):
+    mount = f"team/old-{least_privilege}"
+    vault.http.post(f"sys/mounts/{mount}", json={"type": "kv"}).raise_for_status()
+    held = {"password": PASSWORD, "data": {"a": "b"}}
+    vault.http.post(f"{mount}/app", json=held).raise_for_status()
+    vault.http.post(f"{mount}/data/app", json={"data": {"another": "secret"}}).raise_for_status()
+    if least_privilege:
+        work.setenv(VAULT_TOKEN=vault.token_for("app", "absent", mount=mount, version=1))
+        source(work, kind="Vault", mount=mount, path="other", optional=True)
+        assert "permission denied" in stopped(work)
+    source(work, kind="Vault", mount=mount, path="app")
+    assert work.values() == held
+    assert PASSWORD not in work.run("explain").text
+    source(work, kind="Vault", mount=mount, path="app", version=1)
+    assert "keeps no versions" in stopped(work)
+    source(work, kind="Vault", mount=mount, path="absent")
+    assert "does not exist" in stopped(work)
+    source(work, kind="Vault", mount=mount, path="absent", optional=True)
+    assert work.values() == {}
 
 
 def test_the_vault_token_is_found_in_its_usual_places(work, vault):
@@ -169,8 +189,36 @@ def test_a_vault_token_goes_only_to_its_own_address(work, front):
         assert [request.headers["X-Vault-Token"] for request in other.requests] == ["the-other-token"]
 
 
+def test_a_secret_is_not_absent_while_vault_fails_to_tell_the_mounts_version(work, front):
+    front.answer = 404, {"errors": []}
+    assert work.values() == {}
+    front.fault("GET", "mounts", 400)
+    assert "answered 400" in stopped(work)
+
+
+def test_an_agent_needs_no_token_and_extra_headers_go_only_to_their_address(work, front):
+    work.setenv(VAULT_ADDR=None, VAULT_TOKEN=None, VAULT_AGENT_ADDR=front.url, VAULT_HEADERS='{"X-Gate": "s3cret"}')
+    assert work.values() == {"password": PASSWORD}
+    assert [front.requests[-1].headers[name] for name in ("X-Vault-Token", "X-Gate")] == [None, "s3cret"]
+    for wrong in ('{"X-Gate": ["s3cret"]}', '{"X-Vault-Token": "s3cret"}'):
+        work.setenv(VAULT_HEADERS=wrong)
+        assert "VAULT_HEADERS" in (said := stopped(work))
+        assert "s3cret" not in said
+    work.setenv(VAULT_AGENT_ADDR=None, VAULT_HEADERS='{"X-Gate": "s3cret"}', READER="a-token")
+    source(work, kind="Vault", path="app", address=front.url, tokenFrom={"env": "READER"})
+    work.values()
+    assert front.requests[-1].headers["X-Gate"] is None
+
+
+def test_vaults_own_proxy_setting_is_followed(work, front):
+    with Server() as proxy:
+        work.setenv(VAULT_PROXY_ADDR=proxy.url)
+        stopped(work)
+    assert ([each.path for each in proxy.requests], front.requests) == ([f"{front.url}/v1/secret/data/app"], [])
+
+
 def test_a_silent_vault_times_out(work, front, monkeypatch):
-    monkeypatch.setattr("varsmith.clients.http._TIMEOUT", 0.05)
+    monkeypatch.setattr("varsmith.clients.connection._SILENCE", 0.05)
     front.latency = 3
     assert "timed out" in stopped(work)
 

@@ -28,6 +28,7 @@ from tests.servers.coder_objects import (
     new_id,
     query_number,
     refuse_taken,
+    unreadable_in_form,
     validate,
 )
 from tests.servers.http import Refusal, Server, now, route
@@ -300,6 +301,9 @@ class CoderServer(Server):
         elif missing:
             error = f"required template variables need values: {', '.join(missing)}"
             complete(version, "failed", error=error, error_code="REQUIRED_TEMPLATE_VARIABLES")
+        elif unreadable := unreadable_in_form(version.variables):
+            # Coder would import it, and then fail to draw the form for a new workspace.
+            complete(version, "failed", error=f"implied type for variable {unreadable[0]}: it is not JSON")
         elif self._failures:
             line, error = self._failures.pop(0)
             self._log(version, "error", "Detecting persistent resources", line)

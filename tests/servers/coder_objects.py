@@ -1,5 +1,6 @@
 """What CoderServer holds, and its checks of requests."""
 
+import json
 import re
 import uuid
 from dataclasses import dataclass, field
@@ -86,6 +87,18 @@ def query_number(request, name):
 def refuse_taken(template, name):
     if template and any(each.name == name for each in template.versions):
         raise Refusal(409, f'A template version with name "{name}" already exists for this template.')
+
+
+def unreadable_in_form(variables):
+    """The workspace form reads the text of any variable that is not of a primitive type as JSON."""
+    names = []
+    for variable in variables:
+        if variable["value"] and variable["type"] not in ("", "string", "number", "bool"):
+            try:
+                json.loads(variable["value"])
+            except ValueError:
+                names.append(variable["name"])
+    return names
 
 
 def is_unused(version):

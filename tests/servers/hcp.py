@@ -21,7 +21,7 @@ from tests.servers.hcp_documents import (
     type_of,
     withheld,
 )
-from tests.servers.hcp_objects import Project, Variable, Varset, Workspace
+from tests.servers.hcp_objects import Configuration, Project, Variable, Varset, Workspace
 from tests.servers.hcp_routes import RunRoutes, VarsetRoutes
 from tests.servers.http import Refusal, Server, route
 
@@ -55,7 +55,15 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
     def add_workspace(self, name, project="Default Project", **settings):
         with self.lock:
             workspace = Workspace(self._id("ws"), name, project=named(self.projects, project), **settings)
+            self.upload(workspace)
             return self._register(workspace, self.workspaces)
+
+    def upload(self, workspace, **settings):
+        """Give a workspace a new configuration version."""
+        with self.lock:
+            configuration = Configuration(self._id("cv"), **settings)
+            named(self.workspaces, workspace).configurations.append(configuration)
+            return self._objects.setdefault(configuration.id, configuration)
 
     def add_varset(self, name, *, workspaces=(), projects=(), parent=None, **settings):
         with self.lock:
@@ -193,7 +201,11 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
 
     @route("GET", API + "/workspaces/{}/current-state-version-outputs")
     def _list_outputs(self, request, id):
-        outputs = self._find(Workspace, id).outputs
+        workspace = self._find(Workspace, id)
+        if workspace.extracting:
+            workspace.extracting -= 1
+            raise Refusal(503, "state version outputs are being processed")
+        outputs = workspace.outputs
         if outputs is None:
             raise Refusal(404)
         return 200, {"data": [each | {"attributes": withheld(each["attributes"])} for each in outputs]}
@@ -215,6 +227,8 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
         organization, project = link_to("organizations", self.organization), link_to("projects", workspace.project.id)
         current = [{"current-run": link_to("runs", run.id)} for run in workspace.runs if not run.plan_only][-1:]
         related = dict(*current, organization=organization, project=project)
+        if configuration := self._current_configuration(workspace):
+            related["current-configuration-version"] = link_to("configuration-versions", configuration.id)
         return resource("workspaces", workspace.id, attributes, **related)
 
     # Variables, of workspaces and of sets
@@ -280,6 +294,8 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
             raise invalid("Key can't be blank")
         if new.category not in ("terraform", "env"):
             raise invalid("Category is not included in the list")
+        if new.category == "env" and "\n" in new.value:
+            raise invalid("Value cannot contain newlines in environment variables")
         for name, size, limit in (
             ("Key", len(new.key), 128),
             ("Description", len(new.description or ""), 512),

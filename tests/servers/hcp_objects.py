@@ -19,6 +19,13 @@ class Variable:
 
 
 @dataclass(eq=False)
+class Configuration:
+    id: str
+    speculative: bool = False
+    status: str = "uploaded"
+
+
+@dataclass(eq=False)
 class Project:
     id: str
     name: str
@@ -43,6 +50,8 @@ class Workspace(Holder):
     run_outcome: str | None = None  # the status at which its runs stop after planning, such as "errored"
     forbidden: bool = False  # the token may not see it, which the API reports as absence
     outputs: list | None = None
+    extracting: int = 0  # how many more requests for its outputs are answered with 503
+    configurations: list = field(default_factory=list, repr=False)  # oldest first
     runs: list = field(default_factory=list, repr=False)
 
 
@@ -80,6 +89,7 @@ class Run:
     variables: list  # the run's own
     values: dict  # what the workspace and its sets held when it was queued
     ahead: list  # the statuses that later polls will see
+    configuration: Configuration
     status: str = "pending"
 
     @property

@@ -16,7 +16,7 @@ from tests.servers.hcp_documents import (
     searched,
     show_run,
 )
-from tests.servers.hcp_objects import Project, Run, Varset, Workspace
+from tests.servers.hcp_objects import Configuration, Project, Run, Varset, Workspace
 from tests.servers.http import Refusal, route
 
 
@@ -128,14 +128,27 @@ class RunRoutes:
         (workspace,) = self._linked([related_to(data_of(request), "workspace")], "workspaces")
         if workspace.execution_mode == "local":
             raise invalid("Remote runs are not allowed in a workspace that executes locally")
-        plan_only, auto_apply = attributes.get("plan-only", False), attributes.get("auto-apply", workspace.auto_apply)
+        chosen = related_to(data_of(request), "configuration-version")
+        configuration = self._find(Configuration, chosen["id"]) if chosen else self._default_configuration(workspace)
+        if configuration is None:
+            raise Refusal(404)
+        plan_only = attributes.get("plan-only", configuration.speculative)
+        auto_apply = attributes.get("auto-apply", workspace.auto_apply)
         if workspace.run_outcome or plan_only:
             ahead = ["planning", workspace.run_outcome or "planned_and_finished"]
         else:  # a run that applies by itself passes through `planned` too, without being confirmable
             ahead = ["planning", "planned", *(["applying", "applied"] if auto_apply else [])]
         message, variables = attributes.get("message", "Queued manually via the API"), attributes.get("variables", [])
         run = Run(
-            self._id("run"), workspace, message, plan_only, auto_apply, variables, self.effective(workspace), ahead
+            self._id("run"),
+            workspace,
+            message,
+            plan_only,
+            auto_apply,
+            variables,
+            self.effective(workspace),
+            ahead,
+            configuration,
         )
         self._objects[run.id] = run
         self.runs.append(run)
@@ -152,10 +165,18 @@ class RunRoutes:
     @route("GET", API + "/workspaces/{}/runs")
     def _list_runs(self, request, id):
         self.throttle("run lists", *self.run_list_limit)
-        operations = request.query.get("filter[operation]", "plan_and_apply").split(",")
-        runs = self._find(Workspace, id).runs[::-1]
-        runs = [run for run in runs if ("plan_only" if run.plan_only else "plan_and_apply") in operations]
+        runs = self._filtered(self._find(Workspace, id).runs[::-1], request.query.get("filter[operation]", ""))
         return *self._page(request, runs, show_run), {"X-RateLimit-Limit": self.run_list_limit[0]}
+
+    def _filtered(self, runs, operations):
+        wanted = (operations or "plan_and_apply").split(",")
+        return [run for run in runs if ("plan_only" if run.plan_only else "plan_and_apply") in wanted]
+
+    def _current_configuration(self, workspace):
+        return next((each for each in workspace.configurations[::-1] if not each.speculative), None)
+
+    def _default_configuration(self, workspace):
+        return self._current_configuration(workspace)
 
     @route("POST", API + "/runs/{}/actions/apply")
     def _apply_run(self, request, id):

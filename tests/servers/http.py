@@ -45,6 +45,19 @@ class Refusal(Exception):
         self.status, self.headers, self.extra = status, headers or {}, extra
 
 
+class Raw:
+    """A whole reply, from its status line on, as chunks that may never end."""
+
+    def __init__(self, chunks, pause=0.0):
+        self.chunks, self.pause = chunks, pause
+
+    @classmethod
+    def of(cls, body, status=200, **headers):
+        payload = body if isinstance(body, bytes) else json.dumps(body).encode()
+        lines = "".join(f"{name.replace('_', '-')}: {value}\r\n" for name, value in headers.items())
+        return cls([f"HTTP/1.1 {status} -\r\nContent-Length: {len(payload)}\r\n{lines}\r\n".encode() + payload])
+
+
 def route(method, pattern):
     """Mark a method as the handler of a path; each `{}` matches one segment and becomes an argument."""
 
@@ -64,13 +77,15 @@ class Server:
 
     content_type = "application/json"
 
-    def __init__(self, *, latency=0.0, tls=False):
+    def __init__(self, *, latency=0.0, tls=False, sparse_certificates=False):
+        self.sparse_certificates = sparse_certificates
         self.latency, self.tls = latency, tls
         self.requests = []
         self.chaos = None
         self.ca_file = None
         self.reply_headers = {}
         self.lock = threading.RLock()
+        self._closed = threading.Event()
         self._faults, self._crashes, self._windows, self._routes = [], [], {}, {}
         for name in dir(type(self)):
             for method, pattern in getattr(getattr(type(self), name), "routes", []):
@@ -80,7 +95,7 @@ class Server:
         self._listener = _Listener(self)
         if self.tls:
             self._folder = tempfile.TemporaryDirectory()
-            self.ca_file, certificate, key = make_certificates(Path(self._folder.name))
+            self.ca_file, certificate, key = make_certificates(Path(self._folder.name), self.sparse_certificates)
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate, key)
             # Each connection's own thread shakes hands, so that a stalled client holds up no other.
@@ -93,6 +108,7 @@ class Server:
         return self
 
     def __exit__(self, *_):
+        self._closed.set()
         self._listener.close()
         if self.tls:
             self._folder.cleanup()
@@ -106,8 +122,9 @@ class Server:
     def fault(self, method, path_regex, kind, times=1):
         """Disturb the next `times` requests (None: all) of `method` ("*": any) whose path contains the pattern.
 
-        A status is given without acting; "lost" acts and then hangs up; a callable gets the request after it
-        has acted and before the reply, and may itself return "lost".
+        A status is given without acting; "lost" acts and then hangs up; "silent" acts and never answers; a `Raw`
+        replaces the reply. A callable gets the request after it has acted and before the reply, and may itself
+        return one of those last three.
         """
         with self.lock:
             self._faults.append([method, re.compile(path_regex), kind, float("inf") if times is None else times])
@@ -154,7 +171,7 @@ class Server:
         raise Refusal(404)
 
     def _serve(self, request):
-        """The bytes of the whole reply, or None to hang up."""
+        """The reply, or None to hang up."""
         with self.lock:
             self.requests.append(request)
             request.fault = self._pick_fault(request)
@@ -169,10 +186,15 @@ class Server:
             time.sleep(self.latency)
         if outcome == "lost":
             return None
+        if outcome == "silent":
+            self._closed.wait()
+            return None
+        if isinstance(outcome, Raw):
+            return outcome
         headers = {} if status == 204 else {"Content-Type": self.content_type, "Content-Length": len(payload)}
         headers |= self.reply_headers | dict(*extra)
         lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-        return f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{lines}\r\n".encode() + payload
+        return Raw([f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{lines}\r\n".encode() + payload])
 
 
 class _Listener(ThreadingHTTPServer):
@@ -235,8 +257,11 @@ class _Handler(BaseHTTPRequestHandler):
         )
         if reply is None:
             self.close_connection = True
-        else:
-            self.wfile.write(reply)
+            return
+        for chunk in reply.chunks:
+            self.wfile.write(chunk)
+            if reply.pause:
+                time.sleep(reply.pause)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = serve
 
@@ -251,8 +276,11 @@ def write_key(path):
     return key
 
 
-def make_certificates(folder):
-    """Write a CA and a certificate for loopback; return the paths of the CA, the certificate and its key."""
+def make_certificates(folder, sparse=False):
+    """Write a CA and a certificate for loopback; return the paths of the CA, the certificate and its key.
+
+    Sparse ones lack the key identifiers and the CA's key usage, as those of older EKS and MicroK8s clusters do.
+    """
     ca_key, key = write_key(folder / "ca.key"), write_key(folder / "tls.key")
     start = datetime.now(UTC) - timedelta(hours=1)
 
@@ -267,6 +295,8 @@ def make_certificates(folder):
             x509.AuthorityKeyIdentifier.from_issuer_public_key(ca_key.public_key()),
             *extensions,
         ):
+            if sparse and not isinstance(extension, x509.BasicConstraints | x509.SubjectAlternativeName):
+                continue
             builder = builder.add_extension(extension, critical=isinstance(extension, x509.BasicConstraints))
         path.write_bytes(builder.sign(ca_key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM))
 

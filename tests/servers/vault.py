@@ -3,7 +3,7 @@
 import secrets
 from pathlib import Path
 
-import httpx
+import httpx2
 
 from tests.servers.http import make_certificates
 from tests.servers.programs import Process, free_port, require
@@ -21,12 +21,12 @@ class Vault:
         # Clustering would also take the next port, which may be in use.
         config.write_text("disable_clustering = true\n" + (self._tls_listener() if self.tls else ""))
         command = [require("vault"), "server", "-dev", "-dev-no-store-token", f"-dev-listen-address={address}"]
-        self.http = httpx.Client(base_url=f"{self.url}/v1", headers={"X-Vault-Token": self.token}, trust_env=False)
+        self.http = httpx2.Client(base_url=f"{self.url}/v1", headers={"X-Vault-Token": self.token}, trust_env=False)
         self._process = Process(
             [*command, f"-config={config}"],
             self.folder / "vault.log",
             lambda: self.http.get("secret/config").is_success,  # the mount is the last thing to come up
-            tolerate=httpx.TransportError,
+            tolerate=httpx2.TransportError,
             env={"HOME": str(self.folder), "VAULT_DEV_ROOT_TOKEN_ID": self.token},
         )
         return self
@@ -52,10 +52,11 @@ class Vault:
         """Delete the latest version, as `vault kv delete` does; its metadata stays."""
         self.http.delete(f"{mount}/data/{path}").raise_for_status()
 
-    def token_for(self, *paths, mount="secret"):
+    def token_for(self, *paths, mount="secret", version=2):
         """A token whose policy lets it read these secrets and no others; a path may end in `*`."""
         name = f"read-{secrets.token_hex(4)}"
-        rules = [f'path "{mount}/data/{path}" {{ capabilities = ["read"] }}' for path in paths]
+        folder = f"{mount}/data" if version == 2 else mount
+        rules = [f'path "{folder}/{path}" {{ capabilities = ["read"] }}' for path in paths]
         self._post(f"sys/policies/acl/{name}", {"policy": "\n".join(["# read only", *rules])})
         return self._post("auth/token/create", {"policies": [name]}).json()["auth"]["client_token"]
 

@@ -20,11 +20,21 @@ from varsmith.language.problems import Problem, VarsmithError, error, unexpected
 
 def command() -> NoReturn:
     """The installed program: `main`, with the garbage collector out of its way."""
+    _open_closed_streams()
     gc.set_threshold(50_000, 50, 100)  # parsers make many objects and no cycles
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job must clean up as Ctrl-C does
     code = main()
     gc.freeze()  # or Python would walk them all once more on its way out
     sys.exit(code)
+
+
+def _open_closed_streams() -> None:
+    """A stream that the caller closed leads nowhere, as in the engines. Otherwise our next file would become it."""
+    for number, name, mode in ((0, "stdin", "r"), (1, "stdout", "w"), (2, "stderr", "w")):
+        if getattr(sys, name) is None:
+            os.dup2(os.open(os.devnull, os.O_RDWR), number)
+            os.set_inheritable(number, True)
+            setattr(sys, name, os.fdopen(number, mode, closefd=False))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -55,7 +65,10 @@ def _fail(*problems: Problem) -> int:
         sys.stdout.flush()
     except OSError:  # or Python would try again on its way out, and print a traceback
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    report(problems)
+    try:
+        report(problems)
+    except OSError:  # nobody can be told, so the exit code must do
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     return 1
 
 

@@ -12,14 +12,41 @@ from varsmith.language.problems import VarsmithError, error, failure
 class ApiError(VarsmithError):
     """`status` is None where no answer came."""
 
-    def __init__(self, status: int | None, message: str, hint: str = "") -> None:
-        super().__init__(error("service", message, hint=hint))
+    problem_code = "service"
+
+    def __init__(
+        self,
+        status: int | None,
+        message: str,
+        hint: str = "",
+        *,
+        service: str = "the service",
+        retry_after: float = 0,
+        lasting: bool = False,
+    ) -> None:
+        super().__init__(error(self.problem_code, message, hint=hint))
         self.status = status
+        self.service = service  # with its host, for telling the user whom we wait for
+        self.retry_after = retry_after  # seconds, for a 429
+        self.lasting = lasting  # the same request would only fail in the same way, or take as long again
 
     @property
     def uncertain(self) -> bool:
         """A write that ends like this may have happened all the same."""
         return self.status is None or self.status >= 500
+
+
+class Interrupted(ApiError):
+    """The command was cancelled while it waited for a service."""
+
+    problem_code = "interrupted"
+
+    def __init__(self) -> None:
+        super().__init__(None, "stopped waiting for the service", lasting=True)
+
+
+class ReplyTooLarge(ApiError):
+    pass
 
 
 def base_url(address: str, at: Location = NOWHERE) -> str:

@@ -10,13 +10,26 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from threading import Lock
+from threading import Event, Lock
 from typing import Any
 
 from varsmith.clients.addresses import segment
-from varsmith.clients.http import ACCESS_HINTS, Api, RateLimiter
+from varsmith.clients.coder_replies import (
+    Acknowledgement,
+    LogLine,
+    Organization,
+    Refusal,
+    Template,
+    Upload,
+    Variable,
+    Version,
+)
+from varsmith.clients.http import ACCESS_HINTS, Api, decode
+from varsmith.clients.rate import RateLimiter
+from varsmith.clients.retry import Retrier
 from varsmith.files import read_document
 from varsmith.language.problems import failure
+from varsmith.module.programs import run_program
 
 Json = dict[str, Any]
 REDACTED = "*redacted*"
@@ -36,14 +49,13 @@ def login_file(name: str, environ: Mapping[str, str]) -> str:
     return read_document(path).text.strip() if path.is_file() else ""
 
 
-def extra_headers(url: str, environ: Mapping[str, str]) -> dict[str, str]:
+def extra_headers(url: str, environ: Mapping[str, str], cancelled: Event) -> dict[str, str]:
     """For a proxy in front of Coder. They are often secrets, so no message quotes them."""
     items = [item for row in csv.reader(environ.get("CODER_HEADER", "").splitlines()) for item in row]
     if command := environ.get("CODER_HEADER_COMMAND"):
         try:  # through the shell, as Coder's own command line runs it
-            done = subprocess.run(
-                command, shell=True, env={**environ, "CODER_URL": url}, capture_output=True, timeout=60, check=True
-            )
+            done = run_program(command, {**environ, "CODER_URL": url}, 60, cancelled)
+            done.check_returncode()
         except (OSError, subprocess.SubprocessError):
             raise failure("token", "CODER_HEADER_COMMAND failed", hint="Run it yourself to see why.") from None
         items += done.stdout.decode(errors="replace").splitlines()
@@ -57,43 +69,63 @@ class CoderClient(Api):
     service = "Coder"
     hints = ACCESS_HINTS | {403: "The token's user needs the right to edit this template."}
 
-    def __init__(self, url: str, token: str, headers: Mapping[str, str]) -> None:
+    def __init__(self, url: str, token: str, headers: Mapping[str, str], retrier: Retrier) -> None:
         # Coder's limits are by path and set by its administrator, so we go by its 429s.
-        super().__init__(f"{url}/api/v2", {**headers, "Coder-Session-Token": token}, RateLimiter(None))
+        super().__init__(f"{url}/api/v2", {**headers, "Coder-Session-Token": token}, RateLimiter(None), retrier)
         self._uploads = RateLimiter(None)
         self._upload_turn = Lock()
         self._files: dict[bytes, str] = {}
 
-    def reason(self, body: Any, *, confidential: bool) -> str:
-        validations = body.get("validations") or []
+    def reason(self, content: bytes, *, confidential: bool) -> str:
+        refusal = decode(content, Refusal)
+        validations = refusal.validations or []
         if confidential:
-            details = [f"see {each.get('field')}" for each in validations]
+            details = [f"see {each.field}" for each in validations]
         else:
-            details = [body.get("detail"), *(f"{each.get('field')}: {each.get('detail')}" for each in validations)]
-        return " ".join(map(str, filter(None, [body.get("message"), *details])))
+            details = [refusal.detail, *(f"{each.field}: {each.detail}" for each in validations)]
+        return " ".join(filter(None, [refusal.message, *details]))
 
     def organization_id(self, name: str) -> str:
-        found = self.call("GET", path := f"/organizations/{segment(name)}")
-        if not (isinstance(found, dict) and "id" in found):
-            raise self.stranger("GET", path)
-        return str(found["id"])
+        return self.call("GET", f"/organizations/{segment(name)}", Organization)["id"]
 
-    def template(self, organization_id: str, name: str) -> Json | None:
-        found: Json | None = self.find(f"/organizations/{organization_id}/templates/{segment(name)}")
-        return found
+    def template(self, organization_id: str, name: str) -> Template | None:
+        return self.find(f"/organizations/{organization_id}/templates/{segment(name)}", Template)
 
-    def version(self, id: str) -> Json:
-        return dict(self.call("GET", f"/templateversions/{id}"))
+    def create_template(self, organization_id: str, name: str, version_id: str) -> None:
+        body = {"name": name, "template_version_id": version_id}
+        self.call("POST", f"/organizations/{organization_id}/templates", Template, json=body)
 
-    def version_named(self, template: Json, name: str) -> Json | None:
-        found: Json | None = self.find(f"/templates/{template['id']}/versions/{segment(name)}")
-        return found
+    def version(self, id: str) -> Version:
+        return self.call("GET", f"/templateversions/{id}", Version)
 
-    def variables(self, version_id: str) -> list[Json]:
-        return list(self.call("GET", f"/templateversions/{version_id}/variables") or [])
+    def version_if_any(self, id: str) -> Version | None:
+        return self.find(f"/templateversions/{segment(id)}", Version)
 
-    def logs(self, version_id: str, after: int) -> list[Json]:
-        return list(self.call("GET", f"/templateversions/{version_id}/logs", params={"after": after}) or [])
+    def version_named(self, template: Template, name: str) -> Version | None:
+        return self.find(f"/templates/{template['id']}/versions/{segment(name)}", Version)
+
+    def create_version(self, organization_id: str, body: Json, *, confidential: bool) -> Version:
+        path = f"/organizations/{organization_id}/templateversions"
+        return self.call("POST", path, Version, json=body, confidential=confidential)
+
+    def rename_version(self, id: str, name: str) -> None:
+        self.call("PATCH", f"/templateversions/{id}", Version, json={"name": name})
+
+    def activate(self, template: Template, version: Version) -> None:
+        if version.get("archived"):
+            self.send("POST", f"/templateversions/{version['id']}/unarchive")
+        self.call("PATCH", f"/templates/{template['id']}/versions", Acknowledgement, json={"id": version["id"]})
+
+    def variables(self, version_id: str) -> list[Variable]:
+        return self._list(f"/templateversions/{version_id}/variables", Variable)
+
+    def logs(self, version_id: str, after: int) -> list[LogLine]:
+        lines: list[LogLine] = self._list(f"/templateversions/{version_id}/logs", LogLine, params={"after": after})
+        return [line for line in lines if line["id"] > after]
+
+    def _list(self, path: str, item: Any, **request: Any) -> list[Any]:
+        shape: Any = list[item] | None  # Go writes an empty list as null
+        return self.call("GET", path, shape, **request) or []
 
     def upload(self, archive: bytes) -> str:
         """The file's id. Coder takes 12 uploads a minute, so stacks that share a module share one."""
@@ -101,6 +133,6 @@ class CoderClient(Api):
         with self._upload_turn:
             if digest not in self._files:
                 headers = {"Content-Type": "application/x-tar"}
-                reply = self.call("POST", "/files", content=archive, headers=headers, limiter=self._uploads)
+                reply = self.call("POST", "/files", Upload, content=archive, headers=headers, limiter=self._uploads)
                 self._files[digest] = reply["hash"]
             return self._files[digest]

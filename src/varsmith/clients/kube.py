@@ -1,30 +1,29 @@
-"""The Kubernetes API as plain dicts, on lightkube."""
+"""The Kubernetes API as plain dicts."""
 
 from __future__ import annotations
 
-import logging
 import re
-import time
-from collections.abc import Callable, Mapping
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
-import httpx2
 import lightkube
-from lightkube.generic_resource import create_namespaced_resource
-from lightkube.types import CascadeType, PatchType
-from msgspec import DecodeError
+import msgspec
 
-from varsmith.clients.addresses import ApiError, is_loopback, segment
-from varsmith.clients.kubeconfig import PROXY_HINT, Access
-from varsmith.language.problems import VarsmithError, failure
+from varsmith.clients import kube_replies
+from varsmith.clients.addresses import ApiError, Interrupted, ReplyTooLarge, segment
+from varsmith.clients.connection import Connection, Reply
+from varsmith.clients.http import NOT_OF_THAT_SHAPE
+from varsmith.clients.kube_login import TRUST_HINT, login_failure, open_cluster
+from varsmith.clients.kubeconfig import Access
+from varsmith.clients.paging import PageGuard
+from varsmith.clients.retry import Retrier, Trouble, asked_wait
+from varsmith.language.problems import failure
 
 Json = dict[str, Any]
-_T = TypeVar("_T")
-_log = logging.getLogger("varsmith.kube")
-_RETRY_WAITS = (0.1, 0.5)
-_MAX_THROTTLES, _MAX_PAUSE = 10, 30
 _HINTS = {401: "The credentials are wrong, or have expired.", 403: "`kubectl auth can-i --list` shows what is allowed."}
+_PAGE, _PAGE_OF_LARGE_OBJECTS = 500, 32  # an object has at most 1.5 MB, so the smaller page always fits in a reply
+_CLEANUP_SECONDS = 1  # for a cancelled command to save its notes and release its locks
+_MANAGER = "varsmith"
 
 
 class Kind(NamedTuple):
@@ -46,75 +45,53 @@ MAX_SECRET_BYTES = 2**20
 OWN_SECRET_TYPE = "varsmith.dev/"
 
 
-@cache
-def _resource(kind: Kind) -> Any:
-    group, _, version = kind.api_version.rpartition("/")
-    return create_namespaced_resource(group, version, kind.name, f"{kind.name.lower()}s")
+class _Call(NamedTuple):
+    verb: str  # for messages
+    kind: Kind
+    namespace: str
+    name: str = ""
+
+    @property
+    def action(self) -> str:
+        if self.name:
+            return f"{self.verb} {self.kind.name} {self.namespace}/{self.name}"
+        where = "all namespaces" if self.namespace == "*" else f"namespace {self.namespace}"
+        return f"{self.verb} {self.kind.name}s in {where}"
+
+    @property
+    def collection_path(self) -> str:
+        if not re.fullmatch(r"\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", self.namespace):
+            raise failure("cluster", f'"{self.namespace}" cannot be the name of a namespace')
+        group, _, version = self.kind.api_version.rpartition("/")
+        root = f"/apis/{segment(group)}/{segment(version)}" if group else f"/api/{segment(version)}"
+        scope = "" if self.namespace == "*" else f"/namespaces/{self.namespace}"
+        return f"{root}{scope}/{segment(self.kind.name.lower())}s"
+
+    @property
+    def path(self) -> str:
+        if not self.name:  # the path would be that of all of them
+            raise failure("cluster", f"a {self.kind.name} cannot have an empty name")
+        return f"{self.collection_path}/{segment(self.name)}"
 
 
 class Kube:
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, retrier: Retrier | None = None) -> None:
         self.access = access
         self.namespace = access.config.namespace
         self.server = access.config.cluster.server
-        try:
-            self._client: Any = lightkube.Client(
-                access.config,
-                timeout=httpx2.Timeout(20, connect=5),
-                trust_env=not is_loopback(self.server),  # as in kubectl, loopback never goes through a proxy
-                proxy=access.proxy,
-            )
-        except (OSError, ValueError, ImportError, httpx2.InvalidURL) as cause:
-            message = f"cannot set up a connection to the cluster at {self.server} ({type(cause).__name__})"
-            raise failure("cluster", message, hint="Check the kubeconfig's certificates, key and proxy.") from None
+        self._retrier = retrier or Retrier()
+        self._name = f"the cluster at {self.server}"
+        self._connection = Connection(
+            open_cluster(access), self._name, TRUST_HINT, self._retrier.cancelled, _CLEANUP_SECONDS
+        )
 
     def close(self) -> None:
-        self._client.close()
-
-    def _call(self, verb: str, kind: Kind, namespace: str, name: str, send: Callable[[Any], _T]) -> _T:
-        """A throttled request was never acted on, so any may be repeated. After no answer, only a read is."""
-        if not re.fullmatch(r"\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", namespace):
-            raise failure("cluster", f'"{namespace}" cannot be the name of a namespace')
-        where = "all namespaces" if namespace == "*" else f"namespace {namespace}"
-        action = f"{verb} {kind.name} {namespace}/{name}" if name else f"{verb} {kind.name}s in {where}"
-        reads = verb in ("read", "list")
-        waits, throttles = iter(_RETRY_WAITS if reads else ()), 0
-        while True:
-            _log.debug("%s", action)
-            try:
-                return send(_resource(kind))
-            except lightkube.ApiError as cause:
-                status, pause = cause.response.status_code, cause.response.headers.get("Retry-After", "")
-                if status != 429 or (throttles := throttles + 1) > _MAX_THROTTLES:
-                    reason = _reason(cause, confidential=kind == SECRET and not reads)
-                    raise ApiError(status, f"cannot {action}: {reason}", _hint(kind, status, name)) from None
-                time.sleep(min(int(pause), _MAX_PAUSE) if pause.isdecimal() else 1)
-            except httpx2.HTTPError as cause:
-                if isinstance(cause, httpx2.TimeoutException) or (wait := next(waits, None)) is None:
-                    message = f"cannot {action}: no answer from the cluster at {self.server}: {cause}"
-                    raise ApiError(None, message) from None
-                time.sleep(wait)
-            except DecodeError:
-                raise ApiError(502, f"cannot {action}: {self.server} did not answer as Kubernetes does") from None
-            except (OSError, lightkube.ConfigError, KeyError, ValueError) as cause:
-                raise self._login_failure(cause) from None
-
-    def _login_failure(self, cause: Exception) -> VarsmithError:
-        """lightkube runs a kubeconfig's plugin, or reads its token file, as it sends a request."""
-        message = f"cannot log in to the cluster at {self.server}"
-        if isinstance(cause, KeyError | ValueError):
-            return failure("cluster", f"{message}: the kubeconfig's plugin gave no token", hint=PROXY_HINT)
-        return failure("cluster", f"{message}: {' '.join(str(cause).split())}")
+        self._connection.close()
 
     def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
+        call = _Call("read", kind, namespace, name)
         try:
-            return self._call(
-                "read",
-                kind,
-                namespace,
-                name,
-                lambda res: dict(self._client.get(res, segment(name), namespace=namespace)),
-            )
+            return self._object(call, self._send(call, "GET", call.path))
         except ApiError as cause:
             if cause.status == 404:
                 return None
@@ -122,66 +99,109 @@ class Kube:
 
     def list(self, kind: Kind, namespace: str, labels: Mapping[str, str] | None = None) -> list[Json]:
         """`namespace` may be "*"."""
+        call = _Call("list", kind, namespace)
+        guard = PageGuard(self._name, call.collection_path)
+        query: dict[str, str | int] = {"limit": _PAGE}
+        if labels:
+            query["labelSelector"] = ",".join(f"{name}={value}" for name, value in labels.items())
+        found: list[Json] = []
+        while True:
+            try:
+                reply = self._send(call, "GET", call.collection_path, query)
+            except ReplyTooLarge:
+                if query["limit"] == _PAGE_OF_LARGE_OBJECTS:
+                    raise
+                query["limit"] = _PAGE_OF_LARGE_OBJECTS
+                continue
+            try:
+                items, following = kube_replies.read_page(reply.content, kind.name)
+            except NOT_OF_THAT_SHAPE:
+                raise self._stranger(call) from None
+            found += [kind.header | each for each in items]
+            if not following:
+                return found
+            guard.before_next_page((each["metadata"].get("namespace"), each["metadata"]["name"]) for each in items)
+            query["continue"] = following
 
-        def send(resource: Any) -> list[Json]:
-            listed = self._client.list(resource, namespace=namespace, labels=labels, chunk_size=500)
-            return [kind.header | dict(each) for each in listed]
-
-        return self._call("list", kind, namespace, "", send)
-
-    def create(
-        self, kind: Kind, namespace: str, body: Json, manager: str = "varsmith", *, dry_run: bool = False
-    ) -> Json:
-        def send(resource: Any) -> Json:
-            options = {"namespace": namespace, "field_manager": manager, "dry_run": dry_run}
-            return dict(self._client.create(resource(kind.header | body), **options))
-
-        return self._call("create", kind, namespace, body["metadata"].get("name", ""), send)
+    def create(self, kind: Kind, namespace: str, body: Json, manager: str = _MANAGER, *, dry_run: bool = False) -> Json:
+        call = _Call("create", kind, namespace, body["metadata"].get("name", ""))
+        query = {"fieldManager": manager} | ({"dryRun": "All"} if dry_run else {})
+        return self._object(call, self._send(call, "POST", call.collection_path, query, kind.header | body))
 
     def replace(self, kind: Kind, namespace: str, body: Json) -> Json:
         """Fails with 409 unless the body's resourceVersion is the current one."""
-
-        def send(resource: Any) -> Json:
-            return dict(self._client.replace(resource(kind.header | body), namespace=namespace))
-
-        return self._call("update", kind, namespace, body["metadata"]["name"], send)
+        call = _Call("update", kind, namespace, body["metadata"]["name"])
+        return self._object(call, self._send(call, "PUT", call.path, {"fieldManager": _MANAGER}, kind.header | body))
 
     def apply(self, kind: Kind, namespace: str, body: Json, manager: str) -> Json:
-        name = body["metadata"]["name"]
-
-        def send(resource: Any) -> Json:
-            options = {"patch_type": PatchType.APPLY, "field_manager": manager, "force": True}
-            return dict(self._client.patch(resource, segment(name), kind.header | body, namespace=namespace, **options))
-
-        return self._call("write", kind, namespace, name, send)
+        call = _Call("write", kind, namespace, body["metadata"]["name"])
+        query = {"fieldManager": manager, "force": "true"}
+        reply = self._send(call, "PATCH", call.path, query, kind.header | body, "application/apply-patch+yaml")
+        return self._object(call, reply)
 
     def patch(self, kind: Kind, namespace: str, name: str, patch: Json, *, status: bool = False) -> Json:
-        def send(resource: Any) -> Json:
-            options = {"namespace": namespace, "patch_type": PatchType.MERGE, "field_manager": "varsmith"}
-            return dict(self._client.patch(resource.Status if status else resource, segment(name), patch, **options))
-
-        return self._call("update", kind, namespace, name, send)
+        call = _Call("update", kind, namespace, name)
+        path = f"{call.path}/status" if status else call.path
+        reply = self._send(call, "PATCH", path, {"fieldManager": _MANAGER}, patch, "application/merge-patch+json")
+        return self._object(call, reply)
 
     def delete(self, kind: Kind, namespace: str, name: str) -> None:
         """With its dependents, which the API would otherwise leave behind for a Job."""
-
-        def send(resource: Any) -> None:
-            self._client.delete(resource, segment(name), namespace=namespace, cascade=CascadeType.BACKGROUND)
-
+        call = _Call("delete", kind, namespace, name)
         try:
-            self._call("delete", kind, namespace, name, send)
+            self._send(call, "DELETE", call.path, {"propagationPolicy": "Background"})
         except ApiError as cause:
             if cause.status != 404:
                 raise
 
+    def _send(
+        self,
+        call: _Call,
+        method: str,
+        path: str,
+        query: Mapping[str, str | int] | None = None,
+        body: Json | None = None,
+        media_type: str = "application/json",
+    ) -> Reply:
+        """A throttled request was never acted on, so any may be repeated. After another failure, only a read is."""
+        request: Json = {"params": query}
+        if body is not None:
+            request |= {"content": msgspec.json.encode(body), "headers": {"Content-Type": media_type}}
 
-def _reason(cause: lightkube.ApiError, *, confidential: bool) -> str:
-    """A rejected Secret can be quoted in the message, so of that only the fields at fault are told."""
-    status, code = cause.status, cause.response.status_code
-    if not confidential or code in (401, 403, 404):
-        return " ".join((status.message or f"status {code}").split())[:500]
-    faults = [f"{each.field}: {each.reason}" for each in (status.details and status.details.causes) or []]
-    return (status.reason or f"status {code}") + (f" ({', '.join(faults)})" if faults else "")
+        def attempt() -> Reply:
+            try:
+                reply = self._connection.exchange(method, path, **request)
+            except (Interrupted, ReplyTooLarge):
+                raise
+            except ApiError as cause:
+                problem = cause.problems[0]
+                message = f"cannot {call.action}: {problem.message}"
+                raise ApiError(cause.status, message, problem.hint, lasting=cause.lasting) from None
+            except (OSError, lightkube.ConfigError, KeyError, TypeError, ValueError) as cause:
+                raise login_failure(self.server, cause) from None
+            if reply.succeeded:
+                return reply
+            reason = kube_replies.reason(reply, confidential=call.kind == SECRET and method != "GET")
+            raise ApiError(
+                reply.status,
+                f"cannot {call.action}: {reason}",
+                _hint(call.kind, reply.status, call.name),
+                service=self._name,
+                retry_after=asked_wait(reply.headers),
+            )
+
+        if method == "GET":
+            return self._retrier.repeat(attempt, Trouble.THROTTLED, Trouble.FAILED_READ)
+        return self._retrier.repeat(attempt, Trouble.THROTTLED)
+
+    def _object(self, call: _Call, reply: Reply) -> Json:
+        try:
+            return kube_replies.read_object(reply.content, call.kind.name)
+        except NOT_OF_THAT_SHAPE:
+            raise self._stranger(call) from None
+
+    def _stranger(self, call: _Call) -> ApiError:
+        return ApiError(502, f"cannot {call.action}: {self.server} did not answer as Kubernetes does")
 
 
 def _hint(kind: Kind, status: int, name: str) -> str:

@@ -18,13 +18,14 @@ from varsmith.language.problems import did_you_mean, failure
 _Entry = dict[str, Any]
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 # To pass over one of these would be to act as someone else, or to fail for no visible reason.
-_UNSUPPORTED = ("as", "as-uid", "as-groups", "auth-provider", "tls-server-name")
+_UNSUPPORTED = ("as", "as-uid", "as-groups", "auth-provider")
 PROXY_HINT = "Reach this cluster through `kubectl proxy`, with a kubeconfig that names its address."
 
 
 class Access(NamedTuple):
     config: SingleConfig
     proxy: str | None = None
+    server_name: str | None = None
 
 
 def load_config(environ: Mapping[str, str], context: str | None) -> Access | None:
@@ -63,7 +64,7 @@ def _access(files: dict[Path, _Entry], name: str) -> Access:
     sections = {f"{section}s": [{"name": name, section: part}] for section, part in parts.items()}
     config = KubeConfig.from_dict(sections).get(name)
     assert config
-    return Access(config, cluster.get("proxy-url"))
+    return Access(config, cluster.get("proxy-url"), cluster.get("tls-server-name"))
 
 
 def _entry(files: dict[Path, _Entry], section: str, name: str) -> _Entry:

@@ -25,10 +25,10 @@ class Engine(NamedTuple):
 
 
 def find_program(name: str, environ: Mapping[str, str]) -> str | None:
-    # shutil.which would do, but importing shutil takes a tenth of a whole `resolve`.
-    filename = name + ".exe" if os.name == "nt" else name
-    paths = (os.path.abspath(os.path.join(folder, filename)) for folder in os.get_exec_path(environ))  # noqa: PTH100, PTH118
-    return next((path for path in paths if os.access(path, os.X_OK) and os.path.isfile(path)), None)  # noqa: PTH113
+    import shutil  # a command that needs no program should not pay for the import
+
+    found = shutil.which(name, path=os.pathsep.join(os.get_exec_path(environ)))
+    return found and os.path.abspath(found)  # noqa: PTH100 - the program may be run from another folder
 
 
 def find_engine(choice: str | None, environ: Mapping[str, str]) -> Engine:

@@ -16,6 +16,7 @@ from varsmith.module.engine import Engine
 if TYPE_CHECKING:
     from varsmith.clients.http import Api
     from varsmith.clients.kube import Kube
+    from varsmith.clients.retry import Retrier
     from varsmith.manifest.project import Project
 
 _A = TypeVar("_A", bound="Api")
@@ -37,9 +38,17 @@ class Context(Memo):
         self.allowed_addresses: Sequence[str] = ()
         self.objects: Memo = self  # where the cluster's ConfigMaps and Secrets are remembered
 
+    def announce(self, text: str) -> None:
+        """Tells the user of a long wait, if there is a user to tell."""
+
+    @property
+    def retrier(self) -> Retrier:
+        from varsmith.clients.retry import Retrier
+
+        return self.once("retrier", lambda: Retrier(self.cancelled, self.announce))
+
     def opened(self, client: _A) -> _A:
-        """The client, which now stops waiting when this is cancelled, and is closed with it."""
-        client.cancelled = self.cancelled
+        """The client, which is now closed with this context."""
         self.cleanup.callback(client.close)
         return client
 
@@ -49,7 +58,7 @@ class Context(Memo):
             from varsmith.clients.kubeconfig import load_config
 
             config = load_config(self.environ, self.kube_context)
-            kube = Kube(config) if config else None
+            kube = Kube(config, self.retrier) if config else None
             if kube:
                 self.cleanup.callback(kube.close)
             return kube

@@ -42,12 +42,12 @@ def hcp_client(
     if not token and backend and host_of(hcp_url(context, None, backend, at)) == host:
         token = backend.text("token")
     if not token and not context.confined:
-        token = context.once(("token", url), lambda: hcp_tokens.find_token(url, context.environ))
+        token = context.once(("token", url), lambda: hcp_tokens.find_token(url, context.environ, context.cancelled))
     if not token:
         variable = "TF_TOKEN_" + host.replace("-", "__").replace(".", "_")
         usual = f"Run `{context.engine.name} login {host}`, or set {variable} or tokenFrom."
         raise failure("token", f"there is no token for {host}", at, "Set tokenFrom." if context.confined else usual)
-    return context.once(("hcp", url, token), lambda: context.opened(HcpClient(url, token.strip())))
+    return context.once(("hcp", url, token), lambda: context.opened(HcpClient(url, token.strip(), context.retrier)))
 
 
 def _saved_coder_url(context: Context) -> str | None:
@@ -89,7 +89,8 @@ def coder_client(context: Context, namespace: str | None, spec: CoderTarget) -> 
         )
 
     def connect() -> CoderClient:
-        return context.opened(CoderClient(url, token, coder.extra_headers(url, environ) if is_usual else {}))
+        headers = coder.extra_headers(url, environ, context.cancelled) if is_usual else {}
+        return context.opened(CoderClient(url, token, headers, context.retrier))
 
     client = context.once(("coder", url, token), connect)
     return client, context.once((client, organization), lambda: client.organization_id(organization or "default"))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from varsmith.clients.hcp import HcpClient, RemoteVariable, VariableSet, Workspace, applies
 from varsmith.language.hcl.evaluate import Invalid, read_literal
 from varsmith.language.places import Location
-from varsmith.language.problems import Problem, VarsmithError, warning
+from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.language.values.value import Value
 from varsmith.manifest.targets import Target, WorkspaceTarget
 from varsmith.ownership.claims import untagged
@@ -42,6 +42,23 @@ def rules_for(evaluation: Evaluation, target: Target, base: Rules) -> Rules:
     return base.under(
         *(holder.spec.policy for holder in evaluation.holders), target.policy, inner.policy if inner else None
     )
+
+
+def multiline_environment(name: str, where: Location) -> Problem:
+    message = f'HCP Terraform refuses a line break in the environment variable "{name}"'
+    hint = "Remove it (in YAML, | ends with one and |- does not), encode the value, or move it to `vars`."
+    return error("newline", message, where, hint)
+
+
+def unfit_environment(evaluation: Evaluation) -> list[Problem]:
+    """The entries of `variables` that a workspace or a set of the stack would refuse. No service is asked."""
+    targets = evaluation.stack.spec.targets if evaluation.stack else []
+    bounds = [rules_for(evaluation, each, Rules("", "")) for each in targets if each.workspace or each.variable_set]
+    return [
+        multiline_environment(name, entry.value.where)._replace(stack=evaluation.title)
+        for name, entry in evaluation.environment.items()
+        if "\n" in (entry.value.text or "") and any(rules.covers(name) for rules in bounds)
+    ]
 
 
 def remote_value(variable: RemoteVariable, where: Location) -> Value:

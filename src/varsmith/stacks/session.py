@@ -37,6 +37,9 @@ class Session(Context):
         self.parallelism = DEFAULT_PARALLELISM
         self.progress = Progress()
 
+    def announce(self, text: str) -> None:
+        self.progress.say("", text)
+
     @property
     def store(self) -> Store:
         from varsmith.versions.locate import open_store
@@ -52,7 +55,11 @@ class Session(Context):
     def each(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
         """The results, in the items' order. On Ctrl-C, work that has begun is told to stop, and waited for."""
         if len(items) <= 1:
-            return list(map(work, items))
+            try:
+                return list(map(work, items))
+            except KeyboardInterrupt:
+                self.cancelled.set()
+                raise
         from concurrent.futures import ThreadPoolExecutor
 
         results: list[_R] = []

@@ -12,6 +12,8 @@ from typing import Any
 
 from varsmith.clients.addresses import ApiError, host_of
 from varsmith.clients.coder import Json
+from varsmith.clients.coder_replies import Job, LogLine, Version
+from varsmith.clients.retry import Trouble
 from varsmith.language.problems import failure
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.module.content import ModuleFile
@@ -20,7 +22,6 @@ from varsmith.stacks.delivery import files_of
 from varsmith.targets.base import Delivery, Journal, Target, token_locator
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.coder_values import CoderValues
-from varsmith.targets.retrying import persevere
 from varsmith.tasks.masking import Masker, secret_texts
 from varsmith.versions.content import SHORT
 
@@ -93,10 +94,10 @@ class CoderTarget(Target):
 
     def _look(self) -> None:
         self.template = self.client.template(self.organization, self.spec.template)
-        self.version: Json | None = self.client.version_named(self.template, self.name) if self.template else None
+        self.version: Version | None = self.client.version_named(self.template, self.name) if self.template else None
         # Until the template exists, its first version can be found only by the id that we noted.
         if not self.template and (first := self.notes.get("first")):
-            found = self.client.find(f"/templateversions/{first}")
+            found = self.client.version_if_any(first)
             self.version = found if found and found["name"] == self.name else None
 
     def _is_active(self) -> bool:
@@ -119,7 +120,7 @@ class CoderTarget(Target):
 
     def apply(self, journal: Journal) -> None:
         if not self.version or self.version["job"]["status"] in _FAILED:
-            persevere(lambda: self._create(journal), self._look, self.session.cancelled)
+            self.session.retrier.repeat(lambda: self._create(journal), Trouble.UNCERTAIN_WRITE, look_again=self._look)
             journal.wrote(Change("create", f"version {self.name}", ITSELF))
         assert self.version
         if self.version["job"]["status"] != "succeeded":
@@ -128,7 +129,7 @@ class CoderTarget(Target):
             made = [Change("create", f"template {self.spec.template}", ITSELF)]
         else:
             made = [Change("activate", f"version {self.name}", ITSELF)] if self.spec.activate else []
-        persevere(self._activate, self._look, self.session.cancelled)
+        self.session.retrier.repeat(self._activate, Trouble.UNCERTAIN_WRITE, look_again=self._look)
         for change in [*made, *self.values.changes()] if made else ():
             journal.wrote(change)
         self.notes.clear()
@@ -137,11 +138,11 @@ class CoderTarget(Target):
         if self.version and self.version["job"]["status"] in _FAILED:
             # A failed version keeps its name for ever, unless it is given another.
             id = self.version["id"]
-            self.client.call("PATCH", f"/templateversions/{id}", json={"name": f"{self.name}-failed-{id[:8]}"})
+            self.client.rename_version(id, f"{self.name}-failed-{id[:8]}")
         elif self.version:
             return
         inherited = self.active["job"].get("tags") if self.active else None
-        body = {
+        body: Json = {
             "name": self.name,
             "message": f"Varsmith: {self.delivery.stack.owner}",
             "storage_method": "file",
@@ -150,9 +151,8 @@ class CoderTarget(Target):
             "tags": (inherited or {}) if self.spec.tags is None else self.spec.tags,
             "user_variable_values": [{"name": name, "value": text} for name, (_, text) in self.values.sent.items()],
         } | ({"template_id": self.template["id"]} if self.template else {})
-        path = f"/organizations/{self.organization}/templateversions"
         try:
-            self.version = self.client.call("POST", path, json=body, confidential=bool(self.values.secrets))
+            self.version = self.client.create_version(self.organization, body, confidential=bool(self.values.secrets))
         except ApiError as cause:
             if cause.status == 409:  # another runner has made the same version
                 self._look()
@@ -165,26 +165,22 @@ class CoderTarget(Target):
     def _activate(self) -> None:
         if self.version is None:
             raise failure("stale-plan", f"{self.id} was changed by someone else during the apply", hint="Apply again.")
-        id = self.version["id"]
         if self.template is None:
-            body = {"name": self.spec.template, "template_version_id": id}
-            self.client.call("POST", f"/organizations/{self.organization}/templates", json=body)
+            self.client.create_template(self.organization, self.spec.template, self.version["id"])
         elif self.spec.activate and not self._is_active():
-            if self.version.get("archived"):
-                self.client.call("POST", f"/templateversions/{id}/unarchive")
-            self.client.call("PATCH", f"/templates/{self.template['id']}/versions", json={"id": id})
+            self.client.activate(self.template, self.version)
 
-    def _follow(self, version: Json) -> None:
+    def _follow(self, version: Version) -> None:
         masker = Masker(text for value in self.values.secrets for text in secret_texts(value))
-        log: list[Json] = []
+        log: list[LogLine] = []
         said: set[str] = set()
 
         def masked(text: str) -> str:
             return (masker.feed(text.encode()) + masker.flush()).decode()
 
-        def finished() -> Json | None:
+        def finished() -> Job | None:
             current = self.client.version(version["id"])
-            job: Json = current["job"]
+            job = current["job"]
             log.extend(self.client.logs(version["id"], log[-1]["id"] if log else 0))
             news = [f"importing {self.name}: {line['stage']}" for line in log if line.get("stage")]
             if job["status"] == "pending" and (current.get("matched_provisioners") or {}).get("available") == 0:
@@ -194,7 +190,7 @@ class CoderTarget(Target):
                     said.add(text)
                     self.say(masked(text))
             # Whoever does not wait comes back later, so the deadline runs from the version's creation.
-            age = datetime.now(UTC) - datetime.fromisoformat(current["created_at"])
+            age = datetime.now(UTC) - current["created_at"]
             late = not self.delivery.intent.waits and age.total_seconds() > self.spec.timeout
             return job if late or job["status"] in ("succeeded", *_FAILED) else None
 

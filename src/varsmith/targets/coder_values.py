@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from varsmith.clients.coder import REDACTED, Json
-from varsmith.language.hcl.write import write_argument
+from varsmith.clients.coder import REDACTED
+from varsmith.clients.coder_replies import Variable
 from varsmith.language.problems import Problem, error, warning
 from varsmith.language.values.value import Value
 from varsmith.resolution.offers import Offer
 from varsmith.resolution.variable import Resolved
 from varsmith.targets.base import Delivery
 from varsmith.targets.changes import Change
+from varsmith.targets.coder_text import coder_text
 from varsmith.versions.content import Item
 
 _MARK_IT = "Add sensitive = true there."
 
 
 class CoderValues:
-    def __init__(self, delivery: Delivery, active: list[Json]) -> None:
+    def __init__(self, delivery: Delivery, active: list[Variable]) -> None:
         self.delivery = delivery
         self.held = {each["name"]: each for each in active}
         self.sent: dict[str, tuple[Item, str]] = {}
@@ -39,7 +40,7 @@ class CoderValues:
             item = Item(value, resolved.sensitive, "module default")
             if declared is None and value.data is not None:
                 declared = value.type  # as Coder treats such a default
-        text = write_argument(value, declared)
+        text = coder_text(value, declared)
         has_default = variable.default is not None and variable.default.data is not None
         if text is None and value.data is None and variable.default is not None and not has_default:
             outcome = "keeps the last value" if name in self.held else "takes the variable as required"
@@ -60,11 +61,12 @@ class CoderValues:
                 self.problems.append(error("coder-value", message, variable.where, _MARK_IT))
 
     def _check_carried(self, resolved: Resolved) -> None:
-        if self.held.get(resolved.name, {}).get("sensitive") and not resolved.variable.sensitive:
+        held = self.held.get(resolved.name)
+        if held and held.get("sensitive") and not resolved.variable.sensitive:
             message = f'Coder would show the secret that it holds for "{resolved.name}": the module no longer marks it'
             self.problems.append(error("coder-value", message, resolved.variable.where, _MARK_IT))
 
-    def turned_back(self, older: list[Json], version: str) -> list[Problem]:
+    def turned_back(self, older: list[Variable], version: str) -> list[Problem]:
         """An older version comes back whole, with the values that only Coder held at the time."""
         names = [
             each["name"]

@@ -7,23 +7,25 @@ from collections.abc import Mapping
 
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.hcp import HcpClient, Json, RemoteVariable, VariableSet, Workspace
+from varsmith.clients.retry import Trouble
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.hcl.write import write_value
 from varsmith.language.places import NOWHERE
-from varsmith.language.problems import VarsmithError, error, failure, has_errors, warning
+from varsmith.language.problems import Problem, VarsmithError, error, failure, has_errors, warning
 from varsmith.language.values.convert import convert
 from varsmith.language.values.value import Value
 from varsmith.ownership.claims import Claim, tagged, untagged
 from varsmith.ownership.rule import Decision, Held, Key
-from varsmith.stacks.remote import remote_value
+from varsmith.stacks.remote import multiline_environment, remote_value
 from varsmith.targets.base import Journal
 from varsmith.targets.changes import Change
-from varsmith.targets.retrying import persevere
 from varsmith.targets.shared import SharedTarget
 from varsmith.versions.content import Item
 from varsmith.versions.keys import Keyring
 
 MAX_KEY, MAX_DESCRIPTION, MAX_VALUE_BYTES = 128, 512, 256 * 1024
+# As Go trims it. Python's own idea of white space has four more characters.
+_WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def encode(item: Item) -> tuple[str, bool]:
@@ -33,7 +35,10 @@ def encode(item: Item) -> tuple[str, bool]:
 
 
 class HcpVariables(SharedTarget):
-    """Its notes hold, under `written`, the mark and the version-id of each variable's last write."""
+    """Its notes hold, under `written`, the mark and the version-id of each variable's last write.
+
+    They hold `keeps_white_space` once the server has been seen to keep it around a value, which OTF does not.
+    """
 
     client: HcpClient
     holder: Workspace | VariableSet | None  # None for a set that is yet to be made
@@ -53,6 +58,8 @@ class HcpVariables(SharedTarget):
                 self.problems.append(
                     error("limit", f'"{key.name}" is too large for {self.id}: {limits}', item.value.where)
                 )
+            if rules.covers(key.name) and key.category == "env" and "\n" in text:
+                self.problems.append(multiline_environment(key.name, item.value.where))
             wanted[key] = (item, self.digest(key, text, hcl, item.sensitive))
         return wanted
 
@@ -66,7 +73,27 @@ class HcpVariables(SharedTarget):
             message = f"something has deleted {', '.join(sorted(gone))} from {self.id} since the last apply"
             hint = "If it keeps happening, as under HashiCorp's operator, use a variableSet target instead."
             self.problems.append(warning("deleted-outside", message, hint=hint))
+        for key in filter(self._was_trimmed, self.remote):
+            self.problems.append(self._trimming_warning(key))
         return {key: (self._held(key, each), self._item(each)) for key, each in self.remote.items()}
+
+    def _was_trimmed(self, key: Key) -> bool:
+        """Whether the server holds the value that we last wrote and still want, less the white space around it."""
+        there = self.remote[key]
+        if key not in self.items or there.value is None or self.notes.get("keeps_white_space"):
+            return False
+        item, digest = self.items[key]
+        text, hcl = encode(item)
+        if hcl != there.hcl or there.value == text or there.value != text.strip(_WHITE_SPACE):
+            return False
+        found = untagged(there.description)[1]
+        claim = found and self.under_current_key(found, lambda keyring: self._digests(key, there, keyring))
+        return claim is not None and claim.digest == digest
+
+    def _trimming_warning(self, key: Key) -> Problem:
+        message = f'{self.id} has trimmed the white space around "{key.name}", so runs get the value without it'
+        hint = "OTF does that to every value. Remove the white space, or encode the value if it matters."
+        return warning("trimmed", message, self.items[key][0].value.where, hint)
 
     def _held(self, key: Key, variable: RemoteVariable) -> Held:
         description, found = untagged(variable.description)
@@ -76,7 +103,7 @@ class HcpVariables(SharedTarget):
         item = self.items[key][0]
         intact: bool | None
         if variable.value is not None:
-            intact = claim.digest == self.digest(key, variable.value, variable.hcl, False)
+            intact = claim.digest == self.digest(key, variable.value, variable.hcl, False) or self._was_trimmed(key)
         elif not item.sensitive:
             intact = False
         else:  # only the version-id that we noted at this very write can tell
@@ -125,7 +152,9 @@ class HcpVariables(SharedTarget):
             there, wanted = self.remote.get(decision.key), self.items.get(decision.key)
             if there is None or wanted is None:
                 return decision.action != "release"
-            return decision.reason != "description" and (there.value, there.hcl) != encode(wanted[0])
+            if decision.reason == "description" or self._was_trimmed(decision.key):
+                return False
+            return (there.value, there.hcl) != encode(wanted[0])
 
         return any(map(changes, self.writes()))
 
@@ -138,7 +167,7 @@ class HcpVariables(SharedTarget):
         changes = {key: self.change(decision) for key, decision in self._left.items()}
         try:
             while self._left:
-                persevere(self._write_next, self._look_again, self.session.cancelled)
+                self.session.retrier.repeat(self._write_next, Trouble.UNCERTAIN_WRITE, look_again=self._look_again)
         finally:
             for key, change in changes.items():
                 if key not in self._left:
@@ -184,6 +213,14 @@ class HcpVariables(SharedTarget):
         if claim is None:
             raise failure("service", f'{self.id} did not keep the ownership tag of "{key.name}"')
         self.notes["written"]["/".join(key)] = [claim.write, variable.version]
+        if variable.value is None or key not in self.items:
+            return
+        sent = encode(self.items[key][0])[0]
+        if variable.value != variable.value.strip(_WHITE_SPACE):
+            self.notes["keeps_white_space"] = True
+        elif variable.value != sent and variable.value == sent.strip(_WHITE_SPACE):
+            self.notes.pop("keeps_white_space", None)
+            self.say(self._trimming_warning(key).message)
 
     def _write(self, decision: Decision) -> None:
         assert self.holder

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import random
 import re
 import time
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from typing import Any
 
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, Kind
+from varsmith.clients.retry import Trouble
 from varsmith.language.formats.generated import write_var_file
 from varsmith.language.hcl.write import write_argument
 from varsmith.language.problems import VarsmithError, error, errors_in, failure, has_errors
@@ -32,7 +32,6 @@ from varsmith.versions.keys import Keyring
 
 ANNOTATION = "claims.varsmith.dev/"
 _KEY = re.compile(r"(?!\.\Z|\.\.)[-._a-zA-Z0-9]{1,253}\Z")
-_ATTEMPTS = 12
 _RECENT_SECONDS = 0.5
 
 
@@ -174,22 +173,27 @@ class SecretTarget(SharedTarget):
     def _write_among_others(self, journal: Journal) -> None:
         """A 409 says that someone wrote in between. Ours is tried again, if it is still what was approved."""
         approved = {(decision.key, decision.action) for decision in self.writes()}
-        for attempt in range(_ATTEMPTS):
+
+        def attempt() -> None:
             self.back_up(journal)
             try:
-                return self._write()
-            except ApiError as cause:
-                if cause.status != 409:
-                    raise
+                self._write()
             finally:
                 self.session.forget(self.id)
-            time.sleep(random.uniform(0, min(0.02 * 2**attempt, 1)))
-            super().plan()
+
+        def look_again() -> None:
+            SharedTarget.plan(self)
             if has_errors(self.problems):
                 raise VarsmithError(*errors_in(self.problems))
             if not {(decision.key, decision.action) for decision in self.writes()} <= approved:
                 raise failure("stale-plan", f"{self.id} has changed since the plan was made", hint="Plan again.")
-        raise failure("service", f"{self.id} changed during each of {_ATTEMPTS} attempts to write it")
+
+        try:
+            self.session.retrier.repeat(attempt, Trouble.CONFLICT, look_again=look_again)
+        except ApiError as cause:
+            if cause.status != 409:
+                raise
+            raise failure("service", f"{self.id} changed during each of many attempts to write it") from None
 
     def _write(self) -> None:
         actions = {decision.key.name: decision.action for decision in self.writes()}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from varsmith.clients.addresses import host_of, segment
+from varsmith.clients.addresses import host_of
 from varsmith.clients.hcp import VariableSet
+from varsmith.clients.retry import Trouble
 from varsmith.language.problems import failure, warning
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.sources.workspaces import open_organization
 from varsmith.targets.base import Delivery, Journal, token_locator
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.hcp_variables import HcpVariables
-from varsmith.targets.retrying import persevere
 
 
 class VariableSetTarget(HcpVariables):
@@ -50,6 +50,7 @@ class VariableSetTarget(HcpVariables):
 
     def _plan_set(self) -> list[Change]:
         found = self._find()
+        self._require_priority()
         changes = [] if found else [Change("create", f"variable set {self.spec.name}", ITSELF)]
         flags = (
             ("global", self.spec.is_global, found and found.is_global),
@@ -72,6 +73,12 @@ class VariableSetTarget(HcpVariables):
             for name in names.values()
         ]
 
+    def _require_priority(self) -> None:
+        """A server that has no priority sets would drop the flag in silence, and the values would then lose."""
+        if self.spec.priority and isinstance(self.holder, VariableSet) and not self.holder.knows_priority:
+            message = f"{host_of(self.client.url)} has no priority sets, so {self.id} cannot be one"
+            raise failure("unsupported", message, self.spec.at("priority"), "OTF lacks them. Remove priority.")
+
     def _flag_changes(self) -> list[Change]:
         return [Change("update", f"{name}: {str(on).lower()}", ITSELF) for name, on in self.flags.items()]
 
@@ -88,12 +95,15 @@ class VariableSetTarget(HcpVariables):
 
     def apply(self, journal: Journal) -> None:
         if self.holder is None:
-            persevere(self._create, self._find, self.session.cancelled)
+            self.session.retrier.repeat(self._create, Trouble.UNCERTAIN_WRITE, look_again=self._find)
             journal.wrote(Change("create", f"variable set {self.spec.name}", ITSELF))
+            self._require_priority()
         # Values first, so that no run sees the set half filled.
         self.write_variables(journal)
         if self.deletes is None and not self.rekeys:
-            persevere(lambda: self._connect(journal), self._plan_set, self.session.cancelled)
+            self.session.retrier.repeat(
+                lambda: self._connect(journal), Trouble.UNCERTAIN_WRITE, look_again=self._plan_set
+            )
 
     def _create(self) -> None:
         attributes = {"name": self.spec.name, "description": "Created by Varsmith", "global": False, "priority": False}
@@ -102,19 +112,15 @@ class VariableSetTarget(HcpVariables):
     def _connect(self, journal: Journal) -> None:
         if self.holder is None:
             raise failure("stale-plan", f"{self.id} was deleted during the apply", hint="Apply again.")
-        path = f"/varsets/{segment(self.holder.id)}"
         if self.flags:
-            self.client.api("PATCH", path, {"type": "varsets", "id": self.holder.id, "attributes": self.flags})
+            self.client.update_set(self.holder.id, self.flags)
             for change in self._flag_changes():
                 journal.wrote(change)
         for (action, relationship), names in self.links.items():
             if names:
                 self.notes[relationship] |= names
                 journal.save()
-                data = [{"type": relationship, "id": id} for id in names]
-                self.client.api(
-                    "POST" if action == "attach" else "DELETE", f"{path}/relationships/{relationship}", data
-                )
+                self.client.link_set(self.holder.id, relationship, list(names), attach=action == "attach")
                 for name in names.values():
                     journal.wrote(Change(action, f"{relationship[:-1]} {name}", ITSELF))
                 for id in names if action == "detach" else ():

@@ -7,13 +7,14 @@ from typing import Any
 
 from varsmith.clients.addresses import ApiError, host_of
 from varsmith.clients.hcp import Json, Run
+from varsmith.clients.hcp_objects import SPECULATIVE
+from varsmith.clients.retry import Trouble
 from varsmith.language.problems import error, failure, warning
 from varsmith.manifest.targets import Target as TargetEntry
 from varsmith.sources.workspaces import open_workspace
 from varsmith.targets.base import Delivery, Journal, token_locator
 from varsmith.targets.changes import ITSELF, Change
 from varsmith.targets.hcp_variables import HcpVariables
-from varsmith.targets.retrying import persevere
 from varsmith.versions.content import SHORT
 
 
@@ -30,6 +31,7 @@ class WorkspaceTarget(HcpVariables):
         self.holder = self.workspace
         self.id = f"workspace {host_of(self.client.url)}/{self.workspace.organization}/{self.workspace.name}"
         self.runs = False
+        self.applies = self.spec.run == "apply"
         self.prefix = f"Varsmith: {delivery.stack.owner} at "
 
     def locator(self) -> dict[str, Any]:
@@ -62,13 +64,15 @@ class WorkspaceTarget(HcpVariables):
         current = self.workspace.current_run
         try:
             # Listing runs is slow, and a workspace whose current run has succeeded has none waiting.
-            if self.spec.run == "apply" and (current is None or self.client.run(current).succeeded):
+            if self.applies and current is not None and self.client.run(current).succeeded:
                 return None
-            return self.client.latest_run(self.workspace, self.prefix)
+            return self.client.latest_run(self.workspace, self.prefix, applies=self.applies)
         except ApiError as cause:
-            if cause.status == 404:  # a token that only plans may not see runs
-                return None
-            raise
+            if cause.status != 404:
+                raise
+            message = f"the token may not read the runs of {self.id}, so a failed one would go unnoticed"
+            self.problems.append(warning("runs-unseen", message, self.spec.at(), "Let it read runs, or share a store."))
+            return None
 
     def apply(self, journal: Journal) -> None:
         if self.runs and (self.changes_values() or self.notes["run"].get("failed")):
@@ -78,7 +82,9 @@ class WorkspaceTarget(HcpVariables):
         if self.runs:
             self._look_for_run()
             if "id" not in self.notes["run"]:
-                persevere(lambda: self._start(journal), self._look_for_run, self.session.cancelled)
+                self.session.retrier.repeat(
+                    lambda: self._start(journal), Trouble.UNCERTAIN_WRITE, look_again=self._look_for_run
+                )
                 journal.wrote(Change("start", f"a run that will {self.spec.run}", ITSELF))
             journal.save()
             self._follow(self.notes["run"]["id"])
@@ -86,36 +92,69 @@ class WorkspaceTarget(HcpVariables):
     def _look_for_run(self) -> None:
         """The message is unique, so it tells whether a request that got no reply started a run."""
         due = self.notes["run"]
-        if "id" not in due and "message" in due and (run := self.client.latest_run(self.workspace, due["message"])):
+        if "id" in due or "message" not in due:
+            return
+        if run := self.client.latest_run(self.workspace, due["message"], applies=due.get("applies", self.applies)):
             due["id"] = run.id
 
     def _start(self, journal: Journal) -> None:
         due = self.notes["run"]
         if "id" in due:
             return
+        configuration = self._configuration()
         due.setdefault("message", f"{self.prefix}{self.delivery.digest[:SHORT]} ({secrets.token_hex(3)})")
+        due["applies"] = self.applies
         journal.save()
         try:
-            due["id"] = self.client.start_run(self.workspace, due["message"], applies=self.spec.run == "apply").id
+            due["id"] = self.client.start_run(self.workspace, due["message"], configuration, applies=self.applies).id
         except ApiError as cause:
-            if cause.status == 404:
-                hint = "That takes a user's or a team's token with the permission to queue runs."
-                raise failure("run", f"the token may not start a run in {self.id}", self.spec.at(), hint) from None
-            raise
+            if cause.status != 404:
+                raise
+            hint = (
+                "The service gives no reason. The workspace may have no configuration yet, or may be gone. Or the "
+                "token may not queue runs there: that takes a user's or a team's token, with the right to "
+                f"{self.spec.run}."
+            )
+            raise failure("run", f"{self.id} answered 404 when asked to start a run", self.spec.at(), hint) from None
+
+    def _configuration(self) -> str | None:
+        """None leaves the choice to the server. With no repository, OTF's choice may be a pull request's."""
+        if self.workspace.has_own_configuration:
+            return None
+        try:
+            return self.client.newest_configuration(self.workspace)
+        except ApiError as cause:
+            if cause.status not in (403, 404):
+                raise
+            return None  # a speculative one is then only planned, and that counts as a failure
 
     def _follow(self, run_id: str) -> None:
         link = f"{self.client.url}/app/{self.workspace.organization}/workspaces/{self.workspace.name}/runs/{run_id}"
         seen = set()
 
         def finished() -> Run | None:
-            run = self.client.run(run_id)
+            run = self._read_run(run_id)
             if run not in seen:
                 seen.add(run)
-                self.say(f"run {run_id} is {run.status}" + f", and waits for a person at {link}" * run.needs_person)
+                waiting = f", and waits for a person at {link}" if run.needs_person else ""
+                self.say(f"run {run_id} is {run.status}{waiting}")
             return run if run.succeeded or run.failed else None
 
         run = self.wait(f"run {run_id}", self.spec.timeout, finished)
         if run.failed:
             self.notes["run"]["failed"] = run.status
-            raise failure("run", f"run {run_id} in {self.id} ended as {run.status}", hint=f"See {link}")
+            hint = f"See {link}"
+            if run.status == SPECULATIVE:
+                hint = f"Nothing was applied: the latest configuration is only for planning. Upload another. {hint}"
+            raise failure("run", f"run {run_id} in {self.id} ended as {run.status}", hint=hint)
         del self.notes["run"]
+
+    def _read_run(self, run_id: str) -> Run:
+        try:
+            return self.client.run(run_id)
+        except ApiError as cause:
+            if cause.status != 404:
+                raise
+            self.notes["run"]["failed"] = "not found"  # or we would wait for it for ever
+            hint = "The workspace may have been made anew, or the token may not read runs. Applying starts another."
+            raise failure("run", f"{self.id} has no run {run_id}", hint=hint) from None
