@@ -46,6 +46,7 @@ def test_a_var_file_in_the_environment_counts(work, app):
     work.write("m/ci.tfvars", "size = 3\n")
     assert "size = 3" in work.run("run", "app", "plan").out
     assert "-var-file in $TF_CLI_ARGS_plan" in work.run("explain", "size").out
+    work.run("check", "--strict")
 
 
 def test_the_order_is_the_engines(work, app, engine):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator, Set
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from varsmith.language.problems import failure
 from varsmith.module.declarations import CONFIG_NAME
 from varsmith.module.ignored import is_git_ignored
 from varsmith.module.model import Module
-from varsmith.module.saved_plans import is_saved_plan
+from varsmith.module.saved_plans import files_of_our_pipeline, is_saved_plan
 
 _MOST_LISTED = 500
 _NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")
@@ -39,6 +40,7 @@ def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
     if module.folder is None:
         return [ModuleFile(name, module.inline[name].encode()) for name in module.names if is_content(name)]
     files, plans, size = [], [], 0
+    outputs = cache(lambda: list(files_of_our_pipeline()))
     for path in _walk(module.folder, leave_out, ()):
         try:
             status = path.stat()
@@ -48,7 +50,7 @@ def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
                 raise failure("limit", message, hint="Keep the module in a folder of its own.")
             relative = path.relative_to(module.folder)
             file = ModuleFile(relative.as_posix(), path.read_bytes(), bool(status.st_mode & 0o100))
-            if not module.checkout and _may_be_plan(relative) and is_saved_plan(path, file.content):
+            if not module.checkout and _may_be_plan(relative) and is_saved_plan(path, file.content, outputs):
                 plans.append(file)
             else:
                 files.append(file)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -30,11 +30,11 @@ _OUR_SUMMARY = re.compile(
 )
 
 
-def is_saved_plan(path: Path, content: bytes) -> bool:
-    """By its content, whatever it is called. Our own is still empty while we make it."""
+def is_saved_plan(path: Path, content: bytes, outputs: Callable[[], list[os.stat_result]]) -> bool:
+    """By its content, whatever it is called. Ours is still empty while we make it: then it is among `outputs`."""
     if not content:
         is_named_so = "plan" in path.stem.lower() and path.suffix in _TEXT_SUFFIXES
-        return is_named_so or any(os.path.samestat(path.stat(), each) for each in _files_of_our_pipeline())
+        return is_named_so or any(os.path.samestat(path.stat(), each) for each in outputs())
     if content.startswith(b"PK\x03\x04"):
         return is_plan_archive(io.BytesIO(content))
     head = content[:_HEAD].lstrip()
@@ -55,7 +55,7 @@ def is_plan_archive(file: Path | io.BytesIO) -> bool:
         return False
 
 
-def _files_of_our_pipeline() -> Iterator[os.stat_result]:
+def files_of_our_pipeline() -> Iterator[os.stat_result]:
     """Where our output goes: by `>`, or on Linux through a program such as `tee`, which is in our process group."""
     for descriptor in (1, 2):
         with suppress(OSError):

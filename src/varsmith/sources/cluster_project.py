@@ -49,17 +49,5 @@ def read_project(kube: Kube, namespace: str, *kinds: Kind) -> Project:
     return project
 
 
-def read_layers(kube: Kube, namespace: str) -> tuple[Project, dict[str, VarsmithError]]:
-    """A faulty layer is there with its selector alone, so that its fault falls only on the stacks that take it."""
-    project, faults = Project(None), {}
-    for body in kube.list(VAR_LAYER, namespace):
-        try:
-            project.add(as_document(VAR_LAYER, body))
-        except VarsmithError as cause:
-            faults[body["metadata"]["name"]] = cause
-            project.add(selector_only(body))
-    return project, faults
-
-
 def selector_only(layer: Json) -> Value:
     return as_document(VAR_LAYER, layer | {"spec": {"selector": (layer.get("spec") or {}).get("selector")}})

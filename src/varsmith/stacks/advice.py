@@ -22,6 +22,8 @@ def advise(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path
     whole = whole and all(each.complete and not each.hold for each in evaluations)
     problems = [problem for each in evaluations for problem in unmarked_secrets(each)]
     problems += half_marked_secrets(evaluations)
+    flagged = {offer.where.document for each in evaluations for offer in each.offers if offer.tier == "flag"}
+    loaded = {*loaded, *(real_path(document.path) for document in flagged if document and document.path)}
     problems += _unloaded_files(evaluations, session, loaded)
     problems += duplicate_key_warnings(evaluations)
     problems += undeclared_file_keys(evaluations, session)
