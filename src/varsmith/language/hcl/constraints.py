@@ -12,8 +12,8 @@ from varsmith.language.values.value import Value
 _HINT = "The types are string, number, bool, any, list(T), set(T), map(T), tuple([T, ...]) and object({name = T})."
 
 
-def read_constraint(node: syntax.Expression, evaluator: Evaluator) -> Type:
-    if isinstance(node, syntax.Name) and node.name in ("list", "map"):
+def read_constraint(node: syntax.Expression, evaluator: Evaluator, *, shorthand: bool = True) -> Type:
+    if shorthand and isinstance(node, syntax.Name) and node.name in ("list", "map"):
         return Type(node.name, ANY)  # the shorthand from before Terraform 0.12, allowed only at the top
     return _type(node, evaluator)
 

@@ -60,6 +60,11 @@ def parse_expression(document: Document) -> Expression:
     return expression
 
 
+def parse_template(document: Document) -> Expression:
+    """Text with no quotes around it and no backslash escapes, as in a template file or a string of JSON syntax."""
+    return templates.parse_bare(Parser(document))
+
+
 class Parser(Scanner):
     def body(self, readings: Mapping[str, Reading], reading: Reading, opened: int | None) -> Body:
         body = Body({}, [])
@@ -163,6 +168,8 @@ class Parser(Scanner):
             self.descend()
             operand = self.term()
             self.depth -= 1
+            if character == "-" and isinstance(operand, Value) and isinstance(operand.data, Decimal):
+                return Value(operand.data.copy_negate(), self.since(start))
             return Unary(self.since(start), character, operand)
         source = self.primary(character)
         steps = self.steps()
@@ -182,7 +189,7 @@ class Parser(Scanner):
             if self.peek() == "(":
                 call = self.bracketed("call")
                 assert isinstance(call, Call)
-                return Call(self.since(start), name, call.arguments)
+                return call._replace(where=self.since(start), name=name)
             self.position = end
             return Value(_KEYWORDS[name], self.since(start)) if name in _KEYWORDS else Name(self.since(start), name)
         if found := self.match(HEREDOC):
@@ -241,12 +248,12 @@ class Parser(Scanner):
             self.expect(")", "to close the parenthesis")
             result = Operation(self.since(start), inner, []) if isinstance(inner, Name) else inner
         elif opener == "call":
-            arguments = self.items(")", start)
-            result = Call(self.since(start), "", arguments)
+            arguments, expands = self.items(")", start)
+            result = Call(self.since(start), "", arguments, expands)
         elif self.keyword("for"):
             result = self.loop(start, "]" if opener == "[" else "}")
         elif opener == "[":
-            items = self.items("]", start)
+            items, _ = self.items("]", start)
             literals = [item for item in items if isinstance(item, Value)]
             where = self.since(start)
             result = Value(literals, where) if len(literals) == len(items) else TupleOf(where, items)
@@ -256,18 +263,20 @@ class Parser(Scanner):
         self.multiline = outer
         return result
 
-    def items(self, closer: str, start: int) -> list[Expression]:
+    def items(self, closer: str, start: int) -> tuple[list[Expression], bool]:
+        """The elements or arguments, and whether "..." follows the last."""
         items = []
         while (character := self.peek()) != closer:
             if not character:
                 raise self.fail("the bracket is never closed", start)
             items.append(self.expression())
-            if closer == ")":
-                self.take("...")
+            if closer == ")" and self.take("..."):
+                self.expect(")", 'after "..."')
+                return items, True
             if not self.take(",") and self.peek() not in (closer, ""):
                 raise self.fail(f'expected "," or "{closer}" after the element')
         self.position += 1
-        return items
+        return items, False
 
     def object(self, start: int) -> Expression:
         items: list[tuple[Expression, Expression]] = []
@@ -294,6 +303,8 @@ class Parser(Scanner):
                 return ObjectOf(self.since(start), items)
             item.key = key.where
             entries[name] = item
+        if len(entries) < len(items) and not all(map(str.isascii, entries)):
+            return ObjectOf(self.since(start), items)  # which key comes last counts once they are composed
         return Value(entries, self.since(start))
 
     def loop_head(self) -> tuple[tuple[str | None, str], Expression]:

@@ -17,6 +17,7 @@ class Call(NamedTuple):
     where: Location
     name: str
     arguments: list[Expression]
+    expands: bool = False  # the last argument is followed by "...", and its elements are the arguments
 
 
 class TupleOf(NamedTuple):

@@ -40,20 +40,28 @@ def parse_quoted(parser: Parser) -> Expression:
     if not parser.text.startswith('"', parser.position):
         raise parser.unclosed_string(start)
     parser.position += 1
-    match pieces.items:
-        case [_Tag(word="", expression=alone)] if alone is not None:
-            return alone  # "${x}" is x itself, with its type
-    return _assemble(parser, pieces.items, parser.since(start))
+    return _unwrapped(pieces.items) or _assemble(parser, pieces.items, parser.since(start))
+
+
+def parse_bare(parser: Parser) -> Expression:
+    pieces = _Pieces(parser)
+    while parser.position < len(parser.text):
+        pieces.read_line()
+    return _unwrapped(pieces.items) or _assemble(parser, pieces.items, parser.since(0))
+
+
+def _unwrapped(pieces: list[_Piece]) -> Expression | None:
+    """One interpolation alone is its expression, which keeps its type."""
+    match pieces:
+        case [_Tag(word="", expression=alone)]:
+            return alone
+    return None
 
 
 def parse_heredoc(parser: Parser, opener: re.Match[str]) -> Expression:
     pieces = _Pieces(parser)
     while not parser.take_heredoc_end(opener[2], opener.start()):
-        while True:
-            run = parser.literal_run(quoted=False)
-            pieces.add_text(run.replace("$${", "${").replace("%%{", "%{"))
-            if run.endswith("\n") or not pieces.read_tag():
-                break
+        pieces.read_line()
     if opener[1]:
         _remove_indent(pieces.items)
     return _assemble(parser, pieces.items, parser.since(opener.start()))
@@ -70,6 +78,13 @@ class _Pieces:
             self.parser.count()
             self.items.append(text.lstrip() if self.trim_next else text)
         self.trim_next = False
+
+    def read_line(self) -> None:
+        while True:
+            run = self.parser.literal_run(quoted=False)
+            self.add_text(run.replace("$${", "${").replace("%%{", "%{"))
+            if run.endswith("\n") or not self.read_tag():
+                return
 
     def read_tag(self) -> bool:
         parser, start = self.parser, self.parser.position

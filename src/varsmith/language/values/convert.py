@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import json
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
 from varsmith.language.places import Location
-from varsmith.language.values.numbers import LEADING_ZEROS, NUMERIC, parse_number
-from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, SEQUENCES, Type, unify
-from varsmith.language.values.value import Step, Value
+from varsmith.language.values.numbers import LEADING_ZEROS, NUMERIC, number_text, parse_number
+from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, SEQUENCES, Type, element_for, unify
+from varsmith.language.values.value import Step, Value, composed
 
 Path = tuple[Step, ...]
+Items = dict[Step, Value]
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -58,7 +58,7 @@ class _Converter:
         if data is None:
             if value.unknown:
                 return self.unknown(value, wanted, path)
-            return value if kind == "any" else Value(None, value.where, wanted.concrete(), value.key)
+            return value if kind == "any" else Value(None, value.where, wanted.filled_from(value.type), value.key)
         if not isinstance(data, list | dict):
             if kind in PRIMITIVES or kind == "any":
                 return self.primitive(value, kind, path)
@@ -76,7 +76,7 @@ class _Converter:
             return Value(items, value.where, key=value.key)
         elif kind in ("list", "set"):
             return self.collection(value, enumerate(data), wanted, path)
-        return self.refuse(value, path, f"must be {'an' if kind == 'object' else 'a'} {kind}, not {value.noun}")
+        return self.refuse(value, path, _wrong_kind(value, wanted))
 
     def sensitive(self, value: Value, wanted: Type, path: Path) -> Value:
         first = len(self.findings)
@@ -89,14 +89,14 @@ class _Converter:
             return value
         kinds = {value.type.kind, wanted.kind}
         if "any" not in kinds and not any(kinds <= family for family in (PRIMITIVES, SEQUENCES, MAPPINGS)):
-            return self.refuse(value, path, f"must be of type {wanted}, not {value.noun}")
-        return Value.unknown_of(wanted, value.reason, value.where).keyed(value.key)
+            return self.refuse(value, path, _wrong_kind(value, wanted))
+        return Value.unknown_of(wanted.filled_from(value.type), value.reason, value.where).keyed(value.key)
 
     def untyped(self, value: Value, data: list[Value] | dict[str, Value], path: Path) -> Value:
         if isinstance(data, list):
             data = [self.convert(item, ANY, (*path, index)) for index, item in enumerate(data)]
         else:
-            data = {_normal(name): self.convert(item, ANY, (*path, name)) for name, item in data.items()}
+            data = {composed(name): self.convert(item, ANY, (*path, name)) for name, item in data.items()}
         return Value(data, value.where, value.type if value.type.element else None, value.key)
 
     def primitive(self, value: Value, kind: str, path: Path) -> Value:
@@ -108,11 +108,11 @@ class _Converter:
             if LEADING_ZEROS.match(value.spelling):
                 self.findings.append(Finding("leading-zeros", path, value))
         if kind in ("any", value.type.kind):
-            data = _normal(data) if isinstance(data, str) else data
+            data = composed(data) if isinstance(data, str) else data
             if data is value.data and value.spelling is None:
                 return value
         elif kind == "string":
-            data = value.text
+            data = number_text(data) if isinstance(data, Decimal) else value.text
         elif kind == "bool" and isinstance(data, str) and data in _BOOLEANS:
             data = _BOOLEANS[data]
         elif kind == "number" and isinstance(data, str) and NUMERIC.match(data):
@@ -146,27 +146,50 @@ class _Converter:
         element = wanted.element or ANY
         failures = self.failures
         items = {step: self.convert(item, element, (*path, step)) for step, item in given}
-        if items and element.has_any and self.failures == failures:
-            # Where `any` is only part of the element's type, the engines look for a common type in some cases alone.
-            unifies = element == ANY or wanted.kind == "list" or (wanted.kind == "map" and element.kind != "tuple")
-            common = unify(item.type for item in items.values()) if unifies else element
-            if unifies and common is not None:
-                items = {step: self.convert(item, common, (*path, step)) for step, item in items.items()}
-            types = {item.type for item in items.values()}
-            if wanted.kind == "map" or element != ANY:
-                types = types - {ANY} or types
-            if common is None or len(types) > 1:
+        if self.failures != failures:
+            return value
+        if element == ANY and not items:
+            element = value.type.element or ANY
+        elif element.has_any and items:
+            if (alike := self.made_alike(items, value.type, wanted, path)) is None:
                 return self.refuse(value, path, "must have elements that are all of one type")
-            element = types.pop()
+            if self.failures != failures:
+                return value
+            items, element = alike
         result_type = Type(wanted.kind, element.concrete())
-        if wanted.kind == "map":
-            return Value(
-                {_normal(str(name)): item for name, item in items.items()}, value.where, result_type, value.key
-            )
-        elements = list(items.values())
-        if wanted.kind == "set" and self.failures == failures:
-            return make_set(elements, result_type, value.where).keyed(value.key)
-        return Value(elements, value.where, result_type, value.key)
+        if wanted.kind == "set":
+            return make_set(list(items.values()), result_type, value.where).keyed(value.key)
+        if wanted.kind == "list":
+            return Value(list(items.values()), value.where, result_type, value.key)
+        return Value({composed(str(name)): item for name, item in items.items()}, value.where, result_type, value.key)
+
+    def made_alike(self, items: Items, source: Type, wanted: Type, path: Path) -> tuple[Items, Type] | None:
+        """The elements of a collection whose type holds `any`, brought to one type, and that type."""
+        if len(types := {item.type for item in items.values()}) == 1:
+            return items, types.pop()
+        element = element_for(source, wanted)
+        if element is None:
+            return None
+        if wanted.element == ANY:
+            items = {step: self.convert(item, element, (*path, step)) for step, item in items.items()}
+        # Where an `any` remains, the engines look for a common type again in some cases alone.
+        unifies_map = wanted.kind == "map" and element.kind not in ("any", "tuple")
+        if element.has_any and (unifies_map or (source.kind, wanted.kind) == ("tuple", "list")):
+            if (common := unify(item.type for item in items.values())) is None:
+                return None
+            items = {step: self.convert(item, common, (*path, step)) for step, item in items.items()}
+        types = {item.type for item in items.values()} - {ANY}
+        if len(types) > 1:
+            return None
+        element = types.pop() if types else ANY
+        for step, item in items.items():
+            if item.data is None:
+                items[step] = self.convert(item, element, (*path, step))
+        return items, element
+
+
+def _wrong_kind(value: Value, wanted: Type) -> str:
+    return f"must be {'an' if wanted.kind == 'object' else 'a'} {wanted.kind}, not {value.noun}"
 
 
 def make_set(elements: list[Value], set_type: Type, where: Location) -> Value:
@@ -175,13 +198,9 @@ def make_set(elements: list[Value], set_type: Type, where: Location) -> Value:
     sensitive = whole.holds_sensitive
     if unknown := whole.first_unknown():
         return Value.unknown_of(set_type, unknown.reason, where).as_sensitive(sensitive)
-    distinct = {item.identity(): item for item in whole.revealed().parts}
-    return Value(sorted(distinct.values(), key=_set_order), where, set_type, sensitive=sensitive)
-
-
-def _normal(text: str) -> str:
-    """The engines hold every string in Unicode's composed form."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    distinct = {item.identity(): item for item in reversed(elements)}
+    ordered = sorted((item.revealed() for item in distinct.values()), key=_set_order)
+    return Value(ordered, where, set_type, sensitive=sensitive)
 
 
 def _set_order(value: Value) -> tuple[bool, str | Decimal | bool]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import unicodedata
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from decimal import Decimal
-from typing import NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
+from varsmith.language.limits import CHARACTERS_PER_VALUE
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import failure
-from varsmith.language.values.numbers import format_number
+from varsmith.language.values.numbers import Rounded, format_number
 from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Member, Type
 
 Data: TypeAlias = "bool | Decimal | str | list[Value] | dict[str, Value] | None"
@@ -17,7 +19,22 @@ Plain: TypeAlias = "bool | int | Decimal | str | list[Plain] | dict[str, Plain] 
 Step: TypeAlias = str | int
 
 MASKED = "(sensitive)"
-_SCALAR_TYPES: dict[type, Type] = {str: STRING, Decimal: NUMBER, bool: BOOL, type(None): ANY}
+_CONTAINERS = (list, dict)
+_SCALAR_TYPES: dict[type, Type] = {str: STRING, Decimal: NUMBER, Rounded: NUMBER, bool: BOOL, type(None): ANY}
+
+
+class Measure(NamedTuple):
+    """What a walk over a value would find. It is kept, so that a value which is shared many times is walked once."""
+
+    size: int  # in values, counting every copy; long text and a null's type count too
+    depth: int
+    sensitive_part: bool = False
+    unknown_part: bool = False
+    composed: bool = True  # all its text is in Unicode's composed form
+    finite: bool = True
+
+
+_SMALL = Measure(1, 0)
 
 
 class Value:
@@ -27,7 +44,7 @@ class Value:
     sensitive may still hold one that is. `unknown` stands for a value that does not exist yet.
     """
 
-    __slots__ = ("_type", "data", "key", "sensitive", "spelling", "unquoted", "where")
+    __slots__ = ("_measure", "_type", "data", "key", "sensitive", "spelling", "unquoted", "where")
 
     unknown = False
     reason = ""  # why it is unknown, such as "known after network is applied"
@@ -49,6 +66,7 @@ class Value:
         self.spelling = spelling  # how a number or boolean was written, if not as it prints
         self.unquoted = unquoted  # YAML guessed its type, so the writer may have meant text
         self.sensitive = sensitive
+        self._measure: Measure | None = None
 
     @staticmethod
     def unknown_of(type: Type, reason: str, where: Location = NOWHERE) -> Value:
@@ -69,19 +87,22 @@ class Value:
     @property
     def holds_sensitive(self) -> bool:
         """Whether it, or anything within it, is sensitive."""
-        return self.sensitive or any(part.holds_sensitive for part in self.parts)
+        return self.sensitive or (isinstance(self.data, _CONTAINERS) and self.measure.sensitive_part)
 
     @property
     def holds_unknown(self) -> bool:
-        return self.first_unknown() is not None
+        return self.unknown or (isinstance(self.data, _CONTAINERS) and self.measure.unknown_part)
+
+    @property
+    def measure(self) -> Measure:
+        if self._measure is None:
+            self._measure = _measure(self)
+        return self._measure
 
     def first_unknown(self) -> Value | None:
         if self.unknown:
             return self
-        for part in self.parts:
-            if found := part.first_unknown():
-                return found
-        return None
+        return next((part.first_unknown() for part in self.parts if part.holds_unknown), None)
 
     def as_sensitive(self, sensitive: bool = True) -> Value:
         """The value marked sensitive, if `sensitive`. It never lifts a mark."""
@@ -117,12 +138,28 @@ class Value:
         shown._type = None
         return shown
 
+    def composed(self) -> Value:
+        """The same, with all its text and keys in the form in which the engines hold them."""
+        if self.measure.composed:
+            return self
+        copy = self._mapped(Value.composed)
+        if isinstance(copy.data, str):
+            copy.data = composed(copy.data)
+        elif isinstance(copy.data, dict):
+            copy.data = {composed(name): item for name, item in copy.data.items()}
+        if copy._type is not None and copy._type.members:
+            copy._type = None
+        return copy
+
     def _copy(self) -> Value:
-        return Value(self.data, self.where, self._type, self.key, self.spelling, self.unquoted, self.sensitive)
+        copy = Value(self.data, self.where, self._type, self.key, self.spelling, self.unquoted, self.sensitive)
+        copy._measure = self._measure
+        return copy
 
     def _mapped(self, change: Callable[[Value], Value]) -> Value:
         """A copy with each of its parts changed."""
         copy = self._copy()
+        copy._measure = None
         if isinstance(self.data, list):
             copy.data = [change(item) for item in self.data]
         elif isinstance(self.data, dict):
@@ -140,6 +177,13 @@ class Value:
             else:
                 self._type = _SCALAR_TYPES[type(self.data)]
         return self._type
+
+    @property
+    def kind(self) -> str:
+        """The kind of its type, without working out the types of its parts."""
+        if self._type is None and isinstance(self.data, _CONTAINERS):
+            return "tuple" if isinstance(self.data, list) else "object"
+        return self.type.kind
 
     @property
     def entry(self) -> Location:
@@ -216,8 +260,8 @@ class Value:
             return [item.plain() for item in self.data]
         if isinstance(self.data, dict):
             return {name: item.plain() for name, item in self.data.items()}
-        if isinstance(self.data, Decimal) and self.data == self.data.to_integral_value():
-            return int(self.data)
+        if isinstance(self.data, Decimal):
+            return int(self.data) if self.data == self.data.to_integral_value() else Decimal(self.data)
         return self.data
 
     def __repr__(self) -> str:
@@ -237,7 +281,7 @@ class _Unknown(Value):
 
     def _copy(self) -> Value:
         copy = _Unknown(self.type, self.reason, self.where)
-        copy.key, copy.sensitive = self.key, self.sensitive
+        copy.key, copy.sensitive, copy._measure = self.key, self.sensitive, self._measure
         return copy
 
     def identity(self) -> Hashable:
@@ -249,6 +293,43 @@ class _Unknown(Value):
 
     def plain(self) -> NoReturn:
         raise failure("unknown-value", f"the value is not known yet ({self.reason})", self.where)
+
+
+def composed(text: str) -> str:
+    """The engines hold every string in Unicode's composed form."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def _measure(value: Value) -> Measure:
+    data = value.data
+    if isinstance(data, str):
+        is_composed = data.isascii() or unicodedata.is_normalized("NFC", data)
+        if is_composed and len(data) < CHARACTERS_PER_VALUE:
+            return _SMALL
+        return Measure(1 + len(data) // CHARACTERS_PER_VALUE, 0, composed=is_composed)
+    if isinstance(data, Decimal):
+        size = 1 + abs(data.adjusted()) // CHARACTERS_PER_VALUE
+        return _SMALL if size == 1 and data.is_finite() else Measure(size, 0, finite=data.is_finite())
+    if not value.parts:
+        return _measure_type(value.type)
+    keys = "\n".join(data) if isinstance(data, dict) else ""
+    size, depth = 1 + len(keys) // CHARACTERS_PER_VALUE, 0
+    is_composed = keys.isascii() or unicodedata.is_normalized("NFC", keys)
+    sensitive, unknown, finite = False, False, True
+    for part in value.parts:
+        inner = part._measure or part.measure
+        size += inner.size
+        sensitive = sensitive or part.sensitive or inner.sensitive_part
+        unknown = unknown or part.unknown or inner.unknown_part
+        if inner is not _SMALL:
+            depth = max(depth, inner.depth)
+            is_composed, finite = is_composed and inner.composed, finite and inner.finite
+    return Measure(size, depth + 1, sensitive, unknown, is_composed, finite)
+
+
+def _measure_type(type: Type) -> Measure:
+    parts = [_measure_type(part) for part in type.parts]
+    return Measure(1 + sum(part.size for part in parts), 1 + max(part.depth for part in parts)) if parts else _SMALL
 
 
 def from_plain(data: object, where: Location = NOWHERE) -> Value:
