@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from varsmith.language.places import real_path
 from varsmith.language.problems import VarsmithError
@@ -17,7 +16,7 @@ def has_uncommitted_inputs(project: Project, environ: Mapping[str, str]) -> bool
     """Any edit of a tracked file counts, and a new file only if it is read. What targets write is no input."""
     assert project.root
     try:
-        top = Path(git(project.root, environ, "rev-parse", "--show-toplevel"))
+        top = real_path(project.root / git(project.root, environ, "rev-parse", "--show-cdup"))
         edited = git(top, environ, "--no-optional-locks", "diff", "--name-only", "-z", "HEAD", "--")
         untracked = git(top, environ, "ls-files", "--others", "--exclude-standard", "-z")
     except VarsmithError:

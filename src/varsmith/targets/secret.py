@@ -218,13 +218,16 @@ class SecretTarget(SharedTarget):
             metadata["annotations"] = {self.annotation: write_claims(claims)}
         # Both ways fail with 409 if someone has written since we read.
         if self.secret:
-            metadata["resourceVersion"] = self._hand_over(actions)
+            metadata["resourceVersion"] = self._hand_over(actions, data, claims)
             self.kube.apply(SECRET, self.namespace, body, self.manager)
         else:
             self.kube.create(SECRET, self.namespace, body, self.manager)
 
-    def _hand_over(self, actions: Mapping[str, str]) -> str:
-        """What an apply cannot do: delete a key that others manage, keep one that we drop, or end another's claim."""
+    def _hand_over(self, actions: Mapping[str, str], data: Mapping[str, str], ours: dict[str, Claim]) -> str:
+        """What an apply cannot do: delete a key that others manage, keep one that we drop, or end another's claim.
+
+        The new values go in the same write, so that no reader sees some keys gone and the rest still old.
+        """
         assert self.secret
         metadata = self.secret["metadata"]
         theirs = {
@@ -248,9 +251,9 @@ class SecretTarget(SharedTarget):
             "metadata": {
                 "resourceVersion": metadata["resourceVersion"],
                 "managedFields": managers,
-                "annotations": annotations,
+                "annotations": annotations | {self.annotation: write_claims(ours) or None},
             },
-            "data": {name: None for name in leaving if actions[name] == "delete"},
+            "data": {name: None for name in leaving if actions[name] == "delete"} | dict(data),
         }
         return str(self.kube.patch(SECRET, self.namespace, self.spec.name, patch)["metadata"]["resourceVersion"])
 

@@ -77,11 +77,6 @@ def operator_keyring(kube: Kube, namespace: str, environ: Mapping[str, str]) -> 
     return Keyring(lambda: keys.current, lambda: previous)
 
 
-def cluster_key(kube: Kube, namespace: str, *, create: bool) -> str | None:
-    keys = cluster_keys(kube, namespace, create=create)
-    return keys.current if keys else None
-
-
 def _too_large(secret: Json) -> bool:
     return len(secret["data"]["content"]) > _MAX_ENCODED
 
