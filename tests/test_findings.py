@@ -139,3 +139,13 @@ def test_every_sarif_result_has_a_location(work):
 def test_two_stacks_that_write_one_file_are_an_error_even_if_one_is_checked(work):
     work.manifests(*(stack(name, targets=[{"file": {"path": f"{name}/../out.tfvars"}}]) for name in "ab"))
     assert findings(work, "a")[0] == [("error", "conflict")]
+
+
+@pytest.mark.parametrize(("line", "sensitive"), [("c2VjcmV0==", True), ("c2VjcmV0/x==", False)])
+def test_a_secrets_line_that_reads_as_a_key_is_not_quoted(work, line, sensitive):
+    work.write("main.tf", variables(key="sensitive = true"))
+    work.write("v.env", f"key=first\n{line}\n")
+    work.manifests(stack(module=".", varsFrom=[{"kind": "File", "path": "v.env", "sensitive": sensitive}]))
+    told = work.run("check").err
+    assert "v.env:2" in told
+    assert "c2VjcmV0" not in told

@@ -716,8 +716,8 @@ spec:
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
                           manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV version 2 secret in Vault or OpenBao. Outputs:
-                          Another configuration''s outputs.'
+                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
+                          configuration''s outputs.'
                       module:
                         type: string
                         description: A folder in which `output` works.
@@ -799,7 +799,7 @@ spec:
                         type: array
                         items:
                           type: string
-                        description: 'The keys to take, each "key" or "key:variable". Default: all.'
+                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
                       optional:
                         description: Carry on if it does not exist. Any other failure to read it is still an error.
                         type: boolean
@@ -818,7 +818,7 @@ spec:
                         type: string
                       version:
                         type: integer
-                        description: 'The secret''s version. Default: the latest.'
+                        description: 'The secret''s version, in KV version 2. Default: the latest.'
                       address:
                         description: A host name or a URL. Plain http is for loopback only.
                         type: string
@@ -1511,8 +1511,8 @@ spec:
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
                           manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV version 2 secret in Vault or OpenBao. Outputs:
-                          Another configuration''s outputs.'
+                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
+                          configuration''s outputs.'
                       module:
                         type: string
                         description: A folder in which `output` works.
@@ -1594,7 +1594,7 @@ spec:
                         type: array
                         items:
                           type: string
-                        description: 'The keys to take, each "key" or "key:variable". Default: all.'
+                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
                       optional:
                         description: Carry on if it does not exist. Any other failure to read it is still an error.
                         type: boolean
@@ -1613,7 +1613,7 @@ spec:
                         type: string
                       version:
                         type: integer
-                        description: 'The secret''s version. Default: the latest.'
+                        description: 'The secret''s version, in KV version 2. Default: the latest.'
                       address:
                         description: A host name or a URL. Plain http is for loopback only.
                         type: string

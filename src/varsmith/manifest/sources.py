@@ -60,7 +60,9 @@ class Var(Part):
 
 
 class BaseSource(Part, tag_field="kind", kw_only=True):
-    vars_keys: Annotated[list[str] | None, doc('The keys to take, each "key" or "key:variable". Default: all.')] = None
+    vars_keys: Annotated[
+        list[str] | None, doc('The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.')
+    ] = None
     optional: Optional = False
     sensitive: Annotated[bool, doc("Treat every value as sensitive.")] = False
     merge: Annotated[bool, doc("Merge maps into the weaker value, at any depth.")] = False
@@ -91,11 +93,11 @@ class SopsSource(BaseSource, tag="Sops"):
 
 
 class VaultSource(BaseSource, tag="Vault"):
-    """A KV version 2 secret in Vault or OpenBao."""
+    """A KV secret in Vault or OpenBao."""
 
     path: FilePath
     mount: Annotated[str, doc("Where the KV engine is mounted.")] = "secret"
-    version: Annotated[int | None, doc("The secret's version. Default: the latest.")] = None
+    version: Annotated[int | None, doc("The secret's version, in KV version 2. Default: the latest.")] = None
     address: Address | None = None
     token_from: ValueFrom | None = None
 

@@ -129,7 +129,7 @@ def _checkout(spec: GitModule, context: Context, namespace: str | None) -> Check
         base_url(f"http://{host}", at)  # which refuses all but loopback
     remote = Remote(url, credentials, at, context.confined, redirects=not context.allowed_addresses)
     key = ("git", url, spec.ref, cache, tuple(credentials.items()))
-    return context.once(key, lambda: fetch_module(remote, spec.ref, cache, context.environ))
+    return context.once(key, lambda: fetch_module(remote, spec.ref, cache, context.environ, context.cancelled))
 
 
 def _repository(spec: GitModule, context: Context) -> tuple[str, str | None]:

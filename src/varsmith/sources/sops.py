@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import re
 import subprocess
-from collections.abc import Mapping
 from pathlib import Path
 
 from varsmith.files import read_document, refuse_special
@@ -16,6 +15,7 @@ from varsmith.language.problems import failure
 from varsmith.language.values.value import Value
 from varsmith.manifest.sources import SopsSource
 from varsmith.module.engine import find_program
+from varsmith.module.programs import run_program
 from varsmith.sources.context import Context
 from varsmith.sources.file import dotenv_reading, parse
 from varsmith.sources.reading import Reading
@@ -48,7 +48,7 @@ def _read(path: Path, context: Context, at: Location) -> Reading:
     refuse_special(path, at)  # sops reads it a second time
     encrypted = read_document(path, at)  # so that only a missing file counts as absent
     store = _store(path.name, encrypted.text)
-    content = _decrypt(path, store, context.environ, at)
+    content = _decrypt(path, store, context, at)
     label, subject = f"Sops {encrypted.name}", f"what {encrypted.name} decrypts to"
     inside = Location(label=label)
     plain_name = path.name.removesuffix(".enc").removesuffix(".sops")
@@ -80,14 +80,14 @@ def _store(name: str, encrypted: str) -> str:
     return "binary" if is_wrapped and not name.endswith(".json") else "json"
 
 
-def _decrypt(path: Path, store: str, environ: Mapping[str, str], at: Location) -> bytes:
-    program = find_program("sops", environ)
+def _decrypt(path: Path, store: str, context: Context, at: Location) -> bytes:
+    program = find_program("sops", context.environ)
     if program is None:
         raise failure("missing-program", "sops is not on PATH", at, "Install it: github.com/getsops/sops/releases")
     types = [f"--input-type={store}", f"--output-type={_OUTPUT_TYPES[store]}"]
     command = [program, "--decrypt", *types, str(path.absolute())]
     try:
-        done = subprocess.run(command, env=environ, input=b"", capture_output=True, timeout=_TIMEOUT)
+        done = run_program(command, context.environ, _TIMEOUT, context.cancelled)
     except subprocess.TimeoutExpired:
         raise failure("source", f"sops took more than {_TIMEOUT} s to decrypt {display_path(path)}", at) from None
     if done.returncode:

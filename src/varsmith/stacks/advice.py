@@ -94,6 +94,10 @@ def _clashes(evaluation: Evaluation, session: Session) -> list[Problem]:
     for path, at in target_files(evaluation.stack).items() if evaluation.stack else ():
         if conflict := shared_file(path, at, session):
             problems.append(conflict)
+    if evaluation.stack and any(target.workspace or target.variable_set for target in evaluation.stack.spec.targets):
+        from varsmith.stacks.remote import unfit_environment
+
+        problems += unfit_environment(evaluation)
     return [problem._replace(stack=evaluation.title) for problem in problems]
 
 

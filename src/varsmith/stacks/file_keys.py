@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from varsmith.language.hcl.scanner import IDENTIFIER
 from varsmith.language.places import display_path, real_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, warning
+from varsmith.resolution.offers import Offer
 from varsmith.sources.context import Context
 from varsmith.sources.modules import stack_module
 from varsmith.stacks.model import Evaluation
@@ -27,9 +29,17 @@ def undeclared_file_keys(evaluations: Sequence[Evaluation], context: Context) ->
     takers = _takers(context.project)
     for (file, key), (offer, evaluation) in dropped.items():
         if not any(_may_use(key, stack, source, context) for stack, source in takers.get(file, ())):
-            message = f'no stack that takes {display_path(file)} declares a variable "{offer.name}"'
-            hint = did_you_mean(offer.name, evaluation.module.variables if evaluation.module else ())
-            yield warning("undeclared", message, offer.where, hint, offer.value.key)
+            yield _undeclared(offer, file, evaluation.module.variables if evaluation.module else ())
+
+
+def _undeclared(offer: Offer, file: Path, declared: Iterable[str]) -> Problem:
+    hint = did_you_mean(offer.name, declared)
+    # In a broken .env file, a line of a secret reads as a key.
+    is_told_by_line = offer.sensitive and offer.where.line is not None and not hint
+    if is_told_by_line or not IDENTIFIER.fullmatch(offer.name):
+        return warning("undeclared", f"no stack that takes {display_path(file)} declares this key", offer.where)
+    message = f'no stack that takes {display_path(file)} declares a variable "{offer.name}"'
+    return warning("undeclared", message, offer.where, hint, offer.value.key)
 
 
 def _takers(project: Project) -> dict[Path, list[_Taker]]:
