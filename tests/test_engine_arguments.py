@@ -210,3 +210,19 @@ def test_outputs_are_read_from_a_state_that_variables_name(work):
     apply(work, "network")
     work.manifests(network, everyone, stack())
     assert work.values("app") == {"from": "prod"}
+
+
+@pytest.mark.parametrize(
+    ("key", "other", "shared"),
+    [
+        ("lower(var.env)", {"module": "m", "vars": {"env": "DEV"}}, True),
+        ('"${var.env}"', {"module": "n", "vars": {"env": "dev"}}, True),
+        ("basename(abspath(path.module))", {"module": "m", "vars": {"env": "prod"}}, True),
+        ("basename(abspath(path.module))", {"module": "n", "vars": {"env": "dev"}}, False),
+    ],
+)
+def test_a_computed_key_is_compared_by_its_result(work, key, other, shared):
+    for folder in "mn":
+        work.write(f"{folder}/main.tf", BY_VARIABLE + backend("s3", f'bucket = "b";key = {key}'))
+    work.manifests(stack("one", module="m", vars={"env": "dev"}), stack("other", **other))
+    assert ("would share one state" in work.run("exec", "one", "--", "true", code=int(shared)).err) == shared

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from varsmith.language.formats.json import write_json
-from varsmith.language.hcl.evaluate import Evaluator
 from varsmith.language.hcl.parser import parse_expression
-from varsmith.language.places import Document
+from varsmith.language.places import Document, display_name
 from varsmith.language.problems import VarsmithError
 from varsmith.language.values.value import Value
 from varsmith.module.dependencies import names_reached, names_read
@@ -23,7 +22,7 @@ def backend_variables(module: Module) -> list[str]:
 
 
 def filled_settings(module: Module, values: Mapping[str, Value]) -> dict[str, Value]:
-    """A setting that cannot be evaluated here stands for itself: it equals the same expression of the same values."""
+    """A setting that cannot be evaluated here equals only itself, in the same folder and with the same values."""
     if module.backend is None:
         return {}
     settings = dict(module.backend.settings)
@@ -35,7 +34,9 @@ def filled_settings(module: Module, values: Mapping[str, Value]) -> dict[str, Va
             reached = names_reached([text], module)
             inputs = {each: value for each, value in values.items() if f"var.{each}" in reached}
             locals_read = {each: source for each, source in module.locals.items() if f"local.{each}" in reached}
-            settings[name] = Unevaluated(sha256(write_json([text, locals_read, inputs]).encode()).hexdigest())
+            settings[name] = Unevaluated(
+                sha256(write_json([text, locals_read, inputs, display_name(str(module.folder))]).encode()).hexdigest()
+            )
     return settings
 
 
@@ -51,6 +52,10 @@ def _evaluate(
     for name, source in module.locals.items():
         if f"local.{name}" in read and name not in known and name not in trail and len(trail) < _MAX_LOCALS:
             known[name] = _evaluate(source, module, values, known, (*trail, name))
+    from varsmith.language.functions.interpreter import Interpreter
+    from varsmith.language.functions.reader import NoFiles
+
     here = Value(".")
     scope = {"var": Value(dict(values)), "local": Value(dict(known)), "path": Value({"module": here, "root": here})}
-    return Evaluator().evaluate(parse_expression(Document(text + "\n")), scope)
+    interpreter = Interpreter("tofu", NoFiles("No file is read to compare states."))
+    return interpreter.evaluate(parse_expression(Document(text + "\n")), scope)
