@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from signal import SIGKILL
 
-import httpx
+import httpx2
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.servers.http import make_certificates, write_key
@@ -39,7 +39,7 @@ class Cluster:
         with ExitStack() as self._stack:
             trust = ssl.create_default_context(cafile=self.ca_file)
             headers = {"Authorization": f"Bearer {self.token}"}
-            self.http = httpx.Client(base_url=self.url, headers=headers, verify=trust, timeout=30, trust_env=False)
+            self.http = httpx2.Client(base_url=self.url, headers=headers, verify=trust, timeout=30, trust_env=False)
             self._stack.enter_context(self.http)
             self._start_etcd()
             self._start_apiserver()
@@ -173,7 +173,7 @@ class Cluster:
         command, log = [require(program), *arguments.split()], self.folder / f"{program}.log"
         environment = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if program == "etcd" else {}
         process = Process(
-            command, log, ready, tolerate=httpx.TransportError, signal=SIGKILL, cwd=self.folder, env=environment
+            command, log, ready, tolerate=httpx2.TransportError, signal=SIGKILL, cwd=self.folder, env=environment
         )
         return self._stack.enter_context(process)
 
@@ -183,7 +183,7 @@ class Cluster:
             "etcd",
             f"--data-dir etcd --listen-client-urls {self._etcd} --advertise-client-urls {self._etcd}"
             f" --listen-peer-urls {peer} --initial-advertise-peer-urls {peer} --initial-cluster default={peer}",
-            lambda: httpx.get(f"{self._etcd}/health", trust_env=False).is_success,
+            lambda: httpx2.get(f"{self._etcd}/health", trust_env=False).is_success,
         )
 
     def _start_apiserver(self):

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import httpx
+import httpx2
 import yaml
 
 from tests.servers.programs import Process, free_port, require, wait_until
@@ -55,17 +55,20 @@ class Replica(Process):
             sandbox += ["--bind", self.folder, self.folder, "--tmpfs", "/run"]
             sandbox += ["--ro-bind", self.account, "/run/secrets/kubernetes.io/serviceaccount"]
             env |= {"KUBECONFIG": "", "KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": cluster.port}
+        given = [f"--listen={self.address}", *more]
+        replaced = {word.partition("=")[0] for word in given}
+        kept = [word for word in self.container["args"] if word.partition("=")[0] not in replaced]
         super().__init__(
-            [*sandbox, *COMMAND, *self.container["args"], f"--listen={self.address}", *more],
+            [*sandbox, *COMMAND, *kept, *given],
             self.folder / "log",
             lambda: self.probe("startupProbe"),
-            tolerate=httpx.TransportError,
+            tolerate=httpx2.TransportError,
             env={name: str(value) for name, value in (env | environment).items()},
             cwd=self.folder,
         )
 
     def _get(self, path):
-        return httpx.get(f"http://{self.address}{path}", trust_env=False, verify=False, timeout=30)
+        return httpx2.get(f"http://{self.address}{path}", trust_env=False, verify=False, timeout=30)
 
     def probe(self, name):
         return self._get(self.container[name]["httpGet"]["path"]).is_success

@@ -10,10 +10,10 @@ from threading import Event
 
 import httpx2
 import lightkube
-from lightkube.config import client_adapter
 
-from varsmith.clients.addresses import is_loopback, segment
+from varsmith.clients.addresses import segment
 from varsmith.clients.kube import Json, Kind
+from varsmith.clients.kube_login import open_cluster
 from varsmith.clients.kubeconfig import Access
 from varsmith.language.problems import failure
 
@@ -36,7 +36,7 @@ class _Refused(Exception):
 
 
 class Watch:
-    """It borrows lightkube's connection. lightkube's own watch never relists, and waits on a dead socket for ever."""
+    """lightkube's own watch will not do: it never lists again, and waits on a dead socket for ever."""
 
     def __init__(
         self,
@@ -54,12 +54,8 @@ class Watch:
         root = "apis" if "/" in kind.api_version else "api"
         scope = "" if namespace == "*" else f"/namespaces/{segment(namespace)}"
         self._path = f"{root}/{kind.api_version}{scope}/{kind.name.lower()}s"
-        connection = client_adapter.ConnectionParams(
-            timeout=httpx2.Timeout(seconds * 1.5, connect=5),
-            trust_env=not is_loopback(access.config.cluster.server),
-            proxy=access.proxy,
-        )
-        self._http = client_adapter.Client(access.config, connection)
+        self._http = open_cluster(access)
+        self._http.timeout = httpx2.Timeout(seconds * 1.5, connect=5)
         self._version = ""  # where to go on from; empty if it must list first
         self._objects: dict[tuple[str, str], str] | None = None  # each one's resourceVersion; None until listed
         self._failures: list[int | None] = []  # the latest statuses since the last success; None for no answer
