@@ -326,3 +326,30 @@ def test_a_config_map_module_gives_each_stack_a_state_of_its_own(work):
 def test_a_config_map_modules_keys_must_be_file_names(work):
     work.manifests(stack(module={"configMap": {"name": "module"}}), config_map("module", **{"../main.tf": ""}))
     assert "no file name" in refused(work)
+
+
+def test_a_repositorys_hash_need_not_be_this_machines_default(work, repository):
+    work.setenv(GIT_DEFAULT_HASH="sha256")
+    use(work)
+    assert edition(work) == "first"
+    shutil.rmtree(repository.folder)
+    commit = repository.publish("second")
+    assert len(commit) == 64
+    work.setenv(GIT_DEFAULT_HASH=None)
+    for number, ref in enumerate(["main", commit, commit[:12], commit[:41].upper()]):
+        work.setenv(VARSMITH_CACHE=work / f"../cache{number}")
+        use(work, ref=ref)
+        assert edition(work) == "second"
+
+
+def test_an_older_commit_is_found_where_the_server_gives_only_the_tips(work, repository):
+    repository.publish("second")
+    work.git("config", "--global", "protocol.version", "0")
+    use(work, ref=repository.first.upper())
+    assert edition(work) == "first"
+
+
+def test_a_login_with_a_line_break_is_not_handed_to_git(work, server):
+    use(work, secret("git", password="s3cret\nusername=other"), url=server.repository_url, secretRef={"name": "git"})
+    assert "line break" in refused(work)
+    assert not server.requests

@@ -3,12 +3,14 @@
 import base64
 import json
 import os
+import subprocess
 from threading import Event, Semaphore
 
 import pytest
 import yaml
 
 from tests.servers.http import Refusal, Server, route
+from tests.servers.programs import require
 from tests.support import stack
 from varsmith.clients.addresses import ApiError
 from varsmith.clients.kube import CONFIG_MAP, SECRET, Kube
@@ -188,3 +190,20 @@ def test_the_queue_merges_repeats_and_runs_a_key_once_at_a_time():
     assert began.acquire(timeout=100)
     queue.stop(100)
     assert (runs, queue.depth()) == ([busy, other, busy], 0)
+
+
+def test_a_cluster_is_verified_as_kubectl_does(work):
+    """From 3.13 on, Python's own default would refuse these certificates."""
+    work.manifests(stack(varsFrom=[{"kind": "ConfigMap", "name": "values"}]))
+    with ApiServer(tls=True, sparse_certificates=True) as server, ApiServer(tls=True) as other:
+        for cluster, accepted in [
+            ({"certificate-authority": str(server.ca_file)}, True),
+            ({"certificate-authority": str(server.ca_file.with_name("tls.crt"))}, True),
+            ({"certificate-authority": str(server.ca_file), "tls-server-name": "tfe.test"}, True),
+            ({"certificate-authority": str(server.ca_file), "tls-server-name": "other.test"}, False),
+            ({"certificate-authority": str(other.ca_file)}, False),
+        ]:
+            configure(work, server, cluster)
+            command = [require("kubectl"), "get", "--raw", "/api/v1/namespaces/north/configmaps/values"]
+            assert (subprocess.run(command, capture_output=True).returncode == 0) == accepted, cluster
+            work.run("resolve", code=0 if accepted else 1)
