@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from varsmith.clients.retry import Retrier, Trouble, asked_wait
 from varsmith.language.problems import failure
 
 Json = dict[str, Any]
+_log = logging.getLogger("varsmith.kube")
 _HINTS = {401: "The credentials are wrong, or have expired.", 403: "`kubectl auth can-i --list` shows what is allowed."}
 _PAGE, _PAGE_OF_LARGE_OBJECTS = 500, 32  # an object has at most 1.5 MB, so the smaller page always fits in a reply
 _CLEANUP_SECONDS = 1  # for a cancelled command to save its notes and release its locks
@@ -169,6 +171,7 @@ class Kube:
             request |= {"content": msgspec.json.encode(body), "headers": {"Content-Type": media_type}}
 
         def attempt() -> Reply:
+            _log.debug("%s", call.action)
             try:
                 reply = self._connection.exchange(method, path, **request)
             except (Interrupted, ReplyTooLarge):
