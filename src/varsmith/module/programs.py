@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 
 from varsmith.language.problems import failure
 
@@ -21,18 +22,23 @@ def run_program(
     seconds: float,
     cancelled: Event | None,
     folder: Path | None = None,
+    *,
+    given: bytes = b"",
 ) -> subprocess.CompletedProcess[bytes]:
-    """As `subprocess.run`, with no input and the output captured. A string is a command for the shell."""
+    """As `subprocess.run`, with `given` as the input and the output captured. A string is a command for the shell."""
     deadline = time.monotonic() + seconds
-    with subprocess.Popen(
-        command,
-        shell=isinstance(command, str),
-        cwd=folder,
-        env=environ,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-    ) as process:
+    with (
+        _pipe_of(given) as source,
+        subprocess.Popen(
+            command,
+            shell=isinstance(command, str),
+            cwd=folder,
+            env=environ,
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        ) as process,
+    ):
         try:
             while time.monotonic() < deadline:
                 if cancelled and cancelled.is_set():
@@ -47,3 +53,19 @@ def run_program(
                 process.wait(_PARTING_SECONDS)
             process.kill()
             raise
+
+
+@contextmanager
+def _pipe_of(content: bytes) -> Iterator[int]:
+    """Its end for reading. `communicate` cannot feed it: after a time-out, it never sends the rest."""
+    reading, writing = os.pipe()
+
+    def feed() -> None:
+        with suppress(OSError), os.fdopen(writing, "wb") as pipe:  # the program need not read it all
+            pipe.write(content)
+
+    Thread(target=feed, daemon=True).start()
+    try:
+        yield reading
+    finally:
+        os.close(reading)

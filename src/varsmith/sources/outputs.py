@@ -15,6 +15,7 @@ from varsmith.language.places import Location, display_path
 from varsmith.language.problems import failure
 from varsmith.language.values.value import Value, from_plain
 from varsmith.manifest.sources import OutputsSource
+from varsmith.module.programs import run_program
 from varsmith.sources.context import Context
 from varsmith.sources.modules import folder_module
 from varsmith.sources.reading import Reading
@@ -74,7 +75,7 @@ def _of_module(state: State, context: Context, at: Location) -> _Outputs:
         command.append("-var-file=/dev/stdin")
     given = write_tfvars(state.values).encode()
     try:
-        done = subprocess.run(command, cwd=folder, env=environ, input=given, capture_output=True, timeout=_TIMEOUT)
+        done = run_program(command, environ, _TIMEOUT, context.cancelled, folder, given=given)
         if not done.returncode:
             # The engines can print warnings first.
             outputs = json.loads(re.sub(rb"(?ms)\A.*?^(?=\{)", b"", done.stdout, count=1), parse_float=Decimal)

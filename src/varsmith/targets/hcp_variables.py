@@ -58,10 +58,19 @@ class HcpVariables(SharedTarget):
                 self.problems.append(
                     error("limit", f'"{key.name}" is too large for {self.id}: {limits}', item.value.where)
                 )
-            if rules.covers(key.name) and key.category == "env" and "\n" in text:
-                self.problems.append(multiline_environment(key.name, item.value.where))
             wanted[key] = (item, self.digest(key, text, hcl, item.sensitive))
         return wanted
+
+    def plan(self) -> list[Change]:
+        changes = super().plan()
+        for decision in self.writes():
+            key, there = decision.key, self.remote.get(decision.key)
+            if key.category == "env" and key in self.items:
+                value = self.items[key][0].value
+                # A server that already holds this very text, as OTF can, is no obstacle.
+                if "\n" in (value.text or "") and not (there and there.value == value.text):
+                    self.problems.append(multiline_environment(key.name, value.where))
+        return changes
 
     def read(self) -> Mapping[Key, tuple[Held, Item | None]]:
         listed = self.client.variables(self.holder, fresh=self.fresh) if self.holder else []
