@@ -294,7 +294,8 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
             raise invalid("Key can't be blank")
         if new.category not in ("terraform", "env"):
             raise invalid("Category is not included in the list")
-        if new.category == "env" and "\n" in new.value:
+        # One that a test has put there stands for a server that allows it, as OTF does.
+        if new.category == "env" and "\n" in new.value and not (old and old.value == new.value):
             raise invalid("Value cannot contain newlines in environment variables")
         for name, size, limit in (
             ("Key", len(new.key), 128),
