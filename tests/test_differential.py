@@ -64,13 +64,27 @@ def some_type(rng, depth):
     return text, lambda: rng.choice(strays) if rng.random() < 0.08 else make()
 
 
+def mixed_shapes(rng):
+    """A type with `any` at some depth, and a value whose parts there have little in common."""
+    kinds = rng.choices(["list", "set", "map", "object"], k=rng.randint(1, 3))
+    text = "any"
+    for kind in reversed(kinds):
+        text = f"object({{a = {text}}})" if kind == "object" else f"{kind}({text})"
+
+    def make(kinds):
+        if not kinds:
+            return rng.choice(["1", '"a"', "true", "null", "null", "[]", "[1]", "[null]", "{}", "{a = 1}", '{b = "x"}'])
+        keys = "a" if kinds[0] == "object" else rng.sample("abc", rng.randint(0, 2))
+        if kinds[0] in ("list", "set"):
+            return f"[{', '.join(make(kinds[1:]) for _ in keys)}]"
+        return "{" + ", ".join(f"{key} = {make(kinds[1:])}" for key in keys) + "}"
+
+    return text, make(kinds)
+
+
 def some_expression(rng, depth):
     def inner():
         return some_expression(rng, depth - 1)
-
-    def sound():
-        # The engines take part of a type from an untaken branch that fails, and we pass over that branch.
-        return next(text for text in iter(inner, None) if our_value(text).data != REFUSED)
 
     def number():
         return rng.choice(["1", "2", "3", "7", "0.1", "0.2", "2.5", "-4", "1e30", '"6"', "123456789.123"])
@@ -99,7 +113,7 @@ def some_expression(rng, depth):
         forms += [
             lambda: " ".join([number(), *(f"{rng.choice('+-*/%')} {number()}" for _ in range(rng.randint(1, 3)))]),
             lambda: f"({inner()}) {rng.choice(['==', '!=', '<', '>=', '+'])} ({inner()})",
-            lambda: f"{rng.choice(['true', 'false'])} ? ({sound()}) : ({sound()})",
+            lambda: f"{rng.choice(['true', 'false'])} ? ({inner()}) : ({inner()})",
             lambda: f"[{inner()}, {inner()}]",
             lambda: f"{{a = ({inner()}), b = ({inner()})}}",
             lambda: f"({inner()}){rng.choice(['[0]', '.a', '[*]', '[*].a', '.*.a', '.1', '[1.5]'])}",
@@ -146,7 +160,8 @@ def our_conversion(type_text, value_text):
 @pytest.mark.parametrize("name", ["tofu", "terraform"])
 def test_conversions_match_the_engine(work, name):
     engine, rng = require(name), random.Random(SEED)
-    cases = [(text, make()) for text, make in (some_type(rng, 3) for _ in range(1200))]
+    cases = [(text, make()) for text, make in (some_type(rng, 3) for _ in range(800))]
+    cases += [mixed_shapes(rng) for _ in range(600)]
     # As defaults, all the values that the engine refuses come out in one call. Each block has four lines.
     work.write(
         "main.tf", "".join(f'variable "v{n}" {{\ntype = {t}\ndefault = {v}\n}}\n' for n, (t, v) in enumerate(cases))

@@ -46,6 +46,7 @@ PATTERN_PARTS = [
 PATTERN_ODDITIES = [
     *("^", "$", r"\b", r"\B", r"\A", r"\z", "(?i)", "(?s)", "(?m)", "(?U)", "|", "", "(", ")", "[", "{", "*", r"\1"),
     *("(?=a)", r"\Z", r"\C", r"\_", r"\e", "{,2}", "[z-a]", r"\p{Nope}", r"\012", r"\x{1F600}", "(?P<k>a)", "(?P<é>a)"),
+    *(r"\p{Letter}", r"\P{lowercase_letter}", r"\p{^greek}"),
 ]
 YAML_SCALARS = [
     *("a", "a b", "1", "-1", "+1", "1.30", "1e3", ".5", "5.", "017", "0o17", "0x1F", "0b1", "1_000", "-0x1", "12:30"),
@@ -265,7 +266,7 @@ class Calls:
             return self.pick("string", "string", "number", "bool", "any", "any")
         inner = self.constraint(depth - 1)
         forms = ["list(%s)", "set(%s)", "map(%s)", "tuple([%s])", "object({a = %s})", "object({b = optional(%s)})"]
-        return self.pick(*forms, *forms, "object({b = optional(%s, null)})") % inner
+        return self.pick(*forms, *forms, "object({b = optional(%s, null)})", "object({a = optional(%s, 1)})") % inner
 
     def encrypted(self):
         key, formats = rsa_key(), serialization.PrivateFormat

@@ -7,6 +7,7 @@ import base64
 import gzip
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -88,7 +89,8 @@ def type_json(type):
     return "dynamic" if type.kind == "any" else type.kind
 
 
-def verdict(name, mine, other):
+def verdict(engine, name, text, mine, other):
+    """Each verdict but "same", "both fail" and "different" is a difference that docs/functions.md lists."""
     if mine.json and other.json and "\ufffd" in mine.json:  # which the engines escape if it stands for a bad byte
         other = other._replace(json=other.json.replace("\\ufffd", "\ufffd"))
     if mine == other:
@@ -99,6 +101,10 @@ def verdict(name, mine, other):
         unpacked = {gzip.decompress(base64.b64decode(json.loads(each.json))) for each in (mine, other)}
         if len(unpacked) == 1:
             return "compressed differently"
+    if (engine, name, other.json) == ("tofu", "templatestring", None) and re.search(r"sensitive\((tomap|[{[])", text):
+        return "it fails on sensitive variables"
+    if name == "fileset" and None in (mine.json, other.json) and re.search(r'"[^"]*[{[][^"]*"\W*$', text):
+        return "one fails on brackets in a pattern"
     return "different"
 
 
@@ -108,7 +114,7 @@ def compare(engine, folder, cases):
     answers = theirs(engine, folder, [text for _, text in cases])
     for (name, text), other in zip(cases, answers, strict=True):
         mine = ours(engine, folder, text)
-        yield name, verdict(name, mine, other), f"{text}\n  we: {tuple(mine)}\n  it: {tuple(other)}"
+        yield name, verdict(engine, name, text, mine, other), f"{text}\n  we: {tuple(mine)}\n  it: {tuple(other)}"
 
 
 def main(count, seed="1", *names):

@@ -70,13 +70,13 @@ def _address(text: str) -> _Network | None:
 
 
 def _network(call: Call, text: str, argument: int) -> _Network:
-    call.spend(10 + len(text) // 4)
+    call.spend(20 + len(text) // 4)
     head, _, tail = text.partition("/")
     address, length = _address(head), _LENGTH.fullmatch(tail)
     if not address or not length or int(length[1]) > address.bits:
         raise CallError('is not a network in CIDR notation, such as "10.0.0.0/16"', argument)
-    network = address._replace(length=int(length[1]))
-    return network._replace(first=network.first - network.first % network.size)
+    host_bits = address.bits - int(length[1])
+    return _Network(address.first >> host_bits << host_bits, int(length[1]), address.bits)
 
 
 def _whole(number: Decimal, argument: int) -> int:
@@ -108,8 +108,8 @@ def cidrsubnet(call: Call, prefix: str, added_bits: int, number: Decimal) -> str
         raise CallError("must be between zero and the bits that the network has left", 1)
     if not 0 <= position < 1 << added_bits:
         raise CallError("does not fit in the added bits", 2)
-    subnet = network._replace(length=network.length + added_bits)
-    return subnet._replace(first=network.first + position * subnet.size).text()
+    length = network.length + added_bits
+    return _Network(network.first + (position << (network.bits - length)), length, network.bits).text()
 
 
 @function(CALL, TEXT, rest=WHOLE, returns=LIST_OF_STRINGS)

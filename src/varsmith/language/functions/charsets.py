@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 # Python's codec, then IANA's names in lower case.
 _NAMES = """
 utf-8 utf-8 csutf8
@@ -56,3 +58,10 @@ for _page in (874, *range(1250, 1259)):
 
 def codec_for(name: str) -> str | None:
     return _CODECS.get(name.strip().lower())
+
+
+def has_gap(codec: str, text: str) -> bool:
+    """Whether the text has a character that Python's table has and the engines' lacks."""
+    if codec.startswith("iso8859-") and codec not in ("iso8859-1", "iso8859-9"):
+        return bool(re.search("[\x80-\x9f]", text))
+    return codec == "cp932" and bool(re.search("[\ue000-\uf8ff]", text))

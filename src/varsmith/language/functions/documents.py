@@ -18,6 +18,7 @@ from varsmith.language.values.types import STRING
 from varsmith.language.values.value import Value, composed
 
 _UNSAFE_IN_PAGES = "<>&\u2028\u2029"
+_JSON_SPACES = " \t\r\n"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _FIELD = re.compile(r'(?:"((?:[^"]++|"")*+)"|([^",\n]*+))(,|\n|\Z)')
 _BLANK_LINES = re.compile(r"\n*")
@@ -60,12 +61,16 @@ def jsondecode(call: Call, text: str) -> Value:
         raise CallError("is not JSON", 0)
 
     call.spend(3 * sum(map(text.count, ",:[{")))
+    decoder = json.JSONDecoder(parse_int=number, parse_float=number, parse_constant=constant, object_pairs_hook=tuple)
+    text = text.lstrip(_JSON_SPACES)
     try:
-        data = json.loads(text, parse_int=number, parse_float=number, parse_constant=constant, object_pairs_hook=tuple)
+        data, end = decoder.raw_decode(text)
     except json.JSONDecodeError:
         raise CallError("is not JSON", 0) from None
     except RecursionError:
         raise failure("limit", TOO_DEEP, call.where) from None
+    if text[end:].lstrip(_JSON_SPACES)[:1] not in ("", "]", "}"):  # the engines stop reading at a stray closer
+        raise CallError("has more text after its JSON value", 0)
     return _decoded(call, data, 0)
 
 
@@ -80,6 +85,8 @@ def _decoded(call: Call, data: Any, depth: int) -> Value:
     entries: dict[str, Value] = {}
     for key, item in data:
         name, value = _valid(key), _decoded(call, item, depth + 1)
+        if name != composed(name):
+            raise CallError("has a key that is not in Unicode's composed form, which the engines refuse", 0)
         if name in entries and entries[name].type != value.type:
             raise CallError("repeats a key with a value of another type", 0)
         entries[name] = value
@@ -87,7 +94,7 @@ def _decoded(call: Call, data: Any, depth: int) -> Value:
 
 
 def _valid(text: str) -> str:
-    return text if text.isascii() else composed(_SURROGATE.sub("\ufffd", text))
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 @function(CALL, TEXT)

@@ -8,9 +8,10 @@ import io
 import re
 import struct
 import zlib
+from contextlib import suppress
 from urllib.parse import quote_plus, unquote_to_bytes
 
-from varsmith.language.functions.charsets import codec_for
+from varsmith.language.functions.charsets import codec_for, has_gap
 from varsmith.language.functions.signature import CALL, TEXT, Call, CallError, function
 from varsmith.language.functions.unicode import text_of
 from varsmith.language.values.types import STRING
@@ -83,11 +84,11 @@ def textencodebase64(call: Call, text: str, charset: str) -> str:
     codec = _codec(charset)
     call.spend(len(text) // 8)
     if codec == "utf-16":  # for which Python would take this machine's byte order
-        codec, text = "utf-16-be", text and f"\ufeff{text}"
-    try:
-        return to_base64(text.encode(codec))
-    except UnicodeEncodeError:
-        raise CallError("has a character that the character set lacks", 0) from None
+        codec, text = "utf-16-be", f"\ufeff{text}"
+    with suppress(UnicodeEncodeError):
+        if not has_gap(codec, text):
+            return to_base64(text.encode(codec))
+    raise CallError("has a character that the character set lacks", 0)
 
 
 @function(CALL, TEXT, TEXT, returns=STRING)
@@ -97,7 +98,7 @@ def textdecodebase64(call: Call, encoded: str, charset: str) -> str:
     if codec == "utf-16" and not raw.startswith((b"\xff\xfe", b"\xfe\xff")):
         codec = "utf-16-be"
     text = raw.decode(codec, "replace")
-    if "\ufffd" in text:
+    if "\ufffd" in text or has_gap(codec, text):
         raise CallError("has bytes that the character set lacks", 0)
     return text
 

@@ -140,19 +140,14 @@ class _Calling(Evaluation):
         first_fault = len(self.faults)
         value = self.value(subject, scope)
         try:
-            wanted = read_constraint(constraint, _NoDefaults(), shorthand=False)
+            wanted = read_constraint(constraint, Evaluator(), shorthand=False)
         except VarsmithError:
-            raise CallError("must be a type, with no defaults for its attributes", 1) from None
-        call.spend(5 * Value.unknown_of(wanted, "").measure.size * value.measure.size)
+            raise CallError("must be a type", 1) from None
+        call.spend((5 + value.measure.size) * Value(None, type=wanted).measure.size)  # for attributes that it adds
         if len(self.faults) > first_fault:
             return unknown_from(ANY, call.where, value)
-        converted = call.cast(value, wanted, 0).as_sensitive(value.holds_sensitive)
+        converted = call.cast(value.revealed(), wanted, 0).as_sensitive(value.holds_sensitive)
         return self.budget.admit(converted, call.where)
-
-
-class _NoDefaults(Evaluator):
-    def evaluate(self, node: syntax.Expression, scope: object) -> Value:
-        raise CallError("must not give its attributes defaults", 1)
 
 
 def _expanded(value: Value) -> list[Value]:

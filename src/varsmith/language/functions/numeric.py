@@ -123,6 +123,12 @@ def range_(call: Call, *numbers: Decimal) -> Value:
     direction = -1 if step < 0 else 1
     if compare(end, number) == -direction:
         raise CallError("must lead from the start towards the end", 2)
+    if all(map(arithmetic.is_small_whole, (number, end, step))) and step:
+        wholes = range(int(number), int(end), int(step))
+        if len(wholes) <= _MOST_IN_RANGE:
+            bits = max(arithmetic.bits_of(number), arithmetic.bits_of(step))
+            numbers = (number, *(rounded(each, bits) for each in wholes[1:])) if wholes else ()
+            return Value([Value(each) for each in numbers], type=_LIST_OF_NUMBERS)
     found: list[Value] = []
     while compare(end, number) == direction and number != end:
         if len(found) == _MOST_IN_RANGE:

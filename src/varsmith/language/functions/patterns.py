@@ -16,7 +16,19 @@ from varsmith.language.values.value import Value
 
 _MEMORY = 32 * 2**20  # a common rule such as [\p{L}\p{N}]{1,256} needs more than RE2 allows by default
 _MOST_THREADS = 2_000  # of a pattern's instructions, how many we suppose can be live at one byte
-_ESCAPES = re.compile(r"\\Q.*?(?:\\E|\Z)|\\.", re.DOTALL)
+_ESCAPES = re.compile(r"\\Q.*?(?:\\E|\Z)|(\\[pP]\{\^?)([\w -]{1,40})\}|\\.", re.DOTALL)
+_GROUP_NAMES = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^]])*+\]|\(\?P?<(\w+)>", re.DOTALL)
+_CATEGORIES = """
+    L letter  Lu uppercaseletter  Ll lowercaseletter  Lt titlecaseletter  Lm modifierletter  Lo otherletter
+    M mark  M combiningmark  Mn nonspacingmark  Mc spacingmark  Me enclosingmark
+    N number  Nd decimalnumber  Nd digit  Nl letternumber  No othernumber
+    P punctuation  P punct  Pc connectorpunctuation  Pd dashpunctuation  Ps openpunctuation  Pe closepunctuation
+    Pi initialpunctuation  Pf finalpunctuation  Po otherpunctuation
+    S symbol  Sm mathsymbol  Sc currencysymbol  Sk modifiersymbol  So othersymbol
+    Z separator  Zs spaceseparator  Zl lineseparator  Zp paragraphseparator
+    C other  Cc control  Cc cntrl  Cf format  Cs surrogate  Co privateuse
+"""
+_SHORT_NAMES = {name: short for short, name in re.findall(r"(\w+) (\w+)", _CATEGORIES)}
 _REFERENCE = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
 _GROUP_NUMBER = re.compile(r"0|[1-9][0-9]{0,7}")
 
@@ -25,24 +37,36 @@ class Pattern(NamedTuple):
     compiled: Any
     size: int
     names: dict[str, int]
+    mixed: bool  # whether it has both named and unnamed groups
+
+
+def _for_re2(escape: re.Match[str]) -> str:
+    """Go takes a Unicode class by its long name and in any case, and lacks RE2's escape for any one byte."""
+    if escape[2] is None:
+        return r"\c" if escape[0] == r"\C" else escape[0]
+    name = _SHORT_NAMES.get(re.sub("[ _-]", "", escape[2]).lower()) or escape[2].title()
+    return f"{escape[1]}{name}}}"
 
 
 @lru_cache(maxsize=128)
 def _compile(source: str) -> Pattern | None:
     """None if it is not a pattern. MemoryError if it is too large."""
-    if r"\C" in _ESCAPES.findall(source):  # any one byte, which Go lacks
-        return None
     options = re2.Options()
     options.log_errors = False  # the log would quote the pattern
     options.max_mem = _MEMORY
     try:
-        compiled = re2.compile(source.encode(), options)
+        compiled = re2.compile(_ESCAPES.sub(_for_re2, source).encode(), options)
     except re2.error as cause:
         if b"too large" in cause.args[0][:20]:  # the bindings pass on only the text of RE2's error
             raise MemoryError from None
         return None
     names = {name.decode() if isinstance(name, bytes) else name: at for name, at in compiled.groupindex.items()}
-    return Pattern(compiled, compiled.programsize, names) if all(map(str.isascii, names)) else None
+    mixed = 0 < len(names) < compiled.groups
+    if mixed:  # RE2 tells only of the first group with each name
+        written = [name for name in _GROUP_NAMES.findall(source) if name]
+        if len(written) == compiled.groups:
+            names, mixed = {name: number for number, name in enumerate(written, 1)}, False
+    return Pattern(compiled, compiled.programsize, names, mixed) if all(map(str.isascii, names)) else None
 
 
 def compile_pattern(call: Call, source: str, argument: int) -> Pattern:
@@ -55,8 +79,13 @@ def compile_pattern(call: Call, source: str, argument: int) -> Pattern:
     if pattern is None:
         call.spend(20 + len(source))
         raise CallError("is not a regular expression in RE2's syntax", argument)
-    budget.spend_once(("compiled", source), pattern.size // 4, call.where)
+    budget.spend_once(("compiled", source), pattern.size // 3, call.where)
     return pattern
+
+
+def _continues(byte: int) -> bool:
+    """Whether it is a later byte of a character."""
+    return byte & 0xC0 == 0x80
 
 
 def matches(call: Call, pattern: Pattern, text: bytes) -> Iterator[Any]:
@@ -67,10 +96,13 @@ def matches(call: Call, pattern: Pattern, text: bytes) -> Iterator[Any]:
     position, previous_end = 0, -1
     while position <= len(text):
         # A search may read on to the end, only to settle for a match near its start.
-        call.spend(5 + groups + (len(text) - position) * work // 20_000)
+        call.spend(5 + groups + (len(text) - position) * (100 + work) // 40_000)
         if (found := pattern.compiled.search(text, position)) is None:
             return
         start, end = found.span()
+        if start < len(text) and _continues(text[start]):  # RE2 finds \B between a character's bytes too
+            position = start + 1
+            continue
         if not start == end == previous_end:
             yield found
         previous_end = end
@@ -78,7 +110,7 @@ def matches(call: Call, pattern: Pattern, text: bytes) -> Iterator[Any]:
             position = end
             continue
         position += 1
-        while position < len(text) and text[position] & 0xC0 == 0x80:  # within a character
+        while position < len(text) and _continues(text[position]):
             position += 1
 
 
@@ -88,7 +120,7 @@ def _result_type(pattern: Pattern) -> Type:
         return STRING
     if not pattern.names:
         return Type("tuple", None, (Member("", STRING),) * groups)
-    if len(pattern.names) < groups:
+    if pattern.mixed:
         raise CallError("must not mix named and unnamed groups", 0)
     return Type("object", None, tuple(Member(name, STRING) for name in sorted(pattern.names)))
 

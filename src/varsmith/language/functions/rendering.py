@@ -24,7 +24,10 @@ _FILE_FUNCTIONS = frozenset(
 @function(CALL, TEXT, VALUE)
 def templatefile(call: Call, path: str, variables: Value) -> Value:
     barred = _TEMPLATE_FUNCTIONS if call.engine == "terraform" else frozenset()
-    return _render(call, read_text(call, path), variables, barred)
+    result = _render(call, read_text(call, path), variables, barred)
+    if result.null and call.engine == "terraform":
+        raise CallError("gives a template whose result is null", 0)
+    return result
 
 
 @function(CALL, VALUE, STRUCTURE)

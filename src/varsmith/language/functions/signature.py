@@ -73,6 +73,7 @@ class Parameter(NamedTuple):
     sees: Sees = Sees.DATA
     nullable: bool = False
     unwrap: Callable[[Value, int], object] | None = None  # makes Python data of the value at a position
+    native: object = None  # data of this class needs no conversion
 
 
 def as_int(value: Value, argument: int) -> int:
@@ -87,9 +88,9 @@ def _data(value: Value, argument: int) -> object:
 
 
 CALL = Parameter(Type("call"))  # not an argument: first in a signature, it asks for the Call
-TEXT = Parameter(types.STRING, unwrap=_data)
-NUMBER = Parameter(types.NUMBER, unwrap=_data)
-WHOLE = Parameter(types.NUMBER, unwrap=as_int)
+TEXT = Parameter(types.STRING, unwrap=_data, native=str)
+NUMBER = Parameter(types.NUMBER, unwrap=_data, native=Decimal)
+WHOLE = Parameter(types.NUMBER, unwrap=as_int, native=Decimal)
 VALUE = Parameter()
 NULLABLE = Parameter(nullable=True)
 STRUCTURE = Parameter(sees=Sees.PARTS)
@@ -106,31 +107,31 @@ class Function(NamedTuple):
     returns: Type  # as far as it is known without the arguments
 
     def invoke(self, call: Call, arguments: Sequence[Value]) -> Value:
-        call.spend(_CALL_STEPS + len(arguments))
+        evaluation, steps = call.evaluation, _CALL_STEPS
         given: list[Any] = [call] if self.takes_call else []
-        converted = []
-        sensitive = unknown = moves_parts = False
+        sensitive = discreet = unknown = moves_parts = False
         for index, (parameter, value) in enumerate(zip(self._parameters(len(arguments)), arguments, strict=True)):
-            if value.data is None and value.null and not parameter.nullable:
+            if value.null and not parameter.nullable:
                 raise CallError("must not be null", index)
-            value = call.cast(value, parameter.type, index)
-            if parameter.sees is Sees.DATA:
-                call.spend(value.measure.size - 1)
-                sensitive, unknown = sensitive or value.holds_sensitive, unknown or value.holds_unknown
-                value = value.revealed()
-            elif parameter.sees is Sees.PARTS:
-                sensitive, unknown, moves_parts = sensitive or value.sensitive, unknown or value.unknown, True
-                value = value.unmarked()
-            else:
-                moves_parts = True
-            converted.append((parameter.unwrap, value))
+            if parameter.type is not ANY and type(value.data) is not parameter.native:
+                value = call.cast(value, parameter.type, index)
+            measure = value.measure
+            steps += measure.size if parameter.sees is Sees.DATA else 1
+            if value.sensitive or measure.sensitive_part:
+                discreet = True
+                value, hidden = _as_seen(value, parameter.sees)
+                sensitive = sensitive or hidden
+            if value.unknown or measure.unknown_part:
+                unknown = unknown or parameter.sees is Sees.DATA or (parameter.sees is Sees.PARTS and value.unknown)
+            moves_parts = moves_parts or parameter.sees is not Sees.DATA
+            given.append(parameter.unwrap(value, index) if parameter.unwrap and not value.unknown else value)
+        call.spend(steps)
         if unknown:
             return unknown_from(self.returns, call.where, *arguments)
-        given += [unwrap(value, index) if unwrap else value for index, (unwrap, value) in enumerate(converted)]
-        if any(argument.holds_sensitive for argument in arguments):
-            with call.evaluation.within(sensitive=True):
-                return _finished(call, self.body(*given), moves_parts).as_sensitive(sensitive)
-        return _finished(call, self.body(*given), moves_parts)
+        if not discreet:
+            return _finished(call, self.body(*given), moves_parts)
+        with evaluation.within(sensitive=True):
+            return _finished(call, self.body(*given), moves_parts).as_sensitive(sensitive)
 
     def _parameters(self, count: int) -> tuple[Parameter, ...]:
         needed = len(self.parameters)
@@ -147,6 +148,13 @@ def function(
 ) -> Callable[[Callable[..., Result]], Function]:
     takes_call = parameters[:1] == (CALL,)
     return lambda body: Function(body, takes_call, parameters[1:] if takes_call else parameters, rest, returns)
+
+
+def _as_seen(value: Value, sees: Sees) -> tuple[Value, bool]:
+    """A value that holds a secret as a body gets it, and whether a mark was taken off it."""
+    if sees is Sees.DATA:
+        return value.revealed(), True
+    return (value.unmarked(), value.sensitive) if sees is Sees.PARTS else (value, False)
 
 
 def _finished(call: Call, result: Result, moves_parts: bool) -> Value:

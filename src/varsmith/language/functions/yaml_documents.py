@@ -45,7 +45,9 @@ def yamldecode(call: Call, text: str) -> Value:
     call.spend(len(text) // 16)
     try:
         return _Reader(call, text).document()
-    except yaml.YAMLError:
+    except yaml.YAMLError as cause:
+        if "nesting depth" in str(getattr(cause, "problem", "")):  # libyaml looks ahead, and meets its own limit first
+            raise failure("limit", TOO_DEEP, call.where) from None
         raise CallError("is not YAML", 0) from None
 
 

@@ -8,7 +8,7 @@ branch that is not taken then forget the faults that they are allowed to.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -24,6 +24,7 @@ from varsmith.language.values.value import Value, composed
 
 FATAL_CODES = frozenset({"limit", "cycle"})  # an error with one of these ends the walk at once
 SECRET_FAILS = "a sensitive template fails; its text and the cause are not shown"
+_AS_BEFORE = nullcontext()
 _FAULT_STEPS = 4
 _MOST_SUGGESTIONS = 1_000
 
@@ -79,7 +80,9 @@ class Evaluation:
     def value(self, node: Expression, scope: Scope) -> Value:
         if scope:  # without one there is no loop, and the parser has bounded the work
             self.budget.spend(1, node.where)
-        return _WALKS.get(type(node), Evaluation.literal)(self, node, scope)
+        if isinstance(node, Value):
+            return node if node.measure.composed else self.literal(node)
+        return _WALKS[type(node)](self, node, scope)
 
     def fail(
         self,
@@ -121,10 +124,13 @@ class Evaluation:
         del self.faults[first:]
         return faults
 
+    def within(self, *, sensitive: bool) -> AbstractContextManager[None]:
+        """For work on the parts of a value, which do not carry its mark."""
+        return self._discreetly() if sensitive else _AS_BEFORE
+
     @contextmanager
-    def within(self, *, sensitive: bool) -> Iterator[None]:
-        outer = self.discreet
-        self.discreet = outer or sensitive
+    def _discreetly(self) -> Iterator[None]:
+        outer, self.discreet = self.discreet, True
         try:
             yield
         finally:
@@ -135,6 +141,8 @@ class Evaluation:
 
     def needed(self, value: Value, wanted: Type, what: str, where: Location) -> Value:
         """The value as a string, number or bool that is not null. It is unknown if it cannot be that."""
+        if value.data is not None and value.kind == wanted.kind:
+            return value
         if value.null:
             return self.fail(f"{what} must be a {wanted.kind}, not null", where, wanted)
         try:
@@ -142,7 +150,7 @@ class Evaluation:
         except MismatchError as mismatch:
             return self.fail(f"{what} {mismatch}", where, wanted)
 
-    def literal(self, node: Value, scope: Scope) -> Value:
+    def literal(self, node: Value) -> Value:
         if node.measure.composed:
             return node
         self.budget.spend(2 * node.measure.size, node.where)

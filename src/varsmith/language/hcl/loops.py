@@ -21,7 +21,7 @@ def loop(evaluation: Evaluation, node: syntax.For, scope: Scope) -> Value:
         return evaluation.fail(f'"for" needs a list or a map, not {collection.noun}', node.collection.where)
     if collection.unknown:
         return unknown_from(ANY, node.where, collection)
-    evaluation.budget.spend(2 + len(scope) // 16, node.where)
+    evaluation.budget.spend(4 + len(collection.parts) + len(scope) // 16, node.where)
     if node.condition is not None and _condition_always_fails(evaluation, node, node.condition, scope):
         return unknown_from(ANY, node.where)
     with evaluation.within(sensitive=collection.sensitive):

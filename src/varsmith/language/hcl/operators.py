@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from varsmith.language.hcl.evaluation import Evaluation, Scope
 
 _ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
-_FRACTION_STEPS = 60  # rounding to binary and back is slow, and slower with every digit
+_FRACTION_STEPS = 100  # rounding to binary and back is slow, and slower with every digit
 
 
 def unary(evaluation: Evaluation, node: syntax.Unary, scope: Scope) -> Value:
@@ -83,8 +83,7 @@ def _equality(evaluation: Evaluation, left: Value, symbol: str, right: Value, wh
     with_null = left.null or right.null
     if left.unknown or right.unknown or (not with_null and (left.holds_unknown or right.holds_unknown)):
         return unknown_from(BOOL, where, left, right)
-    if not with_null:
-        evaluation.budget.spend(left.measure.size + right.measure.size - 2, where)
+    evaluation.budget.spend(1 if with_null else left.measure.size + right.measure.size - 1, where)
     sensitive = left.holds_sensitive or right.holds_sensitive
     return Value(equal(left, right) == (symbol == "=="), where, sensitive=sensitive)
 
@@ -95,7 +94,7 @@ def _numeric(evaluation: Evaluation, left: Value, symbol: str, right: Value, whe
         return unknown_from(BOOL if symbol in _ORDERS else NUMBER, where, left, right)
     sensitive = left.sensitive or right.sensitive
     if symbol in _ORDERS:
-        evaluation.budget.spend(1 if arithmetic.is_small_whole(a) and arithmetic.is_small_whole(b) else 10, where)
+        evaluation.budget.spend(2, where)
         holds = arithmetic.compare(a, b) in _ORDERS[symbol] or ("=" in symbol and equal(left, right))
         return Value(holds, where, sensitive=sensitive)
     try:
@@ -111,7 +110,7 @@ def calculate(symbol: str, left: Decimal, right: Decimal, budget: Budget, where:
         raise failure("limit", str(cause), where) from None
     numbers = (left, right, result)
     if all(map(arithmetic.is_small_whole, numbers)):
-        budget.spend(8 if symbol in "/%" else 2, where)
+        budget.spend(10 if symbol in "/%" else 3, where)
     else:
         budget.spend(_FRACTION_STEPS + max(abs(number.adjusted()) for number in numbers), where)
     return result
@@ -128,6 +127,7 @@ def conditional(evaluation: Evaluation, node: syntax.Conditional, scope: Scope) 
     if common is None:
         return evaluation.fail("the two results of the conditional have different types", node.where)
     if condition.unknown:
+        evaluation.budget.spend(then.measure.size + otherwise.measure.size, node.where)
         return unknown_from(common, node.where, condition, then, otherwise)
     try:
         result = cast(taken, common, evaluation.budget, node.where)

@@ -27,7 +27,7 @@ def name(evaluation: Evaluation, node: syntax.Name, scope: Scope) -> Value:
     if root is None:
         return evaluation.unknown_root(node, scope)
     if isinstance(root, Value):
-        return evaluation.literal(root, scope)
+        return evaluation.literal(root)
     entries = {each: _read(evaluation, node, root, each, scope) for each in list(root.keys())}
     evaluation.budget.spend(len(entries), node.where)
     return evaluation.budget.admit(Value(entries, node.where), node.where)
@@ -38,7 +38,8 @@ def traversal(evaluation: Evaluation, node: syntax.Traversal, scope: Scope) -> V
     if isinstance(source, syntax.Name) and not isinstance(first, syntax.Splat):
         root = scope.get(source.name)
         if root is not None and not isinstance(root, Value):
-            return _follow(evaluation, _member(evaluation, source, root, first, scope), node.steps[1:], scope)
+            member = _member(evaluation, source, root, first, scope)
+            return member if len(node.steps) == 1 else _follow(evaluation, member, node.steps[1:], scope)
     return _follow(evaluation, evaluation.value(source, scope), node.steps, scope)
 
 
@@ -62,7 +63,7 @@ def _read(evaluation: Evaluation, node: syntax.Name, root: Namespace, member: st
     if value is None:
         message = f"there is no {format_path(node.name, [member[:_LONGEST_NAME]])}"
         return evaluation.fail(message, node.where, hint=evaluation.suggestion(member, root.keys), code=UNDEFINED)
-    return evaluation.literal(value, scope)
+    return evaluation.literal(value)
 
 
 def _follow(
@@ -81,6 +82,8 @@ def _index(evaluation: Evaluation, value: Value, key: Value, where: Location) ->
     if isinstance(data, dict) and isinstance(key.data, str) and key.data in data:
         return data[key.data].as_sensitive(sensitive)
     kind = value.kind
+    if value.unknown or key.unknown:  # the result is a copy of part of its type
+        evaluation.budget.spend(value.measure.size // 4, where)
     if value.null or key.null:
         return evaluation.fail("null has no elements or attributes" if value.null else "a key cannot be null", where)
     if kind == "any" or key.kind == "any":

@@ -49,7 +49,10 @@ def whole(number: Decimal) -> int | None:
 
 
 def counted(count: int) -> Decimal:
-    return rounded(count, COUNTED_BITS)
+    """A length or an index, which the engines hold with fewer bits."""
+    number = Rounded(count)
+    number.exact, number.bits = count, COUNTED_BITS
+    return number
 
 
 def from_float(number: float) -> Decimal:
@@ -87,16 +90,20 @@ def negate(number: Decimal) -> Decimal:
 
 def compare(left: Decimal, right: Decimal) -> int:
     """Negative, zero or positive, as `left` is less than, equal to or more than `right`."""
-    plain = not isinstance(left, Rounded) and not isinstance(right, Rounded)
-    if plain or left.is_infinite() or right.is_infinite():
+    if not (_misleads(left) or _misleads(right)) or left.is_infinite() or right.is_infinite():
         return (left > right) - (left < right)
     a, b = exact(left), exact(right)
     return (a > b) - (a < b)
 
 
+def _misleads(number: Decimal) -> bool:
+    """Whether its digits may be other than its value."""
+    return isinstance(number, Rounded) and not (isinstance(number.exact, int) and abs(number.exact) < 2**FLOAT_BITS)
+
+
 def calculate(operator: str, left: Decimal, right: Decimal) -> Decimal:
     """Apply + - * / or %. UndefinedError for such as 0 / 0, and ValueError past the limit on digits."""
-    if operator == "%" and left.is_finite() and not right:
+    if operator == "%" and not right:
         return left
     if left.is_infinite() or right.is_infinite() or (not right and operator == "/"):
         return _beyond_finite(operator, left, right)
@@ -112,9 +119,15 @@ def calculate(operator: str, left: Decimal, right: Decimal) -> Decimal:
         bits = max(bits, odd_part.bit_length())
     else:
         result = a + b if operator == "+" else a - b if operator == "-" else Fraction(a, b)
-    if not result and operator != "%" and _OPERATIONS[operator](left, right).is_signed():
+    if not result and _is_negative_zero(operator, left, right):
         return Decimal("-0")
     return rounded(result, bits)
+
+
+def _is_negative_zero(operator: str, left: Decimal, right: Decimal) -> bool:
+    if operator == "%":
+        return not left and left.is_signed() and right > 0
+    return _OPERATIONS[operator](left, right).is_signed()
 
 
 def _beyond_finite(operator: str, left: Decimal, right: Decimal) -> Decimal:

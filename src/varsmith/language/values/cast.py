@@ -9,11 +9,11 @@ from fractions import Fraction
 from varsmith.language.limits import MAX_DIGITS, TOO_LONG
 from varsmith.language.places import Location
 from varsmith.language.problems import failure
-from varsmith.language.values.arithmetic import WRITTEN_BITS, compare, exact, rounded, whole
+from varsmith.language.values.arithmetic import WRITTEN_BITS, compare, exact, rounded
 from varsmith.language.values.budget import Budget
 from varsmith.language.values.convert import convert
 from varsmith.language.values.numbers import NUMERIC, parse_number
-from varsmith.language.values.types import ANY, NUMBER, Type, convertible
+from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Type, convertible
 from varsmith.language.values.value import Value
 
 _CONVERSION_STEPS = 3  # for each value within
@@ -31,12 +31,15 @@ def cast(value: Value, wanted: Type, budget: Budget, where: Location) -> Value:
         return value
     if value.kind == wanted.kind and (wanted.element == ANY or value.type == wanted):
         return value
+    if _is_list_already(value, wanted):
+        budget.spend(len(value.parts), where)
+        return Value(value.data, value.where, wanted, sensitive=value.sensitive)
     budget.spend(_CONVERSION_STEPS * value.measure.size, where)
     if wanted == NUMBER and isinstance(value.data, str):
         if (number := read_number(value.data, budget, where)) is None:
             raise MismatchError("must be a number, not other text")
         return Value(number, value.where, sensitive=value.sensitive)
-    converted, findings = convert(value, wanted)
+    converted, findings = convert(value, wanted, lambda type: budget.spend(_steps_for(type), where))
     if converted is not None and convertible(value.type, wanted):
         return converted
     fatal = next((finding for finding in findings if finding.fatal), None)
@@ -45,6 +48,18 @@ def cast(value: Value, wanted: Type, budget: Budget, where: Location) -> Value:
     if fatal.path:
         raise MismatchError(f"has an element that does not suit the {wanted.kind} that is needed")
     raise MismatchError(fatal.detail)
+
+
+def _steps_for(type: Type) -> int:
+    return 2 * _CONVERSION_STEPS * Value(None, type=type).measure.size
+
+
+def _is_list_already(value: Value, wanted: Type) -> bool:
+    """The commonest conversion, of a tuple to a list of strings or bools, has nothing to do."""
+    if wanted.kind != "list" or wanted.element not in (STRING, BOOL) or not isinstance(value.data, list):
+        return False
+    native = str if wanted.element == STRING else bool
+    return bool(value.data) and all(type(item.data) is native for item in value.data)
 
 
 def read_number(text: str, budget: Budget, where: Location) -> Decimal | None:
@@ -68,9 +83,8 @@ def equal(left: Value, right: Value) -> bool:
     if isinstance(a, str) or a is None or b is None:
         return a == b
     if isinstance(a, Decimal) and isinstance(b, Decimal):
-        if type(a) is type(b) is Decimal or whole(a) is None or whole(b) is None:
-            return a == b
-        return compare(a, b) == 0
+        # Whole numbers are compared by their values, and fractions by their digits.
+        return compare(a, b) == 0 if a == a.to_integral_value() else a == b
     return left.type == right.type and left.same(right)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
@@ -34,15 +34,21 @@ class Finding(NamedTuple):
         return self.kind in ("type", "unquoted")
 
 
-def convert(value: Value, wanted: Type) -> tuple[Value | None, list[Finding]]:
-    """The converted value, or None if any finding is fatal, and every finding."""
-    converter = _Converter()
+def convert(
+    value: Value, wanted: Type, pay: Callable[[Type], None] | None = None
+) -> tuple[Value | None, list[Finding]]:
+    """The converted value, or None if any finding is fatal, and every finding.
+
+    A null or an empty collection is small, but the type that it takes may be vast. `pay` is told of each beforehand.
+    """
+    converter = _Converter(pay)
     converted = converter.convert(value, wanted, ())
     return (None if converter.failures else converted), converter.findings
 
 
 class _Converter:
-    def __init__(self) -> None:
+    def __init__(self, pay: Callable[[Type], None] | None) -> None:
+        self.pay = pay
         self.findings: list[Finding] = []
         self.failures = 0
 
@@ -55,6 +61,8 @@ class _Converter:
         if value.sensitive:
             return self.sensitive(value, wanted, path)
         data, kind = value.data, wanted.kind
+        if self.pay and not data and (wanted.element or wanted.members):
+            self.pay(wanted)
         if data is None:
             if value.unknown:
                 return self.unknown(value, wanted, path)

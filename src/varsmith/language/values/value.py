@@ -21,6 +21,7 @@ Step: TypeAlias = str | int
 MASKED = "(sensitive)"
 _CONTAINERS = (list, dict)
 _SCALAR_TYPES: dict[type, Type] = {str: STRING, Decimal: NUMBER, Rounded: NUMBER, bool: BOOL, type(None): ANY}
+_KINDS = {native: each.kind for native, each in _SCALAR_TYPES.items()} | {list: "tuple", dict: "object"}
 
 
 class Measure(NamedTuple):
@@ -181,9 +182,7 @@ class Value:
     @property
     def kind(self) -> str:
         """The kind of its type, without working out the types of its parts."""
-        if self._type is None and isinstance(self.data, _CONTAINERS):
-            return "tuple" if isinstance(self.data, list) else "object"
-        return self.type.kind
+        return _KINDS[type(self.data)] if self._type is None else self._type.kind
 
     @property
     def entry(self) -> Location:
@@ -311,7 +310,7 @@ def _measure(value: Value) -> Measure:
         size = 1 + abs(data.adjusted()) // CHARACTERS_PER_VALUE
         return _SMALL if size == 1 and data.is_finite() else Measure(size, 0, finite=data.is_finite())
     if not value.parts:
-        return _measure_type(value.type)
+        return _SMALL if isinstance(data, bool) else _measure_type(value.type, {})
     keys = "\n".join(data) if isinstance(data, dict) else ""
     size, depth = 1 + len(keys) // CHARACTERS_PER_VALUE, 0
     is_composed = keys.isascii() or unicodedata.is_normalized("NFC", keys)
@@ -327,9 +326,13 @@ def _measure(value: Value) -> Measure:
     return Measure(size, depth + 1, sensitive, unknown, is_composed, finite)
 
 
-def _measure_type(type: Type) -> Measure:
-    parts = [_measure_type(part) for part in type.parts]
-    return Measure(1 + sum(part.size for part in parts), 1 + max(part.depth for part in parts)) if parts else _SMALL
+def _measure_type(type: Type, seen: dict[int, Measure]) -> Measure:
+    if not (type.element or type.members):
+        return _SMALL
+    if id(type) not in seen:
+        parts = [_measure_type(part, seen) for part in type.parts]
+        seen[id(type)] = Measure(1 + sum(part.size for part in parts), 1 + max(part.depth for part in parts))
+    return seen[id(type)]
 
 
 def from_plain(data: object, where: Location = NOWHERE) -> Value:
