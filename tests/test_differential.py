@@ -66,20 +66,20 @@ def some_type(rng, depth):
 
 def mixed_shapes(rng):
     """A type with `any` at some depth, and a value whose parts there have little in common."""
-    kinds = rng.choices(["list", "set", "map", "object"], k=rng.randint(1, 3))
+    kinds = rng.choices(["list", "set", "map", "object"], k=rng.randint(1, 2))
     text = "any"
     for kind in reversed(kinds):
         text = f"object({{a = {text}}})" if kind == "object" else f"{kind}({text})"
 
     def make(kinds):
-        if not kinds:
-            return rng.choice(["1", '"a"', "true", "null", "null", "[]", "[1]", "[null]", "{}", "{a = 1}", '{b = "x"}'])
-        keys = "a" if kinds[0] == "object" else rng.sample("abc", rng.randint(0, 2))
+        if not kinds or rng.random() < 0.1:
+            return rng.choice(["1", '"a"', "true", "null", "null", "[]", "{}"])
+        keys = "a" if kinds[0] == "object" else rng.sample("abc", rng.randint(0, 3))
         if kinds[0] in ("list", "set"):
             return f"[{', '.join(make(kinds[1:]) for _ in keys)}]"
         return "{" + ", ".join(f"{key} = {make(kinds[1:])}" for key in keys) + "}"
 
-    return text, make(kinds)
+    return text, make(kinds + rng.choices(["list", "map"], k=rng.randint(0, 2)))
 
 
 def some_expression(rng, depth):

@@ -23,7 +23,7 @@ def test_the_real_budget_ends_forty_doublings():
 
 
 def test_interpreters_share_a_budget():
-    template, budget = compile_template(Value("${range(1000)}")), Budget(steps=3_000)
+    template, budget = compile_template(Value("${range(1000)}")), Budget(steps=5_000)
     Interpreter("tofu", NO_FILES, budget).render(template, {})
     with pytest.raises(VarsmithError, match="steps"):
         Interpreter("tofu", NO_FILES, budget).render(template, {})

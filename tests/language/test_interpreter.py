@@ -14,8 +14,8 @@ from varsmith.language.hcl.parser import parse_expression
 from varsmith.language.places import NOWHERE, Document
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.convert import convert
-from varsmith.language.values.types import ANY, STRING, Type
-from varsmith.language.values.value import Value, from_plain
+from varsmith.language.values.types import ANY, Type
+from varsmith.language.values.value import from_plain
 
 
 class Recording:
@@ -123,6 +123,14 @@ def test_a_readers_refusal_is_not_forgiven():
     )
 
 
+@pytest.mark.parametrize(("pattern", "found"), [("**", ["a", "d/b"]), ("*/**", ["d/b"]), ("**/b", ["d/b"])])
+def test_two_stars_stand_for_folders(tmp_path, pattern, found):
+    (tmp_path / "d").mkdir()
+    for name in ("a", "d/b"):
+        (tmp_path / name).touch()
+    assert evaluate('fileset(".", var.pattern)', files=Disk(tmp_path), pattern=pattern).plain() == found
+
+
 def test_a_folder_that_links_to_itself_ends(tmp_path):
     for name in "ab":
         (tmp_path / name).symlink_to(tmp_path)
@@ -177,9 +185,11 @@ def test_an_infinite_result_is_refused():
     assert "infinite" in problem_of(read_literal, "[1 / 0]", NOWHERE).message
 
 
-def test_nested_any_is_refused_where_the_engines_refuse_it():
-    assert convert(read_literal("[{a = null}, {a = [1]}, null]", NOWHERE), Type("set", ANY))[0] is None
-    assert convert(Value(None, type=STRING), ANY)[0].type == STRING
+def test_nested_any_converts_where_the_engines_convert_it():
+    refused = read_literal("[[], [[[], [1, null, null]]], [[], [[null], [null]]]]", NOWHERE)
+    assert convert(refused, Type("list", Type("list", ANY)))[0] is None
+    accepted = read_literal("[{b = []}, {c = null, a = [null], b = null}]", NOWHERE)
+    assert convert(accepted, Type("list", ANY))[0].same(accepted)
 
 
 @pytest.mark.parametrize(

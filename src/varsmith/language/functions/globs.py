@@ -23,6 +23,8 @@ def find_files(call: Call, reader: FileReader, start: str, pattern: str) -> set[
     found = set()
     for alternative in _alternatives(call, _TOKEN.findall(pattern)):
         segments = posixpath.normpath(f"./{alternative}").split("/")
+        if segments[-1] == "**":
+            segments.append("*")  # it stands for folders, and then for the files in them
         paths = {start}
         for segment in segments:
             paths = {matched for path in paths for matched in _step(call, reader, path, segment)}
@@ -60,10 +62,10 @@ def _step(call: Call, reader: FileReader, path: str, segment: str) -> Iterator[s
     if not any(token[0] in "*?[" for token in tokens):
         yield posixpath.normpath(posixpath.join(path, _ESCAPED.sub(r"\1", segment)))
         return
-    if segment == "**":
-        yield path
     if reader.kind(path) != "folder":
         return
+    if segment == "**":
+        yield path
     shell_pattern = "".join(map(_for_fnmatch, tokens))
     for name in reader.entries(path):
         call.spend(2 + len(segment))

@@ -126,6 +126,7 @@ def range_(call: Call, *numbers: Decimal) -> Value:
     if all(map(arithmetic.is_small_whole, (number, end, step))) and step:
         wholes = range(int(number), int(end), int(step))
         if len(wholes) <= _MOST_IN_RANGE:
+            call.spend(len(wholes))
             bits = max(arithmetic.bits_of(number), arithmetic.bits_of(step))
             numbers = (number, *(rounded(each, bits) for each in wholes[1:])) if wholes else ()
             return Value([Value(each) for each in numbers], type=_LIST_OF_NUMBERS)

@@ -40,7 +40,7 @@ def templatestring(call: Call, template: Value, variables: Value) -> Value:
     if not isinstance(source, syntax.Name) or not isinstance(template.data, str):
         raise CallError("must be a reference to a string, not a template or a call", 0)
     result = _render(call, template.data, variables, _TEMPLATE_FUNCTIONS | _FILE_FUNCTIONS)
-    return call.cast(result, STRING, 0)
+    return call.cast(result, STRING, 0).as_sensitive(variables.holds_sensitive)
 
 
 def _render(call: Call, text: str, variables: Value, barred: frozenset[str]) -> Value:

@@ -193,7 +193,9 @@ class Evaluation:
                 parts += value.parts
                 sensitive = sensitive or value.holds_sensitive
             else:
-                parts.append(self.needed(value, STRING, "what a template inserts", part.where))
+                inserted = self.needed(value, STRING, "what a template inserts", part.where)
+                if value.unknown or not inserted.unknown:  # the engines leave out what fails here
+                    parts.append(inserted)
         texts = [part.data for part in parts if isinstance(part.data, str)]
         if len(texts) < len(parts):
             return unknown_from(STRING, node.where, *parts).as_sensitive(sensitive)

@@ -40,7 +40,11 @@ def traversal(evaluation: Evaluation, node: syntax.Traversal, scope: Scope) -> V
         if root is not None and not isinstance(root, Value):
             member = _member(evaluation, source, root, first, scope)
             return member if len(node.steps) == 1 else _follow(evaluation, member, node.steps[1:], scope)
-    return _follow(evaluation, evaluation.value(source, scope), node.steps, scope)
+    first_fault = len(evaluation.faults)
+    value = evaluation.value(source, scope)
+    if len(evaluation.faults) > first_fault and any(isinstance(step, syntax.Splat) for step in node.steps):
+        return unknown_from(ANY, node.where, value)
+    return _follow(evaluation, value, node.steps, scope)
 
 
 def _member(evaluation: Evaluation, node: syntax.Name, root: Namespace, step: syntax.Expression, scope: Scope) -> Value:

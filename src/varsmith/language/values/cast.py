@@ -17,6 +17,7 @@ from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Type, conv
 from varsmith.language.values.value import Value
 
 _CONVERSION_STEPS = 3  # for each value within
+_ORDERING_STEPS = 6  # the same, into a set
 _INFINITY = re.compile(r"[-+]?[iI]nf\Z")
 _BINARY_EXPONENT = re.compile(r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))[pP]([-+]?[0-9]{1,9})\Z")
 
@@ -34,7 +35,7 @@ def cast(value: Value, wanted: Type, budget: Budget, where: Location) -> Value:
     if _is_list_already(value, wanted):
         budget.spend(len(value.parts), where)
         return Value(value.data, value.where, wanted, sensitive=value.sensitive)
-    budget.spend(_CONVERSION_STEPS * value.measure.size, where)
+    budget.spend((_ORDERING_STEPS if wanted.kind == "set" else _CONVERSION_STEPS) * value.measure.size, where)
     if wanted == NUMBER and isinstance(value.data, str):
         if (number := read_number(value.data, budget, where)) is None:
             raise MismatchError("must be a number, not other text")
