@@ -7,7 +7,7 @@ from msgspec import structs
 from benchmarks.bench_check import entries
 from benchmarks.bench_resolve import write_module
 from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
-from varsmith.versions.sqlite import SqliteStore
+from varsmith.providers.local.store import SqliteStore
 
 OWNER = "default/app"
 

@@ -14,7 +14,7 @@ from tests.servers.kube import Cluster
 from tests.servers.operator import API, Replica, Tenant, data_of, install
 from tests.servers.programs import wait_until
 from tests.support import config_map, stack
-from varsmith.versions.kubernetes import object_name
+from varsmith.providers.kubernetes.store import object_name
 
 STACKS, WORKERS, ROUNDS = 1000, 4, 3
 SETTLE = 1.0  # seconds: the default

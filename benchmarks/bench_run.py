@@ -6,7 +6,7 @@ import time
 
 from benchmarks.bench_resolve import tfvars, write_module
 from benchmarks.harness import VARSMITH, Cost, Figure, environment, measure, medians
-from varsmith.tasks.masking import Masker
+from varsmith.core.tasks.masking import Masker
 
 STACKS = 100
 RESOURCES = """

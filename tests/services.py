@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from tests.servers.coder import CoderServer
 from tests.servers.hcp import HcpServer
 from tests.servers.hcp_spec import SPEC, violations
-from varsmith.clients.retry import PAUSES, Trouble
-from varsmith.manifest.project import load_project
-from varsmith.module.engine import find_engine
-from varsmith.stacks.session import Session
-from varsmith.sync.applying import apply_stacks
-from varsmith.sync.planning import plan_stacks
-from varsmith.targets.base import Intent
+from varsmith.core.stacks.session import Session
+from varsmith.core.sync.applier import apply_stacks
+from varsmith.core.sync.planner import plan_stacks
+from varsmith.core.targets.target import Intent
+from varsmith.model.manifest.project import load_project
+from varsmith.model.module.engine import find_engine
+from varsmith.providers.common.retry import PAUSES, Trouble
 
 
 def _stay_local(work):
@@ -27,7 +27,7 @@ def _stay_local(work):
 
     work.setenv(**{name: None for name in os.environ if name.lower().endswith("_proxy")})
     work.monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
-    work.monkeypatch.setattr("varsmith.clients.hcp._LIMITERS", {})
+    work.monkeypatch.setattr("varsmith.providers.hcp.client._LIMITERS", {})
     for trouble in (Trouble.FAILED_READ, Trouble.UNCERTAIN_WRITE):
         work.monkeypatch.setitem(PAUSES, trouble, (0,) * len(PAUSES[trouble]))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import yaml
 
-from varsmith.cli.main import main
+from varsmith.fronts.cli.main import main
 
 KEY = "the-key-that-the-tests-share"
 REPOSITORY = Path(__file__).resolve().parent.parent

@@ -151,7 +151,7 @@ def test_an_unreadable_folder_matters_unless_git_ignores_it(work):
 
 WRITER = """
 import os, sys, pathlib
-from varsmith.files import write_atomically
+from varsmith.model.files.writing import write_atomically
 
 def stall(descriptor):
     print(flush=True)

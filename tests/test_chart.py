@@ -9,7 +9,7 @@ from tests.servers.kube import ApiError, Cluster
 from tests.servers.operator import API, CHART, HOME, RESTRICTED, Replica, Tenant, helm, install
 from tests.support import REPOSITORY, layer, stack
 from varsmith import __version__
-from varsmith.manifest.export import crds
+from varsmith.model.manifest.export import crds
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.support import REPOSITORY, layer, stack, variables
-from varsmith.cli.commands import COMMANDS
+from varsmith.fronts.cli.commands import COMMANDS
 
 AWKWARD = {
     "text": "a ${b} %{c} 'd' \"e\"\n$f",

@@ -11,7 +11,7 @@ import pytest
 
 from tests.servers.programs import require
 from tests.support import REPOSITORY
-from varsmith.cli.commands import COMMANDS
+from varsmith.fronts.cli.commands import COMMANDS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)

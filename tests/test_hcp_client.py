@@ -16,11 +16,11 @@ import pytest
 from tests.servers.hcp import HcpServer
 from tests.services import planned, serving_hcp, workspace
 from tests.support import stack, variables
-from varsmith.clients import connection, rate, retry
-from varsmith.clients.addresses import base_url, segment
-from varsmith.clients.hcp import HcpClient
-from varsmith.clients.hcp_tokens import find_token
 from varsmith.language.problems import VarsmithError
+from varsmith.providers.common import connection, rate, retry
+from varsmith.providers.common.addresses import base_url, segment
+from varsmith.providers.hcp.client import HcpClient
+from varsmith.providers.hcp.tokens import find_token
 
 
 @pytest.fixture

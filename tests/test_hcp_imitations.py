@@ -7,7 +7,7 @@ import pytest
 from tests.servers.hcp_imitations import OtfServer, TerrakubeServer
 from tests.services import applied, hidden, lose_store, planned, serving_hcp, variable_set, workspace
 from tests.support import stack
-from varsmith.clients.retry import Retrier
+from varsmith.providers.common.retry import Retrier
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from tests.servers.kubelet import run_job
 from tests.servers.operator import RESTRICTED, Replica, Tenant, install
 from tests.support import config_map, layer, secret, stack, variables
 from tests.test_modules import GitServer
-from varsmith.versions.kubernetes import KEPT_VERSIONS, object_name
+from varsmith.providers.kubernetes.store import KEPT_VERSIONS, object_name
 
 RULE = 'type = number; default = 1; validation {; condition = var.size < 100; error_message = "Too large."; }'
 MODULE = (

@@ -14,10 +14,10 @@ from tests.services import planned, serving_coder, serving_hcp, variable_set, wo
 from tests.support import stack, variables
 from tests.test_operator_client import ApiServer, configure
 from tests.test_vault import VaultFront
-from varsmith.clients import connection, paging, retry
-from varsmith.clients.addresses import ApiError, Interrupted
-from varsmith.clients.kube import CONFIG_MAP, Kube
-from varsmith.clients.kubeconfig import load_config
+from varsmith.providers.common import connection, paging, retry
+from varsmith.providers.common.addresses import ApiError, Interrupted
+from varsmith.providers.kubernetes.client import CONFIG_MAP, KubernetesClient
+from varsmith.providers.kubernetes.kubeconfig import load_config
 
 WRONG_SHAPES = [None, 7, "text", [7], {}, {"data": None}, {"data": 7}, {"data": [{}]}, b"[" * 100_000, b'"\xff"']
 
@@ -71,7 +71,7 @@ def pauses(work):
     """The pauses that are asked for, none of which is taken."""
     asked = []
     work.monkeypatch.setattr(retry.Retrier, "sleep", lambda self, seconds: asked.append(seconds))
-    work.monkeypatch.setattr("varsmith.clients.rate.RateLimiter.close_for", lambda self, seconds: None)
+    work.monkeypatch.setattr("varsmith.providers.common.rate.RateLimiter.close_for", lambda self, seconds: None)
     return asked
 
 
@@ -174,7 +174,7 @@ def test_a_list_that_does_not_end_is_an_error(work, kind, requests):
 def test_a_clusters_list_ends_and_takes_smaller_pages_of_large_objects(work):
     work.monkeypatch.setattr(connection, "MAX_REPLY_BYTES", 1000)
     with cluster_service(work, 1) as server:
-        kube = Kube(load_config(os.environ, None))
+        kube = KubernetesClient(load_config(os.environ, None))
         server.fault("GET", "", Raw.of(b" " * 2000))
         assert len(kube.list(CONFIG_MAP, "north")) == 2
         assert [each.query["limit"] for each in server.requests] == ["500", "32", "32"]
@@ -186,9 +186,9 @@ def test_a_clusters_list_ends_and_takes_smaller_pages_of_large_objects(work):
 
 def test_a_cancelled_command_can_still_clean_up_in_the_cluster_but_not_for_long(work):
     with cluster_service(work, 1) as server:
-        work.monkeypatch.setattr("varsmith.clients.kube._CLEANUP_SECONDS", 3)
+        work.monkeypatch.setattr("varsmith.providers.kubernetes.client._CLEANUP_SECONDS", 3)
         retrier = retry.Retrier()
-        kube = Kube(load_config(os.environ, None), retrier)
+        kube = KubernetesClient(load_config(os.environ, None), retrier)
         retrier.cancelled.set()
         assert kube.get(CONFIG_MAP, "north", "a")
         server.fault("GET", "", "silent", times=None)

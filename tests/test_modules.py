@@ -11,11 +11,11 @@ import pytest
 from tests.servers.http import Refusal, Server, route
 from tests.servers.programs import require
 from tests.support import config_map, secret, stack
+from varsmith.core.sources.context import Context
+from varsmith.core.sources.modules import stack_module
 from varsmith.language.problems import VarsmithError
-from varsmith.manifest.project import load_project
-from varsmith.module.engine import find_engine
-from varsmith.sources.context import Context
-from varsmith.sources.modules import stack_module
+from varsmith.model.manifest.project import load_project
+from varsmith.model.module.engine import find_engine
 
 PASSWORD = "plain as $day'4821"
 
@@ -141,7 +141,7 @@ def test_a_cached_commit_needs_no_network(work, repository, server):
 
 
 def test_a_silent_git_server_times_out(work, server, monkeypatch):
-    monkeypatch.setattr("varsmith.module.git._TIMEOUT", 0.3)
+    monkeypatch.setattr("varsmith.providers.git.fetching._TIMEOUT", 0.3)
     server.latency = 3
     use(work, url=server.repository_url)
     assert "git ls-remote took more than" in refused(work)

@@ -15,7 +15,7 @@ from tests.servers.hcp import HcpServer
 from tests.servers.kube import Cluster
 from tests.servers.operator import API, HOME, Replica, Tenant, data_of, install
 from tests.support import config_map, layer, secret, stack, variables
-from varsmith.versions.kubernetes import KEPT_VERSIONS, object_name
+from varsmith.providers.kubernetes.store import KEPT_VERSIONS, object_name
 
 OUT = [{"secret": {"name": "out"}}]
 TOKEN = {"secretKeyRef": {"name": "token", "key": "token"}}

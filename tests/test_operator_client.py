@@ -12,12 +12,12 @@ import yaml
 from tests.servers.http import Refusal, Server, route
 from tests.servers.programs import require
 from tests.support import stack
-from varsmith.clients.addresses import ApiError
-from varsmith.clients.kube import CONFIG_MAP, SECRET, Kube
-from varsmith.clients.kubeconfig import load_config
-from varsmith.operator.controller import next_delay
-from varsmith.operator.queue import WorkQueue
-from varsmith.operator.status import Verdict
+from varsmith.fronts.operator.controller import next_delay
+from varsmith.fronts.operator.queue import WorkQueue
+from varsmith.fronts.operator.status import Verdict
+from varsmith.providers.common.addresses import ApiError
+from varsmith.providers.kubernetes.client import CONFIG_MAP, SECRET, KubernetesClient
+from varsmith.providers.kubernetes.kubeconfig import load_config
 
 
 class ApiServer(Server):
@@ -75,7 +75,7 @@ def configure(work, server, cluster=None, **user):
 
 @pytest.fixture
 def kube(server):
-    client = Kube(load_config(os.environ, None))
+    client = KubernetesClient(load_config(os.environ, None))
     yield client
     client.close()
 

@@ -11,7 +11,7 @@ from tests.servers.operator import CHART, HOME, PATIENCE, Replica, Tenant, insta
 from tests.servers.programs import wait_until
 from tests.support import config_map, layer, secret, stack, variables
 from tests.test_modules import GitServer
-from varsmith.versions.kubernetes import object_name
+from varsmith.providers.kubernetes.store import object_name
 
 OUT = {"secret": {"name": "out"}}
 VALUES = [{"kind": "ConfigMap", "name": "values"}]

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from varsmith.core.ownership.claims import Claim, read_claims, tagged, untagged, write_claims
+from varsmith.core.ownership.rule import WRITES, Existing, Key, Rules, decide, decide_release
 from varsmith.language.problems import VarsmithError
-from varsmith.manifest.targets import Policy
-from varsmith.ownership.claims import Claim, read_claims, tagged, untagged, write_claims
-from varsmith.ownership.rule import WRITES, Held, Key, Rules, decide, decide_release
+from varsmith.model.manifest.targets import Policy
 
 KEY = Key("terraform", "region")
 RULES = Rules("default/app", "key")
@@ -26,22 +26,22 @@ def action(wanted, held, **rules):
     ("wanted", "held", "actions"),
     [
         (True, None, "create create create"),
-        (True, Held(OURS), "leave leave leave"),
-        (True, Held(OURS._replace(digest="old")), "update update update"),
-        (True, Held(OURS._replace(digest="old"), intact=False), "update update update"),
-        (True, Held(OURS, intact=False), "revert revert keep"),
-        (True, Held(OURS, mislabelled=True), "update update update"),
-        (True, Held(OURS, readable=False, intact=None, mislabelled=True), "unverified unverified unverified"),
-        (True, Held(None), "adopt adopt adopt"),
-        (True, Held(None, readable=False), "conflict conflict conflict"),
-        (True, Held(THEIRS), "conflict conflict conflict"),
-        (True, Held(OTHER_KEY), "conflict conflict conflict"),
-        (False, Held(OURS), "delete delete delete"),
-        (False, Held(OURS, readable=False), "delete delete delete"),
-        (False, Held(None), "leave delete leave"),
-        (False, Held(None, readable=False), "leave conflict leave"),
-        (False, Held(THEIRS), "leave leave leave"),
-        (False, Held(OTHER_KEY), "foreign foreign foreign"),
+        (True, Existing(OURS), "leave leave leave"),
+        (True, Existing(OURS._replace(digest="old")), "update update update"),
+        (True, Existing(OURS._replace(digest="old"), intact=False), "update update update"),
+        (True, Existing(OURS, intact=False), "revert revert keep"),
+        (True, Existing(OURS, mislabelled=True), "update update update"),
+        (True, Existing(OURS, readable=False, intact=None, mislabelled=True), "unverified unverified unverified"),
+        (True, Existing(None), "adopt adopt adopt"),
+        (True, Existing(None, readable=False), "conflict conflict conflict"),
+        (True, Existing(THEIRS), "conflict conflict conflict"),
+        (True, Existing(OTHER_KEY), "conflict conflict conflict"),
+        (False, Existing(OURS), "delete delete delete"),
+        (False, Existing(OURS, readable=False), "delete delete delete"),
+        (False, Existing(None), "leave delete leave"),
+        (False, Existing(None, readable=False), "leave conflict leave"),
+        (False, Existing(THEIRS), "leave leave leave"),
+        (False, Existing(OTHER_KEY), "foreign foreign foreign"),
     ],
 )
 def test_the_table(wanted, held, actions):
@@ -51,19 +51,19 @@ def test_the_table(wanted, held, actions):
 @pytest.mark.parametrize(
     ("wanted", "held", "rules", "expected"),
     [
-        (False, Held(OURS), {"prune": False}, "release"),
-        (False, Held(None), {"prune": False, "strategy": "reconcile"}, "leave"),
-        (True, Held(None, readable=False), {"adopt_unreadable": True}, "adopt"),
-        (True, Held(THEIRS), {"adopt_unreadable": True}, "conflict"),
-        (True, Held(THEIRS), {"take_over": True}, "adopt"),
-        (True, Held(OTHER_KEY), {"take_over": True}, "adopt"),
-        (False, Held(OTHER_KEY), {"take_over": True}, "delete"),
-        (False, Held(THEIRS), {"take_over": True, "strategy": "reconcile"}, "leave"),
-        (True, Held(OURS, readable=False, intact=None), {"rewrite_secrets": True}, "update"),
+        (False, Existing(OURS), {"prune": False}, "release"),
+        (False, Existing(None), {"prune": False, "strategy": "reconcile"}, "leave"),
+        (True, Existing(None, readable=False), {"adopt_unreadable": True}, "adopt"),
+        (True, Existing(THEIRS), {"adopt_unreadable": True}, "conflict"),
+        (True, Existing(THEIRS), {"take_over": True}, "adopt"),
+        (True, Existing(OTHER_KEY), {"take_over": True}, "adopt"),
+        (False, Existing(OTHER_KEY), {"take_over": True}, "delete"),
+        (False, Existing(THEIRS), {"take_over": True, "strategy": "reconcile"}, "leave"),
+        (True, Existing(OURS, readable=False, intact=None), {"rewrite_secrets": True}, "update"),
         (True, None, {"include": ["reg*"]}, "create"),
         (True, None, {"include": []}, "leave"),
         (True, None, {"include": ["REG*"]}, "leave"),
-        (False, Held(OURS), {"include": ["*"], "exclude": ["re?ion"]}, "leave"),
+        (False, Existing(OURS), {"include": ["*"], "exclude": ["re?ion"]}, "leave"),
     ],
 )
 def test_policies_and_flags(wanted, held, rules, expected):
@@ -78,13 +78,13 @@ def test_a_policy_is_inherited_field_by_field():
 
 
 def test_a_release_deletes_only_what_is_ours_and_within_the_globs():
-    held = {Key("env", name): Held(claim) for name, claim in {"a": OURS, "b": OURS, "c": None, "d": THEIRS}.items()}
+    held = {Key("env", name): Existing(claim) for name, claim in {"a": OURS, "b": OURS, "c": None, "d": THEIRS}.items()}
     decisions = decide_release(held, RULES._replace(strategy="reconcile", exclude=["b"]))
     assert [(each.key.name, each.action) for each in decisions] == [("a", "delete"), ("b", "release")]
 
 
 keys = st.builds(Key, st.sampled_from(["terraform", "env"]), st.sampled_from("abc"))
-helds = st.builds(Held, st.sampled_from([None, OURS, THEIRS, OTHER_KEY]), st.booleans(), st.none() | st.booleans())
+helds = st.builds(Existing, st.sampled_from([None, OURS, THEIRS, OTHER_KEY]), st.booleans(), st.none() | st.booleans())
 
 
 @given(

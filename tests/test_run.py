@@ -10,7 +10,7 @@ import pytest
 from tests.running import MODULE, apply, env, events, leftovers, region, script
 from tests.servers.programs import require, wait_until
 from tests.support import KEY, config_map, layer, secret, stack, variables
-from varsmith.manifest.schema import APPLY_TASKS
+from varsmith.model.manifest.schema import APPLY_TASKS
 
 PASSWORD = "plain-as-day-4821"
 

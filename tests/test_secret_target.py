@@ -12,7 +12,7 @@ from tests.servers.kube import Cluster
 from tests.servers.operator import Tenant
 from tests.servers.programs import require
 from tests.support import SHARED, secret, stack, variables
-from varsmith.clients.kube import Kube
+from varsmith.providers.kubernetes.client import KubernetesClient
 
 FLUX, GALLEYBYTES = "infra.contrib.fluxcd.io/v1alpha2", "tf.galleybytes.com/v1beta1"
 
@@ -50,7 +50,7 @@ def just_before_the_next_write(monkeypatch, act, times=1):
         return write
 
     for method in ("create", "apply"):
-        monkeypatch.setattr(Kube, method, preceded(getattr(Kube, method)))
+        monkeypatch.setattr(KubernetesClient, method, preceded(getattr(KubernetesClient, method)))
 
 
 def test_plan_writes_nothing_and_a_second_apply_neither(tenant, work):
@@ -266,7 +266,7 @@ def test_notify_nudges_once_for_each_change(tenant, work, consumers):
 
 
 def test_a_nudge_that_was_cut_short_is_finished_and_not_repeated(tenant, work, consumers, monkeypatch):
-    real = Kube.patch
+    real = KubernetesClient.patch
 
     def patch(self, kind, *arguments):
         if kind.api_version == GALLEYBYTES:
@@ -275,7 +275,7 @@ def test_a_nudge_that_was_cut_short_is_finished_and_not_repeated(tenant, work, c
 
     work.manifests(writer(tenant, target=NOTIFY, vars={"a": "1"}))
     with monkeypatch.context() as patches:
-        patches.setattr(Kube, "patch", patch)
+        patches.setattr(KubernetesClient, "patch", patch)
         work.apply(code=1)
     nudged = tenant.cluster.get(FLUX, "Terraform", "infra", tenant.name)
     work.apply()

@@ -10,7 +10,7 @@ import pytest
 from tests.servers.kube import Cluster
 from tests.servers.postgres import Postgres
 from tests.services import applied, planned, serving_coder, serving_hcp
-from varsmith.versions.records import FORMAT
+from varsmith.core.versions.records import FORMAT
 
 
 @pytest.fixture(params=range(1, FORMAT + 1), ids="format {}".format)

@@ -11,11 +11,11 @@ from tests.servers.kube import Cluster
 from tests.servers.postgres import Postgres
 from tests.servers.programs import wait_until
 from tests.support import stack
+from varsmith.core.sources.context import Context
+from varsmith.core.versions.records import Event, State, StoredValue, TargetRecord, Version
+from varsmith.fronts.wiring.storage import open_store
 from varsmith.language.problems import VarsmithError
-from varsmith.module.engine import Engine
-from varsmith.sources.context import Context
-from varsmith.versions.locate import open_store
-from varsmith.versions.records import Event, State, StoredValue, TargetRecord, Version
+from varsmith.model.module.engine import Engine
 
 
 @pytest.fixture(scope="module")
@@ -116,8 +116,8 @@ def test_a_lock_keeps_out_others_and_only_for_its_stack(place):
 
 HOLDER = """
 import os, sys
-from varsmith.sources.context import Context
-from varsmith.versions.locate import open_store
+from varsmith.core.sources.context import Context
+from varsmith.fronts.wiring.storage import open_store
 with open_store(sys.argv[1], Context(os.environ, None)).lock(sys.argv[2]):
     os._exit(9)
 """

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support import config_map, layer, stack, variables
-from varsmith.versions.sqlite import SqliteStore
+from varsmith.providers.local.store import SqliteStore
 
 OUT = {"file": {"path": "out/app.tfvars"}}
 TOKEN = {"name": "token", "valueFrom": {"env": "TOKEN"}}
@@ -327,8 +327,8 @@ def test_a_renamed_stack_keeps_its_history_through_owner(work):
 # Dies, with no clean-up, at the Nth thing that it does to a file or a database.
 DYING = """
 import os, sqlite3, sys
-from varsmith.cli.main import main
-import varsmith.cli.sync, varsmith.targets.file, varsmith.versions.sqlite
+from varsmith.fronts.cli.main import main
+import varsmith.fronts.cli.sync, varsmith.providers.local.file_target, varsmith.providers.local.store
 left = int(sys.argv[1])
 def step(*_):
     global left

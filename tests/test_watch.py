@@ -10,9 +10,9 @@ import pytest
 from tests.servers.kube import Cluster
 from tests.servers.operator import PATIENCE, Tenant
 from tests.support import config_map
-from varsmith.clients.kube import CONFIG_MAP
-from varsmith.clients.kubeconfig import load_config
-from varsmith.clients.watch import Watch
+from varsmith.providers.kubernetes.client import CONFIG_MAP
+from varsmith.providers.kubernetes.kubeconfig import load_config
+from varsmith.providers.kubernetes.watch import Watch
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from varsmith.api import Plan, Project, Result, Variable, apply, load, plan, resolve
+    from varsmith.fronts.api import Plan, Project, Result, Variable, apply, load, plan, resolve
     from varsmith.language.problems import Problem, VarsmithError
 
 __version__ = "0.1.0"
@@ -21,4 +21,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'varsmith' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("varsmith.api"), name)
+    return getattr(import_module("varsmith.fronts.api"), name)

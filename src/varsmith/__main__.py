@@ -1,3 +1,3 @@
-from varsmith.cli.main import command
+from varsmith.fronts.cli.main import command
 
 command()

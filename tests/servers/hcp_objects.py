@@ -32,14 +32,14 @@ class Project:
 
 
 @dataclass(eq=False)
-class Holder:
+class Level:
     id: str
     name: str
     variables: dict = field(default_factory=dict, repr=False)  # by (key, category)
 
 
 @dataclass(eq=False, kw_only=True)
-class Workspace(Holder):
+class Workspace(Level):
     kind = "workspaces"
     project: Project
     execution_mode: str = "remote"
@@ -56,7 +56,7 @@ class Workspace(Holder):
 
 
 @dataclass(eq=False, kw_only=True)
-class Varset(Holder):
+class Varset(Level):
     kind = "varsets"
     description: str | None = ""
     is_global: bool = False

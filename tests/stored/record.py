@@ -13,7 +13,7 @@ from tests.servers.postgres import Postgres
 from tests.servers.programs import require
 from tests.services import hidden, serving_coder, serving_hcp, workspace
 from tests.support import stack, variables
-from varsmith.versions.records import FORMAT
+from varsmith.core.versions.records import FORMAT
 
 SAMPLE = Path(__file__).parent / str(FORMAT)
 MODULE = variables(size="type = number", tags="type = map(string)", token="sensitive = true")

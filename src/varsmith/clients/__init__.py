@@ -1,1 +1,0 @@
-"""HCP Terraform, Coder and Kubernetes: transport only."""

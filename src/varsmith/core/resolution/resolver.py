@@ -1,0 +1,59 @@
+"""All of a module's variables, from offers in order of strength."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.variable import Resolved
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.problems import Problem, did_you_mean, error, warning
+from varsmith.model.module.model import Module, Variable
+
+
+class Resolution(NamedTuple):
+    variables: dict[str, Resolved]
+    dropped: list[Offer]  # the module declares no such variable
+    problems: list[Problem]  # all but missing values, which only the caller can judge
+
+
+class Resolver:
+    """One for each module. It settles a chain of offers once, however many stacks have that same chain."""
+
+    def __init__(self, module: Module | None) -> None:
+        self.declared = module.variables if module else None
+        self._defaults = {
+            name: [Offer(name, variable.default, "module default", "default")] if variable.default else []
+            for name, variable in (self.declared or {}).items()
+        }
+        self._settled: dict[tuple[object, ...], Resolved] = {}
+
+    def resolve(self, offers: Iterable[Offer]) -> Resolution:
+        """`offers` is weakest first. With no module, every name is a variable of any type."""
+        chains: dict[str, list[Offer]] = {name: [] for name in self._defaults}
+        dropped = []
+        for offer in offers:
+            if self.declared is None or offer.name in chains:
+                chains.setdefault(offer.name, []).append(offer)
+            else:
+                dropped.append(offer)
+        variables = {name: self._settle(name, chains[name]) for name in sorted(chains)}
+        problems = [problem for resolved in variables.values() for problem in resolved.problems]
+        problems += [self._undeclared(offer) for offer in dropped if offer.undeclared != "quiet"]
+        return Resolution(variables, dropped, problems)
+
+    def _settle(self, name: str, chain: list[Offer]) -> Resolved:
+        key = (name, *chain)
+        if key not in self._settled:
+            variable = self.declared[name] if self.declared else Variable(name, chain[0].where)
+            self._settled[key] = Resolved(variable, self._defaults.get(name, []) + chain)
+        return self._settled[key]
+
+    def _undeclared(self, offer: Offer) -> Problem:
+        if isinstance(offer.value, Invalid):
+            return offer.value.cause.problems[0]
+        # Only the name is shown: under its right spelling, the value might be sensitive.
+        report = error if offer.undeclared == "error" else warning
+        message = f'the module declares no variable "{offer.name}"'
+        return report("undeclared", message, offer.where, did_you_mean(offer.name, self._defaults), offer.where)

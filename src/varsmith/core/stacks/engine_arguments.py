@@ -1,0 +1,123 @@
+"""Values that reach the engine past us: `-var` and `-var-file` in TF_CLI_ARGS, or typed after `exec --`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.variable import Resolved
+from varsmith.core.stacks.engine_inputs import assignment_offer, file_offers
+from varsmith.language.formats.varfile import engine_form
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import Problem, VarsmithError, error, warning
+from varsmith.model.files.writing import is_special, read_document
+
+ARGUMENTS = "TF_CLI_ARGS"
+TYPED = "the engine's command line"
+
+
+class EngineCall(NamedTuple):
+    """The call of the engine that values are wanted for."""
+
+    subcommand: str | None = "plan"  # None under a wrapper, which may run any
+    words: Sequence[str] = ()
+    engine: str | None = None  # if it is not the chosen one
+    folder: Callable[[Path | None], Path | None] = lambda module_folder: module_folder  # where it runs
+    is_certain: bool = False  # it is about to be made, and no other
+    pipes: dict[str, Document] | None = None  # is given each typed pipe's text, since a pipe can be read only once
+
+
+class ArgumentReader:
+    """With no `folder`, var files are passed over: the engine runs on another machine."""
+
+    def __init__(
+        self, environ: Mapping[str, str], stack_environment: Mapping[str, Offer], folder: Path | None, engine: str
+    ) -> None:
+        self.texts = {name: text for name, text in environ.items() if name.startswith(ARGUMENTS)}
+        own = {name: entry for name, entry in stack_environment.items() if name.startswith(ARGUMENTS)}
+        self.texts |= {name: entry.value.text or "" for name, entry in own.items()}
+        self.entries, self.folder, self.engine = own, folder, engine
+        self.outer_file = environ.get("VARSMITH_VAR_FILE")  # an enclosing `exec` or `run` is for another stack
+        self.problems: list[Problem] = []
+        self.unseen: list[Problem] = []  # for each pipe that is left to the engine
+
+    def subcommands(self) -> list[str]:
+        """Those with arguments of their own."""
+        return sorted(name.removeprefix(f"{ARGUMENTS}_") for name in self.texts if name.startswith(f"{ARGUMENTS}_"))
+
+    def from_environment(self, subcommand: str | None) -> list[Offer]:
+        """Weakest first: the engines put the subcommand's own before those that are for all."""
+        return [*self._from_entry(f"{ARGUMENTS}_{subcommand}"), *self._from_entry(ARGUMENTS)]
+
+    def from_words(self, words: Sequence[str], pipes: dict[str, Document] | None) -> list[Offer]:
+        return self._offers(words, TYPED, Location(label=TYPED), pipes)
+
+    def _from_entry(self, name: str) -> list[Offer]:
+        if not self.texts.get(name):
+            return []
+        from varsmith.language.formats.arguments import split_arguments
+
+        entry = self.entries.get(name)
+        holder = f"{name} of {entry.holder}" if entry else f"${name}"
+        where = entry.value.where if entry else Location(label=holder)
+        words = split_arguments(self.texts[name])
+        if words is None:
+            hint = "Close each quote, and quote any parenthesis."
+            self.problems.append(warning("engine-arguments", f"the engine cannot read {holder}", where, hint))
+        offers = self._offers(words or (), holder, where, None)
+        for offer in offers if entry and entry.sensitive else ():
+            offer.sensitive = True
+        return offers
+
+    def _offers(
+        self, words: Sequence[str], holder: str, where: Location, pipes: dict[str, Document] | None
+    ) -> list[Offer]:
+        from varsmith.language.formats.arguments import value_flags
+
+        offers = []
+        for flag, argument in value_flags(words):
+            try:
+                if flag == "-var":
+                    offers.append(assignment_offer(argument, holder, where if where.document else None, "warning"))
+                elif self.folder and argument != self.outer_file:
+                    offers += self._from_file(self.folder / argument, argument, holder, where, pipes)
+            except VarsmithError as cause:
+                # The engine will say the same, unless a hook or a wrapper puts it right first.
+                message = f"what {flag} in {holder} sets is not checked: {cause.problems[0].message}"
+                self.problems.append(warning("engine-arguments", message, cause.problems[0].location))
+        return offers
+
+    def _from_file(
+        self, path: Path, argument: str, holder: str, where: Location, pipes: dict[str, Document] | None
+    ) -> list[Offer]:
+        if not is_special(path):
+            document = read_document(path, where, engine_form(argument))
+        elif pipes is not None:
+            if argument not in pipes:
+                pipes[argument] = read_document(path, where, engine_form(argument))
+            document = pipes[argument]
+        else:
+            message = f"-var-file in {holder} is a pipe, so it cannot be held against the final values"
+            self.unseen.append(
+                error("final", message, where, "Save it as a file, or give it to varsmith's own -var-file.")
+            )
+            return []
+        return file_offers(document, argument, f"-var-file in {holder}", "flag", self.engine)
+
+
+def broken_finals(variables: Mapping[str, Resolved], offers: Iterable[Offer]) -> list[Problem]:
+    """The final values that would be changed if these offers stood above all others."""
+    problems = []
+    for name, offer in {offer.name: offer for offer in offers}.items():
+        resolved = variables.get(name)
+        if resolved and any(each.final for each in resolved.offers):
+            beaten = Resolved(resolved.variable, [*resolved.offers, offer])
+            problems += [problem for problem in beaten.problems if problem.code == "final"]
+    return problems
+
+
+def unseen_finals(variables: Mapping[str, Resolved], reader: ArgumentReader) -> list[Problem]:
+    offers = (offer for resolved in variables.values() for offer in resolved.offers)
+    return reader.unseen if reader.unseen and any(offer.final for offer in offers) else []

@@ -1,0 +1,88 @@
+"""Why a variable, or one part of it, has its value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.variable import Resolved
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.types import Type
+from varsmith.language.values.value import Step, Value, format_path
+
+
+class Link(NamedTuple):
+    status: str  # wins, merged or shadowed
+    value: Value | None  # None if it cannot be read
+    holder: str
+    where: Location
+    final: bool = False
+
+
+class Explanation(NamedTuple):
+    name: str
+    value: Value | None
+    type: Type | None
+    sensitive: bool
+    unreadable: bool
+    chain: list[Link]  # from the winner down
+    keys: dict[str, Link]  # for a merged value, where each key comes from
+
+
+def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = ()) -> Explanation:
+    priorities = {holder.label: holder.priority for holder in evaluation.levels if holder.is_layer and holder.priority}
+
+    def link(status: str, offer: Offer, value: Value | None, written: Value) -> Link:
+        priority = f" (priority {priorities[offer.holder]})" if offer.holder in priorities else ""
+        return Link(status, value, offer.holder + priority, written.key or written.where, offer.final)
+
+    final = resolved.value and resolved.value.find(path)
+    chain: list[Link] = []
+    contributors: list[tuple[Offer, Value]] = []
+    for offer in reversed(resolved.offers):
+        written = _written(offer, resolved).find(path)
+        if written is None:
+            continue
+        merges = all(isinstance(value.data, dict) for value in (written, *(value for _, value in contributors)))
+        counts = offer in resolved.winners and (not chain or (merges and chain[-1].status != "shadowed"))
+        status = "shadowed" if not counts else "merged" if chain else "wins"
+        contributors += [(offer, written)] if counts else []
+        converted = None if isinstance(written.data, dict) else resolved.value_from([offer])
+        shown = None if offer.unreadable else (converted and converted.find(path)) or written
+        chain.append(link(status, offer, shown, written))
+    if final is not None and not (contributors and (contributors[0][1].data is not None or final.data is None)):
+        # No source gave this: it is an optional attribute's default, or the default that replaces a null.
+        chain = [
+            Link("wins", final, "module default", final.where),
+            *(each._replace(status="shadowed") for each in chain),
+        ]
+    keys = {}
+    if final is not None and len(contributors) > 1:
+        for steps, leaf in _leaves(final, ()):
+            found = ((offer, written.find(steps)) for offer, written in contributors)
+            origin = next((link("wins", offer, leaf, part) for offer, part in found if part), None)
+            keys[format_path("", steps)] = origin or Link("wins", leaf, "module default", leaf.where)
+    declared = resolved.variable.type if not path else None
+    unreadable = bool(resolved.winner and resolved.winner.unreadable)
+    name = format_path(resolved.name, path)
+    return Explanation(
+        name, final, declared or (final.type if final else None), resolved.sensitive, unreadable, chain, keys
+    )
+
+
+def _written(offer: Offer, resolved: Resolved) -> Value:
+    try:
+        return offer.decoded(resolved.variable.type)
+    except VarsmithError:
+        return offer.value
+
+
+def _leaves(value: Value, path: tuple[Step, ...]) -> Iterator[tuple[tuple[Step, ...], Value]]:
+    if isinstance(value.data, dict) and value.data:
+        for name in sorted(value.data):
+            yield from _leaves(value.data[name], (*path, name))
+    elif path:
+        yield path, value

@@ -1,0 +1,74 @@
+"""Keys of a `File` or `Sops` source that no stack which takes the file declares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from varsmith.core.resolution.offers import Offer
+from varsmith.core.sources.context import Context
+from varsmith.core.sources.modules import stack_module
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.language.hcl.scanner import IDENTIFIER
+from varsmith.language.places import display_path, real_path
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, warning
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Project, Stack
+    from varsmith.model.manifest.sources import Source
+
+_Taker = tuple["Stack", "Source"]
+
+
+def undeclared_file_keys(evaluations: Sequence[Evaluation], context: Context) -> Iterator[Problem]:
+    """The stacks that are not being checked count too, but only their modules are read."""
+    dropped = {offer.file_key: (offer, each) for each in evaluations for offer in each.dropped if offer.file_key}
+    if not (dropped and context.project):
+        return
+    takers = _takers(context.project)
+    for (file, key), (offer, evaluation) in dropped.items():
+        if not any(_may_use(key, stack, source, context) for stack, source in takers.get(file, ())):
+            yield _undeclared(offer, file, evaluation.module.variables if evaluation.module else ())
+
+
+def _undeclared(offer: Offer, file: Path, declared: Iterable[str]) -> Problem:
+    hint = did_you_mean(offer.name, declared)
+    # In a broken .env file, a line of a secret reads as a key.
+    is_told_by_line = offer.sensitive and offer.where.line is not None and not hint
+    if is_told_by_line or not IDENTIFIER.fullmatch(offer.name):
+        return warning("undeclared", f"no stack that takes {display_path(file)} declares this key", offer.where)
+    message = f'no stack that takes {display_path(file)} declares a variable "{offer.name}"'
+    return warning("undeclared", message, offer.where, hint, offer.value.key)
+
+
+def _takers(project: Project) -> dict[Path, list[_Taker]]:
+    from varsmith.model.manifest.sources import FileSource, SopsSource
+
+    takers: dict[Path, list[_Taker]] = {}
+    files: dict[Source, Path] = {}
+    for stack in project.stacks.values():
+        try:
+            levels = project.levels(stack)
+        except VarsmithError:  # that stack's own fault
+            continue
+        for source in (source for holder in levels for source in holder.spec.vars_from):
+            if isinstance(source, FileSource | SopsSource):
+                if source not in files:
+                    files[source] = real_path(source.local_path(source.path))
+                takers.setdefault(files[source], []).append((stack, source))
+    return takers
+
+
+def _may_use(key: str, stack: Stack, source: Source, context: Context) -> bool:
+    from varsmith.core.sources.keys import read_choice
+
+    names = [key]
+    if source.vars_keys is not None:
+        choices = (read_choice(entry, {key}) for entry in source.vars_keys)
+        names = [choice.variable for choice in choices if choice.key == key]
+    try:
+        module = stack_module(stack, context) if names else None
+    except VarsmithError:
+        return True
+    return any(module is None or name in module.variables for name in names)

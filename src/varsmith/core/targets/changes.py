@@ -1,0 +1,45 @@
+"""A change is data: what `plan` shows, and what `apply` was approved to do."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from varsmith.core.versions.content import Item
+
+# These tell of something, and write nothing.
+REPORTS = frozenset({"keep", "unverified", "foreign", "conflict"})
+ITSELF = "target"  # the category of a change to the target, and not to one of its variables
+
+
+class Change(NamedTuple):
+    action: str
+    name: str
+    category: str = "terraform"
+    before: Item | None = None  # None also where the old value cannot be read
+    after: Item | None = None
+    reason: str = ""
+
+    @property
+    def writes(self) -> bool:
+        return self.action not in REPORTS
+
+    @property
+    def hides_before(self) -> bool:
+        """The value that a secret replaces is most likely the last secret."""
+        return any(item.sensitive for item in (self.before, self.after) if item)
+
+    def as_sensitive(self) -> Change:
+        before, after = (item and item._replace(sensitive=True) for item in (self.before, self.after))
+        return self._replace(before=before, after=after)
+
+
+def compare(before: Mapping[str, Item], after: Mapping[str, Item], category: str = "terraform") -> list[Change]:
+    changes = []
+    for name in sorted(before.keys() | after.keys()):
+        old, new = before.get(name), after.get(name)
+        if not (old and new):
+            changes.append(Change("create" if new else "delete", name, category, old, new))
+        elif old.sensitive != new.sensitive or not old.value.same(new.value):
+            changes.append(Change("update", name, category, old, new))
+    return changes

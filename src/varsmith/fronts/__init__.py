@@ -1,0 +1,1 @@
+"""The command line, the operator, the report and the Python API. Each builds the ports and calls the core."""

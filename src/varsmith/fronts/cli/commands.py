@@ -1,0 +1,318 @@
+"""The commands and their flags."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+Flag = Callable[[argparse.ArgumentParser], argparse.Action]
+
+
+class _InOrder(argparse.Action):
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
+    ) -> None:
+        namespace.values = [*namespace.values, (self.option_strings[0], values)]
+
+
+class _Once(argparse.Action):
+    """The last one counts, as is usual, but one that it overrides is told of."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
+    ) -> None:
+        name = self.option_strings[-1]
+        if namespace.given.get(name, values) != values:
+            namespace.overridden.append(name)
+        namespace.given[name] = values
+        setattr(namespace, self.dest, values)
+
+
+def flag(*names: str, **options: Any) -> Flag:
+    if names[0].startswith("-"):
+        options.setdefault("action", _Once)
+    return lambda parser: parser.add_argument(*names, **options)
+
+
+def switch(name: str, help: str) -> Flag:
+    return flag(name, action="store_true", help=help)
+
+
+def formats(*names: str) -> Flag:
+    return flag("--format", choices=names, default=names[0], help=f"default: {names[0]}")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("must be a whole number")
+    return int(text)
+
+
+VERBOSE = switch("--verbose", "log each request, without its content")
+CONTEXT = flag("--context", metavar="NAME", help="the kubeconfig's context")
+ENGINE = flag("--engine", choices=["tofu", "terraform"], help="default: VARSMITH_ENGINE, else the first on PATH")
+PROJECT = (
+    flag(
+        "-f", "--file", dest="files", action="append", metavar="PATH", help="a manifest or a folder of them; repeatable"
+    ),
+    flag("-n", "--namespace", metavar="NS", help="take the stacks from this namespace of the cluster, with its store"),
+    flag("--store", metavar="STORE", help="a SQLite path, a postgresql:// URL or kubernetes; default: VARSMITH_STORE"),
+    CONTEXT,
+    ENGINE,
+    VERBOSE,
+)
+VALUES = (
+    flag("-var", "--var", dest="values", action=_InOrder, default=[], metavar="NAME=VALUE", help="as in Terraform"),
+    flag("-var-file", "--var-file", dest="values", action=_InOrder, default=[], metavar="FILE", help="as in Terraform"),
+    switch("--no-validate", "skip validation blocks"),
+)
+SUBJECT = flag("subject", nargs="?", metavar="STACK|DIR", help="default: the only stack here, else this folder")
+STACK = flag("stack", metavar="STACK")
+SELECTOR = flag("-l", "--selector", metavar="SELECTOR", help="only the stacks with these labels, such as ring=prod")
+STACKS = (flag("stacks", nargs="*", metavar="STACK", help="default: all"), SELECTOR)
+REVEAL = switch("--show-sensitive", "print sensitive values")
+OFFLINE = switch("--offline", "ask no service")
+APPROVE = switch("--auto-approve", "do not ask first")
+ADOPT = switch("--adopt", "take variables from another stack or key, and overwrite unreadable ones")
+DETAILED = switch("--detailed-exitcode", "exit with 2 if there are changes")
+FORCE = switch("--force", "go on although the checkout is behind the last apply")
+LOST_KEY = switch("--adopt", "go on although the stack's secrets are under a key that is not here")
+SYNC = (
+    ADOPT,
+    REVEAL,
+    switch("--rewrite-secrets", "write secrets that cannot be verified"),
+    FORCE,
+    flag("--parallelism", type=_count, metavar="N", help="stacks at a time; default: 16"),
+)
+
+
+class Command(NamedTuple):
+    handler: str
+    summary: str
+    example: str
+    flags: Sequence[Flag]
+
+
+COMMANDS = {
+    "resolve": Command(
+        "resolve:run",
+        "Print the values that the engine would see.",
+        "resolve prod-eu --format json",
+        [
+            SUBJECT,
+            formats("tfvars", "json", "yaml", "env"),
+            switch("--remote", "count the workspace's values too"),
+            REVEAL,
+            OFFLINE,
+            *VALUES,
+            *PROJECT,
+        ],
+    ),
+    "explain": Command(
+        "explain:run",
+        "Show which source wins for each variable, and which lose.",
+        "explain prod-eu kubernetes_version tags.team",
+        [
+            SUBJECT,
+            flag("variables", nargs="*", metavar="VARIABLE", help="a name, or a path such as tags.team"),
+            formats("text", "json"),
+            REVEAL,
+            OFFLINE,
+            *VALUES,
+            *PROJECT,
+        ],
+    ),
+    "check": Command(
+        "check:run",
+        "Report every problem at once, with no init and no providers.",
+        "check --strict --format github",
+        [
+            flag("stacks", nargs="*", metavar="STACK|DIR", help="default: all"),
+            SELECTOR,
+            formats("text", "json", "github", "sarif"),
+            switch("--strict", "fail on warnings too"),
+            OFFLINE,
+            *VALUES,
+            *PROJECT,
+        ],
+    ),
+    "exec": Command(
+        "execute:run",
+        "Run Terraform, or anything that calls it, with the values.",
+        "exec prod-eu -- tofu plan",
+        [
+            SUBJECT,
+            switch("--remote", "give local commands the workspace's readable values"),
+            OFFLINE,
+            *VALUES,
+            *PROJECT,
+        ],
+    ),
+    "run": Command(
+        "run:run_tasks",
+        "Run a stack's tasks: setup, init, plan and apply.",
+        "run prod-eu apply",
+        [STACK, flag("goal", choices=["plan", "apply", "destroy"]), APPROVE, FORCE, LOST_KEY, VALUES[2], *PROJECT],
+    ),
+    "plan": Command(
+        "sync:run_plan",
+        "Show what apply would change.",
+        "plan -l ring=prod --format markdown",
+        [*STACKS, formats("text", "json", "markdown"), DETAILED, *SYNC, *PROJECT],
+    ),
+    "apply": Command(
+        "sync:run_apply",
+        "Record new versions and deliver them to their targets.",
+        "apply --waves ring=canary,prod --rollback",
+        [
+            *STACKS,
+            APPROVE,
+            flag("--expect", metavar="PLAN_DIGEST", help="apply only if the plan is this one; needs no other approval"),
+            flag("--waves", metavar="LABEL=A,B", help="go wave by wave, and stop at the first failure"),
+            switch("--rollback", "return a failed wave to its previous versions"),
+            flag("--pause", nargs="?", const="ask", metavar="DURATION", help="between waves, wait (90s, 10m) or ask"),
+            formats("text", "json"),
+            *SYNC,
+            *PROJECT,
+        ],
+    ),
+    "history": Command(
+        "history:run_history",
+        "List a stack's versions, and who did what with them.",
+        "history prod-eu",
+        [
+            STACK,
+            flag("--limit", type=_count, default=50, metavar="N", help="0 for all; default: 50"),
+            formats("text", "json"),
+            REVEAL,
+            *PROJECT,
+        ],
+    ),
+    "diff": Command(
+        "history:run_diff",
+        "Compare two stacks or versions.",
+        "diff prod-eu@v1 prod-eu",
+        [
+            flag("before", metavar="A", help="STACK, or STACK@VERSION"),
+            flag("after", metavar="B"),
+            formats("text", "json"),
+            DETAILED,
+            REVEAL,
+            *PROJECT,
+        ],
+    ),
+    "promote": Command(
+        "sync:run_promote",
+        "Deliver an older version's values again.",
+        "promote prod-eu v1",
+        [
+            STACK,
+            flag("version", metavar="VERSION", help="such as v1, or the start of a digest"),
+            flag("--secrets", choices=["old", "current"], help="which to deliver, where they have changed since"),
+            APPROVE,
+            formats("text", "json"),
+            *SYNC,
+            *PROJECT,
+        ],
+    ),
+    "release": Command(
+        "sync:run_release",
+        "Give up ownership of a stack's variables.",
+        "release --owner default/old-name --delete",
+        [
+            flag("stack", nargs="?", metavar="STACK"),
+            flag("--owner", metavar="NAME", help="release this owner's claims, for a stack that no longer exists"),
+            switch("--delete", "delete the variables too"),
+            APPROVE,
+            ADOPT,
+            formats("text", "json"),
+            *PROJECT,
+        ],
+    ),
+    "rekey": Command(
+        "rekey:run",
+        "Move claims and history from VARSMITH_PREVIOUS_KEYS to the current key.",
+        "rekey",
+        [*STACKS, APPROVE, formats("text", "json"), *PROJECT],
+    ),
+    "affected": Command(
+        "affected:run",
+        "List the stacks whose values or module have changed since a commit.",
+        "affected --since origin/main --format json",
+        [*STACKS, flag("--since", required=True, metavar="REF"), formats("text", "json"), OFFLINE, *PROJECT],
+    ),
+    "report": Command(
+        "report:run",
+        "Write one page that shows all stacks' values side by side.",
+        "report --html fleet.html",
+        [*STACKS, flag("--html", required=True, metavar="FILE"), OFFLINE, *PROJECT],
+    ),
+    "init": Command(
+        "init:run",
+        "Write a first manifest for a module.",
+        "init modules/cluster --name prod-eu",
+        [
+            flag("module", nargs="?", default=".", metavar="DIR", help="default: this folder"),
+            flag("--name", help="the stack's name; default: the folder's"),
+            flag("-o", "--output", metavar="FILE", help="- for standard output; default: a new manifest here"),
+            ENGINE,
+        ],
+    ),
+    "import": Command(
+        "importing:run",
+        "Write a manifest from a workspace, or from another operator's resource.",
+        "import --workspace acme/prod-eu -o prod-eu.varsmith.yaml",
+        [
+            flag("resource", nargs="?", metavar="FILE", help="YAML of a Workspace or Terraform resource"),
+            flag("--workspace", action="append", metavar="ORG/NAME", help="an HCP Terraform workspace; repeatable"),
+            flag("--address", metavar="HOST", help="default: TFE_ADDRESS, else app.terraform.io"),
+            flag("--module", metavar="DIR", help="the module that the values are for"),
+            flag("--name", help="the stack's name"),
+            flag("-o", "--output", metavar="FILE", help="default: standard output"),
+            ENGINE,
+            VERBOSE,
+        ],
+    ),
+    "copy-store": Command(
+        "history:run_copy",
+        "Copy every stack's versions and history from one store into another.",
+        "copy-store .varsmith/state.db postgresql://db.example.com/varsmith",
+        [flag("source", metavar="FROM"), flag("destination", metavar="TO"), CONTEXT, VERBOSE],
+    ),
+    "schema": Command(
+        "describe:run_schema",
+        "Print the manifests' JSON Schema, or their CRDs.",
+        "schema --crds | kubectl apply --server-side -f -",
+        [switch("--crds", "print the CRDs")],
+    ),
+    "completion": Command(
+        "describe:run_completion",
+        "Print a shell completion script.",
+        "completion bash > ~/.local/share/bash-completion/completions/varsmith",
+        [flag("shell", choices=["bash", "zsh", "tcsh", "fish", "stacks"], help="stacks: the names that they offer")],
+    ),
+    "operator": Command(
+        "operator:run",
+        "Reconcile a cluster's VarStacks continuously.",
+        "operator --namespace team-a --listen :8080",
+        [
+            flag(
+                "-n", "--namespace", dest="namespaces", action="append", metavar="NS", help="repeatable; default: all"
+            ),
+            flag(
+                "--operator-namespace", metavar="NS", help="where the key and the leader's Lease live; default: our own"
+            ),
+            flag(
+                "--interval", default="5m", metavar="DURATION", help="how often to look for remote drift; default: 5m"
+            ),
+            flag("--settle", default="1s", metavar="DURATION", help="quiet time before a delivery; default: 1s"),
+            flag("--grace", default="30s", metavar="DURATION", help="the same, after a removal; default: 30s"),
+            flag("--allow-address", action="append", metavar="GLOB", help="a host that manifests may name; repeatable"),
+            flag("--listen", metavar="[HOST]:PORT", help="serve /healthz, /readyz and /metrics here"),
+            flag("--workers", type=_count, default=4, metavar="N", help="default: 4; a slow stack does not hold one"),
+            CONTEXT,
+            VERBOSE,
+        ],
+    ),
+}

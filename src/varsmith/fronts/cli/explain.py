@@ -1,0 +1,122 @@
+"""`explain`."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+
+from varsmith.core.stacks.evaluation import Evaluation, as_the_engine_would
+from varsmith.core.stacks.evaluator import evaluate
+from varsmith.core.stacks.explanation import Explanation, Link, explain
+from varsmith.core.stacks.session import Session
+from varsmith.fronts.cli.opening import find_subject, is_subject, open_session, request_of
+from varsmith.fronts.cli.output import columns, paint, printable, report
+from varsmith.language.formats.json import write_json
+from varsmith.language.hcl.paths import read_path
+from varsmith.language.hcl.write import write_value
+from varsmith.language.problems import VarsmithError, did_you_mean, failure, problems_data
+from varsmith.language.values.value import MASKED, Value
+
+_CELL_WIDTH = 48
+
+
+def run(args: Namespace) -> int:
+    with open_session(args, [args.subject]) as session:
+        subject, names = args.subject, args.variables
+        if subject and not is_subject(subject, session) and "/" not in subject and _has_default(session):
+            subject, names = None, [subject, *names]
+        evaluation = evaluate(find_subject(subject, session), session, request_of(args, remote=True))
+    as_the_engine_would(evaluation, "missing")  # that a value is missing is itself an explanation
+    reveal = args.show_sensitive
+    asked = (names or list(evaluation.variables)) if evaluation.variables or not evaluation.failed else []
+    explanations = [_explain(evaluation, name, reveal) for name in asked]
+    if args.format == "json":
+        variables = [_data(each, reveal) for each in explanations]
+        data = {"stack": evaluation.title, "variables": variables, "problems": problems_data(evaluation.problems)}
+        print(write_json(data, "", sort=False))
+    elif explanations:
+        print("\n\n".join(_text(each, reveal) for each in explanations), flush=True)
+    report(evaluation.problems, name_stacks=False)
+    return int(evaluation.failed)
+
+
+def _has_default(session: Session) -> bool:
+    try:
+        find_subject(None, session)
+    except VarsmithError:
+        return False
+    return True
+
+
+def _explain(evaluation: Evaluation, asked: str, reveal: bool) -> Explanation:
+    name = asked if asked in evaluation.variables else re.split(r"[.\[]", asked)[0]
+    if name not in evaluation.variables:
+        raise failure(
+            "usage", f'{evaluation.title} has no variable "{name}"', hint=did_you_mean(name, evaluation.variables)
+        )
+    path = read_path(asked[len(name) :])
+    if path is None:
+        raise failure("usage", f'cannot read the path "{asked}"', hint='Examples: tags.team, zones[0], tags["a.b"]')
+    resolved = evaluation.variables[name]
+    if resolved.sensitive and not reveal:  # which keys it has is secret too
+        return explain(evaluation, resolved)._replace(keys={}, type=resolved.variable.type)
+    explanation = explain(evaluation, resolved, path)
+    if path and not explanation.chain:
+        parent = resolved.value and resolved.value.find(path[:-1])
+        keys = parent.data if parent and isinstance(parent.data, dict) else {}
+        raise failure("usage", f"no source gives {explanation.name}", hint=did_you_mean(str(path[-1]), keys))
+    return explanation
+
+
+def _shown(value: Value | None, hidden: bool, indent: str | None = None) -> str:
+    if value is None or hidden:
+        return MASKED
+    text = write_value(value)
+    if len(text) <= _CELL_WIDTH:
+        return text
+    return text[: _CELL_WIDTH - 3] + "..." if indent is None else write_value(value, indent)
+
+
+def _text(explanation: Explanation, reveal: bool) -> str:
+    hidden = explanation.sensitive and not reveal
+    if explanation.value is not None:
+        value = _shown(explanation.value, hidden, "")
+    else:
+        value = (
+            "(sensitive: set and unreadable)"
+            if explanation.unreadable
+            else "(invalid)"
+            if explanation.chain
+            else "(not set)"
+        )
+    kind = str(explanation.type or "")
+    kind = explanation.type.kind if explanation.type and len(kind) > _CELL_WIDTH // 2 else kind
+
+    def row(first: str, link: Link) -> list[str]:
+        return [f"  {first}", _shown(link.value, hidden), link.holder + ", final" * link.final, str(link.where)]
+
+    chain = columns([row(link.status, link) for link in explanation.chain])
+    colors = ["dim" if link.status == "shadowed" else "green" for link in explanation.chain]
+    keys = columns([row(f"  {key}", link) for key, link in explanation.keys.items()])
+    heading = f"{paint(printable(explanation.name), 'bold')} = {value}   {paint(kind, 'dim')}".rstrip()
+    return "\n".join([heading, *map(paint, chain, colors), *["  by key:"] * bool(keys), *keys])
+
+
+def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:
+    hidden = explanation.sensitive and not reveal
+
+    def link_data(link: Link) -> dict[str, object]:
+        value = MASKED if hidden or link.value is None else link.value
+        return {"status": link.status, "value": value, "source": link.holder, "final": link.final} | link.where.data()
+
+    known = explanation.value is not None or explanation.unreadable
+    return {
+        "name": explanation.name,
+        "type": str(explanation.type) if explanation.type else None,
+        "set": bool(explanation.chain),
+        "sensitive": explanation.sensitive,
+        "unreadable": explanation.unreadable,
+        **({"value": MASKED if hidden or explanation.unreadable else explanation.value} if known else {}),
+        "sources": list(map(link_data, explanation.chain)),
+        "keys": {key.removeprefix("."): link_data(link) for key, link in explanation.keys.items()},
+    }

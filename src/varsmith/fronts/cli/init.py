@@ -1,0 +1,94 @@
+"""`init`."""
+
+from __future__ import annotations
+
+import os
+import re
+from argparse import Namespace
+from pathlib import Path
+
+from varsmith.core.stacks.evaluation import Evaluation, Request
+from varsmith.core.stacks.evaluator import evaluate
+from varsmith.fronts.cli.opening import bare_session
+from varsmith.fronts.cli.output import printable, tell
+from varsmith.language.formats.json import write_json
+from varsmith.language.places import display_name, display_path, real_path
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value
+from varsmith.model.files.writing import write_atomically
+from varsmith.model.manifest.base import API_VERSION
+from varsmith.model.manifest.discover import ROOT_FILE, find_root
+from varsmith.model.manifest.project import load_project
+from varsmith.model.module.declarations import auto_var_files
+
+
+def run(args: Namespace) -> int:
+    folder = real_path(Path(args.module))
+    name = stack_name(args.name or folder.name)
+    with bare_session(args) as session:
+        evaluation = evaluate(folder, session, Request(shell=False, validate=False))
+        if evaluation.module is None:
+            raise VarsmithError(*evaluation.problems)
+        if root := find_root(Path.cwd()):
+            _refuse_taken_name(name, root)
+    output = args.output or (f"{name}.varsmith.yaml" if root else ROOT_FILE)
+    write_manifest(_manifest(name, evaluation, Path(output).absolute().parent), output)
+    if output != "-":
+        tell(f"Fill in its values, then run: varsmith check {name}")
+    return 0
+
+
+def _refuse_taken_name(name: str, root: Path) -> None:
+    if stack := load_project([root]).find(name):
+        raise failure("usage", f'a stack "{name}" exists already', stack.spec.at(), "Choose another with --name.")
+
+
+def stack_name(text: str) -> str:
+    """One that Kubernetes takes too."""
+    return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:63].strip("-.") or "stack"
+
+
+def write_manifest(text: str, output: str) -> None:
+    """To a new file, or for "-" to standard output."""
+    if output == "-":
+        print(text, end="")
+    elif os.path.lexists(output):
+        raise failure("usage", f"{output} exists already", hint="Name another file with --output.")
+    else:
+        write_atomically(Path(output), text)
+        tell(f"Wrote {display_path(Path(output).absolute())}.")
+
+
+def _manifest(name: str, evaluation: Evaluation, home: Path) -> str:
+    """Values are suggested in comments: a made-up one could be delivered by mistake."""
+    module = evaluation.module
+    assert module
+    assert module.folder
+
+    def relative(path: Path) -> str:
+        text = Path(os.path.relpath(path, home)).as_posix()
+        if display_name(text) != text:
+            raise failure("encoding", f"a manifest cannot name {display_name(text)}, as that name is not UTF-8")
+        return write_json(text)
+
+    lines = [f"apiVersion: {API_VERSION}", "kind: VarStack", "metadata:", f'  name: "{name}"', "spec:", "  module:"]
+    lines += [f"    path: {relative(module.folder)}", "  vars:"]
+    for resolved in sorted(evaluation.local.values(), key=lambda each: bool(each.offers)):
+        variable, winner = resolved.variable, resolved.winner
+        status = "required" if not winner else "optional" if winner.tier == "default" else f"set in {winner.where.file}"
+        about = " ".join(f"{variable.type.kind if variable.type else 'any'}, {status}. {variable.description}".split())
+        given = f"value: {write_json(resolved.value or Value('...'))}"
+        if resolved.sensitive:
+            given = f"valueFrom: {{env: {write_json(variable.name.upper().replace('-', '_'))}}}, sensitive: true"
+        lines += [f"    # {about}", f"    # - {{name: {write_json(variable.name)}, {given}}}"]
+    unloaded = [
+        each
+        for each in module.names
+        if each.endswith((".tfvars", ".tfvars.json")) and each not in auto_var_files(module)
+    ]
+    if unloaded:
+        lines += [
+            "  varsFrom:",
+            *(f"    # - {{kind: File, path: {relative(module.folder / each)}}}" for each in unloaded),
+        ]
+    return "".join(printable(line).replace("\u2028", " ").replace("\u2029", " ") + "\n" for line in lines)

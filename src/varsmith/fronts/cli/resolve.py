@@ -1,0 +1,70 @@
+"""`resolve`."""
+
+from __future__ import annotations
+
+import re
+import sys
+from argparse import Namespace
+
+from varsmith.core.stacks.evaluation import Evaluation, as_the_engine_would
+from varsmith.core.stacks.evaluator import evaluate
+from varsmith.fronts.cli.opening import find_subject, open_session, request_of
+from varsmith.fronts.cli.output import report
+from varsmith.language.formats.generated import write_var_file
+from varsmith.language.hcl.write import write_argument
+from varsmith.language.problems import Problem, VarsmithError, error
+from varsmith.language.values.value import MASKED, Value
+
+
+def run(args: Namespace) -> int:
+    with open_session(args, [args.subject]) as session:
+        evaluation = evaluate(find_subject(args.subject, session), session, request_of(args, remote=args.remote))
+    as_the_engine_would(evaluation)
+    # Where the answer would be partial, there is none.
+    partial = ("offline", "unknown")
+    evaluation.problems = [
+        each._replace(severity="error") if each.code in partial else each for each in evaluation.problems
+    ]
+    report(evaluation.problems, name_stacks=False)
+    if evaluation.failed:
+        return 1
+    hidden = [
+        name
+        for name, each in evaluation.variables.items()
+        if each.value is None or (each.sensitive and not args.show_sensitive)
+    ]
+    values = {
+        name: Value(MASKED) if name in hidden or not each.value else each.value
+        for name, each in evaluation.variables.items()
+    }
+    if args.format == "yaml":
+        from varsmith.language.formats.yaml import write_yaml
+
+        sys.stdout.write(write_yaml(values))
+    elif args.format == "env":
+        sys.stdout.write(_environment(evaluation, values, hidden))
+    else:
+        sys.stdout.write(write_var_file(values, as_json=args.format == "json"))
+    if hidden:
+        reason = "The workspace does not give them out." if args.show_sensitive else "--show-sensitive prints them."
+        report([Problem("note", "masked", f"masked: {', '.join(hidden)}. {reason}")])
+    return 0
+
+
+def _environment(evaluation: Evaluation, values: dict[str, Value], hidden: list[str]) -> str:
+    """For a POSIX shell. A default that no text can spell is left out, since the engine falls back on it anyway."""
+    from shlex import quote
+
+    lines, problems = [], []
+    for name, value in values.items():
+        text = MASKED if name in hidden else write_argument(value, evaluation.declared_type(name))
+        winner = evaluation.variables[name].winner
+        if text is not None and "\0" not in text and re.fullmatch(r"\w+", name, re.ASCII):
+            lines.append(f"TF_VAR_{name}={quote(text)}\n")
+        elif winner and winner.tier != "default":
+            problems.append(
+                error("format", f'a shell variable cannot carry "{name}"', value.where, "Use --format json.")
+            )
+    if problems:
+        raise VarsmithError(*problems)
+    return "".join(lines)

@@ -1,0 +1,1 @@
+"""Where the ports are built, and handed to the core's parts."""

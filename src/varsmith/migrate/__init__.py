@@ -1,1 +1,0 @@
-"""First manifests, from a workspace or from another operator's resources."""

@@ -1,0 +1,177 @@
+"""The JSON Schema and the CRDs, generated from the schema's structs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+
+from varsmith.model.manifest.base import GROUP, VERSION, Part
+from varsmith.model.manifest.schema import VarLayer, VarStack
+
+Json = dict[str, Any]
+
+
+def _texts(**descriptions: str) -> Json:
+    return {name: {"type": "string", "description": description} for name, description in descriptions.items()}
+
+
+_GENERATION = {"observedGeneration": {"type": "integer", "description": "The generation that this describes."}}
+_CONDITION = _GENERATION | _texts(
+    type="Ready, Reconciling or Stalled.",
+    status="Ready is True once every target holds the version. The others are listed only while True.",
+    reason="Reconciled, or why the stack is not ready.",
+    message="The details. It names variables, and never holds a sensitive value.",
+    lastTransitionTime="When the status last changed.",
+)
+_TARGET = _texts(
+    name="The target's kind and place.",
+    state="Synced, Drifted, Progressing, AwaitingApproval, Waiting or Failed.",
+    message="What it waits for, or why it failed.",
+)
+_STATUS: Json = {
+    "type": "object",
+    "description": "What the operator last found. It holds no values.",
+    # To Flux and kstatus, an object with no status is healthy, and one whose status lags is not yet.
+    "default": {"observedGeneration": -1},
+    "properties": {
+        **_GENERATION,
+        **_texts(
+            version="The version that was last delivered, or that awaits approval, such as v3.",
+            digest="That version's digest, for pin and approve.",
+        ),
+        "conditions": {
+            "type": "array",
+            "description": "Ready, and Reconciling or Stalled while the stack is so.",
+            "x-kubernetes-list-type": "map",
+            "x-kubernetes-list-map-keys": ["type"],
+            "items": {"type": "object", "required": ["type", "status"], "properties": _CONDITION},
+        },
+        "targets": {
+            "type": "array",
+            "description": "Each target's state.",
+            "items": {"type": "object", "properties": _TARGET},
+        },
+    },
+}
+_READY = ".status.conditions[?(@.type=='Ready')]"
+_COLUMNS: dict[type, list[Json]] = {
+    VarStack: [
+        {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
+        {"name": "Reason", "type": "string", "jsonPath": f"{_READY}.reason"},
+        {"name": "Version", "type": "string", "jsonPath": ".status.version"},
+        {"name": "Digest", "type": "string", "jsonPath": ".status.digest"},
+        {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
+    ],
+    VarLayer: [
+        {"name": "Priority", "type": "integer", "jsonPath": ".spec.priority"},
+        {"name": "Selector", "type": "string", "jsonPath": ".spec.selector"},
+    ],
+}
+
+
+def _definitions() -> Json:
+    _, found = msgspec.json.schema_components(
+        [VarStack, VarLayer], schema_hook=lambda _: {"title": "Value"}, ref_template="#/$defs/{name}"
+    )
+    pending = [Part]
+    while pending:
+        part = pending.pop()
+        pending += part.__subclasses__()
+        if part.one_of and part.__name__ in found:
+            found[part.__name__]["oneOf"] = [{"required": [name]} for name in part.one_of]
+    return found
+
+
+def json_schema() -> Json:
+    """For editors. It passes the ConfigMaps and Secrets that may stand beside our two kinds."""
+    definitions = _definitions()
+    kinds = [
+        {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": f"#/$defs/{kind}"}}
+        for kind in ("VarStack", "VarLayer")
+    ]
+    for kind in ("VarStack", "VarLayer"):
+        definitions[kind]["properties"]["status"] = {}
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "Varsmith manifest",
+        "type": "object",
+        "required": ["apiVersion", "kind"],
+        "properties": {"kind": {"enum": ["VarStack", "VarLayer", "ConfigMap", "Secret", "List"]}},
+        "allOf": kinds,
+        "$defs": definitions,
+    }
+
+
+def crds() -> list[Json]:
+    definitions = _definitions()
+    return [_crd(kind, definitions) for kind in (VarStack, VarLayer)]
+
+
+def _crd(kind: type[VarStack | VarLayer], definitions: Json) -> Json:
+    name = kind.__name__
+    properties = {"spec": _structural(definitions[name]["properties"]["spec"], definitions)}
+    for field in properties["spec"]["properties"].values():
+        if field["type"] == "object":  # or a server-side apply that empties one, as in `selector: {}`, is refused
+            field["x-kubernetes-map-type"] = "atomic"
+    version: Json = {
+        "name": VERSION,
+        "served": True,
+        "storage": True,
+        "additionalPrinterColumns": [
+            *_COLUMNS[kind],
+            {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
+        ],
+        "schema": {"openAPIV3Schema": {"type": "object", "description": kind.__doc__, "properties": properties}},
+    }
+    if kind is VarStack:
+        properties["status"] = _STATUS
+        version["subresources"] = {"status": {}}
+    names = {"kind": name, "plural": f"{name.lower()}s", "singular": name.lower(), "categories": ["varsmith"]}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{names['plural']}.{GROUP}"},
+        "spec": {"group": GROUP, "scope": "Namespaced", "names": names, "versions": [version]},
+    }
+
+
+def _structural(schema: Json, definitions: Json) -> Json:
+    """Kubernetes takes no references, no unions and no null type."""
+    described = {"description": schema["description"]} if "description" in schema else {}
+    if "$ref" in schema:
+        return _structural(definitions[schema["$ref"].rpartition("/")[2]], definitions) | described
+    if schema.get("title") == "Value":
+        return {"x-kubernetes-preserve-unknown-fields": True, "nullable": True} | described
+    if "anyOf" in schema:
+        options = [_structural(each, definitions) for each in schema["anyOf"] if each.get("type") != "null"]
+        return (options[0] if len(options) == 1 else _one_object(options)) | described
+    result = {key: schema[key] for key in ("type", "enum", "pattern", "required", "oneOf") if schema.get(key)}
+    if "enum" in schema:
+        result["type"] = "string"
+    if "properties" in schema:
+        result["properties"] = {name: _structural(each, definitions) for name, each in schema["properties"].items()}
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            result[key] = _structural(schema[key], definitions)
+    if not described and "description" in result.get("items", {}):
+        described = {"description": result["items"]["description"]}
+    return described | result
+
+
+def _one_object(options: list[Json]) -> Json:
+    """A source of any kind: all their fields, and rules for those that each needs."""
+    kinds = {option["properties"]["kind"]["enum"][0]: option for option in options}
+    properties = {name: each for option in reversed(options) for name, each in option["properties"].items()}
+    properties["kind"] = {
+        "type": "string",
+        "enum": [*kinds, "configMap", "secret"],
+        "description": " ".join(f"{kind}: {option['description']}" for kind, option in kinds.items()),
+    }
+    rules = [
+        {"rule": f"self.kind != '{kind}' || has(self.{name})", "message": f"a {kind} source needs {name}"}
+        for kind, option in kinds.items()
+        for name in option["required"]
+        if name != "kind"
+    ]
+    return {"type": "object", "required": ["kind"], "properties": properties, "x-kubernetes-validations": rules}

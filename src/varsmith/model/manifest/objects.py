@@ -1,0 +1,70 @@
+"""ConfigMaps and Secrets, whether written in the project or read from a cluster."""
+
+from __future__ import annotations
+
+import base64
+from typing import NamedTuple
+
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
+from varsmith.language.values.value import Value
+from varsmith.model.manifest.decode import text_of
+
+KINDS = ("ConfigMap", "Secret")
+_FIELDS = ("apiVersion", "kind", "metadata", "data", "binaryData", "stringData", "type", "immutable")
+
+
+class DataObject(NamedTuple):
+    kind: str
+    name: str
+    namespace: str | None
+    # A key that cannot be read as text is a problem only for whoever uses it.
+    entries: dict[str, Value | Problem]
+    where: Location
+
+
+def read_object(document: Value, kind: str) -> DataObject:
+    assert isinstance(document.data, dict)
+    name, namespace = (document.find(["metadata", field]) for field in ("name", "namespace"))
+    problems = [
+        error(
+            "unknown-field",
+            f'unknown field "{field}" in a {kind}',
+            item.key or item.where,
+            did_you_mean(field, _FIELDS),
+        )
+        for field, item in document.data.items()
+        if field not in _FIELDS
+    ]
+    if "sops" in document.data:
+        hint = "Move the values to a file of their own, and name it in a Sops source."
+        problems = [error("manifest", f"this {kind} is encrypted with SOPS", document.where, hint)]
+    if name is None or name.text is None:
+        raise VarsmithError(*problems, error("manifest", f"a {kind} needs metadata.name", document.where))
+    entries: dict[str, Value | Problem] = {}
+    for field in ("binaryData", "data", "stringData"):
+        section = document.data.get(field) or Value(None)
+        if isinstance(section.data, dict):
+            encoded = field == "binaryData" or (field == "data" and kind == "Secret")
+            entries |= {
+                key: _entry(item, f"{kind} {name.text}, key {key}", encoded) for key, item in section.data.items()
+            }
+        elif section.data is not None:
+            problems.append(error("manifest", f'"{field}" must be a map, not {section.noun}', section.where))
+    if problems:
+        raise VarsmithError(*problems)
+    return DataObject(kind, name.text, namespace.text if namespace else None, entries, document.where)
+
+
+def _entry(item: Value, label: str, encoded: bool) -> Value | Problem:
+    text = "" if item.data is None else text_of(item, label)
+    if isinstance(text, Problem):
+        return text
+    if encoded:
+        try:
+            text = base64.b64decode("".join(text.split()), validate=True).decode()
+        except UnicodeDecodeError:
+            return error("source", f"{label} is not UTF-8 text", item.where)
+        except ValueError:
+            return error("source", f"{label} is not base64", item.where, "Plain text goes under stringData.")
+    return Value(text, item.where.named(label), key=item.key and item.key.named(label))

@@ -1,0 +1,141 @@
+"""Schema: VarLayer and VarStack."""
+
+from __future__ import annotations
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import field
+
+from varsmith.language.values.value import Value
+from varsmith.model.manifest.base import Part, doc
+from varsmith.model.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, Source, Var
+from varsmith.model.manifest.targets import Policy, Target
+
+STAGES = ("init", "plan", "apply")
+APPLY_TASKS = ("setup", *(hook + stage for stage in STAGES for hook in ("pre", "", "post")))
+TASKS = (*APPLY_TASKS, *(f"{name}-delete" for name in APPLY_TASKS))
+_TASK_PATTERN = rf"^(\*|(setup|(pre|post)?({'|'.join(STAGES)}))(-delete)?)$"
+
+
+class Requirement(Part):
+    """A condition on one label."""
+
+    key: Annotated[str, doc("A label's name.")]
+    operator: Annotated[Literal["In", "NotIn", "Exists", "DoesNotExist"], doc("How the label is tested.")]
+    values: Annotated[list[str], doc("For In and NotIn.")] = []
+
+
+class Selector(Part):
+    """A Kubernetes label selector. {} takes every stack."""
+
+    match_labels: Annotated[dict[str, str], doc("Labels that a stack must have.")] = {}
+    match_expressions: list[Requirement] = []
+
+
+class Script(Part):
+    """Replaces the task's default command. It runs under sh unless it starts with #!."""
+
+    one_of: ClassVar = ("inline", "path", "configMapSelector")
+    inline: Annotated[str | None, doc("The script itself.")] = None
+    path: FilePath | None = None
+    config_map_selector: KeyRef | None = None
+
+
+class TaskOption(Environment):
+    """Settings for some of the tasks."""
+
+    tasks: Annotated[
+        list[Annotated[str, doc("*, setup, or [pre|post]init|plan|apply, with -delete for destroy.", _TASK_PATTERN)]],
+        doc("The tasks that this entry is for."),
+    ] = field(name="for")
+    script: Script | None = None
+
+
+class SecretNameRef(Part):
+    """The Secret to take."""
+
+    name: ObjectName
+    key: Annotated[str | None, doc("Take only this key.")] = None
+
+
+class Credential(Part):
+    """A Secret whose keys become the environment of every task, but of no version or target."""
+
+    secret_name_ref: SecretNameRef
+
+
+class GitModule(Part):
+    """A module in a git repository."""
+
+    url: Annotated[str, doc("The repository's URL, with no password in it.", r"^[^\s-]\S*$")]
+    ref: Annotated[str, doc("A branch, tag or commit.", r"^[^\s:+*-][^\s:*]*$")] = "HEAD"
+    path: Annotated[str, doc("The module's folder in the repository.", r"^[^\x00]*$")] = "."
+    secret_ref: Annotated[NameRef | None, doc("Holds username and password, or identity and known_hosts.")] = None
+
+
+class ModuleRef(Part):
+    """The module whose variables these are."""
+
+    one_of: ClassVar = ("path", "git", "configMap")
+    path: FilePath | None = None
+    git: GitModule | None = None
+    config_map: Annotated[NameRef | None, doc("A ConfigMap with a key for each file.")] = None
+
+
+class Values(Part, kw_only=True):
+    vars: Annotated[list[Var], doc("Values written here.")] = []
+    vars_from: Annotated[list[Source], doc("Sources of values. A later one beats an earlier one.")] = []
+    precedence: Annotated[Literal["varsFrom", "vars"], doc("Which of the two wins here.")] = "varsFrom"
+    variables: Annotated[list[Environment], doc("The environment of every task. TF_VAR_ keeps its prefix.")] = []
+    credentials: list[Credential] = []
+    task_options: list[TaskOption] = []
+    policy: Policy | None = None
+
+
+class LayerSpec(Values):
+    """Values and defaults that many stacks share."""
+
+    selector: Selector | None = None
+    priority: Annotated[int, doc("A higher one wins. The stack stands at 100.")] = 0
+
+
+class StackSpec(Values):
+    """One module, its values, and where they go."""
+
+    module: ModuleRef | None = None
+    layers: Annotated[list[str], doc("Layers to take by name, weakest first.")] = []
+    targets: Annotated[list[Target], doc("Where the values go.")] = []
+    owner: Annotated[str, doc("The name on claims. Default: NAMESPACE/STACK.", r"^[-\w./@:]{1,200}$")] | None = None
+    pin: Annotated[str, doc("PinnedValues the values of the version with this digest.", r"^[0-9a-f]{7,64}$")] | None = (
+        None
+    )
+    suspend: Annotated[bool, doc("Deliver nothing.")] = False
+    deletion_policy: Annotated[
+        Literal["retain", "delete"], doc("What becomes of the variables when the stack or a target is removed.")
+    ] = "retain"
+    backend_config: Annotated[dict[str, Value], doc("Settings for the module's backend block.")] = {}
+    workspace: Annotated[str, doc("The Terraform workspace that holds the state.", r"^\w[-\w.]*$")] | None = None
+
+
+class Metadata(Part, forbid_unknown_fields=False):
+    name: ObjectName
+    namespace: ObjectName | None = None
+    labels: dict[str, str] = {}
+
+
+class VarLayer(Part):
+    """Values and defaults that many stacks share."""
+
+    api_version: Literal["varsmith.dev/v1alpha1"]
+    kind: Literal["VarLayer"]
+    metadata: Metadata
+    spec: LayerSpec = field(default_factory=LayerSpec)
+
+
+class VarStack(Part):
+    """One module, its values, and where they go."""
+
+    api_version: Literal["varsmith.dev/v1alpha1"]
+    kind: Literal["VarStack"]
+    metadata: Metadata
+    spec: StackSpec = field(default_factory=StackSpec)

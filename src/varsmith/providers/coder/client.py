@@ -1,0 +1,138 @@
+"""Coder's templates API."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any
+
+from varsmith.core.ports.programs import run_program
+from varsmith.language.problems import failure
+from varsmith.model.files.writing import read_document
+from varsmith.providers.coder.replies import (
+    Acknowledgement,
+    LogLine,
+    Organization,
+    Refusal,
+    Template,
+    Upload,
+    Variable,
+    Version,
+)
+from varsmith.providers.common.addresses import segment
+from varsmith.providers.common.http import ACCESS_HINTS, Api, decode
+from varsmith.providers.common.rate import RateLimiter
+from varsmith.providers.common.retry import Retrier
+
+Json = dict[str, Any]
+REDACTED = "*redacted*"
+_HEADER = re.compile(r"([-\w.]+) *= *([ -~]*)", re.ASCII)
+
+
+def login_file(name: str, environ: Mapping[str, str]) -> str:
+    """What `coder login` saved as `url`, `session` or `organization`, or ""."""
+    home = Path(environ.get("HOME") or Path.home())
+    if os.name == "nt":
+        usual = Path(environ.get("APPDATA") or home)
+    elif sys.platform == "darwin":
+        usual = home / "Library/Application Support"
+    else:
+        usual = Path(environ.get("XDG_CONFIG_HOME") or home / ".config")
+    path = Path(environ.get("CODER_CONFIG_DIR") or usual / "coderv2") / name
+    return read_document(path).text.strip() if path.is_file() else ""
+
+
+def extra_headers(url: str, environ: Mapping[str, str], cancelled: Event) -> dict[str, str]:
+    """For a proxy in front of Coder. They are often secrets, so no message quotes them."""
+    items = [item for row in csv.reader(environ.get("CODER_HEADER", "").splitlines()) for item in row]
+    if command := environ.get("CODER_HEADER_COMMAND"):
+        try:  # through the shell, as Coder's own command line runs it
+            done = run_program(command, {**environ, "CODER_URL": url}, 60, cancelled)
+            done.check_returncode()
+        except (OSError, subprocess.SubprocessError):
+            raise failure("token", "CODER_HEADER_COMMAND failed", hint="Run it yourself to see why.") from None
+        items += done.stdout.decode(errors="replace").splitlines()
+    pairs = [_HEADER.fullmatch(item.strip()) for item in items if item.strip()]
+    if not all(pairs):
+        raise failure("token", "CODER_HEADER and CODER_HEADER_COMMAND must give each header as key=value")
+    return {pair[1]: pair[2] for pair in pairs if pair}
+
+
+class CoderClient(Api):
+    service = "Coder"
+    hints = ACCESS_HINTS | {403: "The token's user needs the right to edit this template."}
+
+    def __init__(self, url: str, token: str, headers: Mapping[str, str], retrier: Retrier) -> None:
+        # Coder's limits are by path and set by its administrator, so we go by its 429s.
+        super().__init__(f"{url}/api/v2", {**headers, "Coder-Session-Token": token}, RateLimiter(None), retrier)
+        self._uploads = RateLimiter(None)
+        self._upload_turn = Lock()
+        self._files: dict[bytes, str] = {}
+
+    def reason(self, content: bytes, *, confidential: bool) -> str:
+        refusal = decode(content, Refusal)
+        validations = refusal.validations or []
+        if confidential:
+            details = [f"see {each.field}" for each in validations]
+        else:
+            details = [refusal.detail, *(f"{each.field}: {each.detail}" for each in validations)]
+        return " ".join(filter(None, [refusal.message, *details]))
+
+    def organization_id(self, name: str) -> str:
+        return self.call("GET", f"/organizations/{segment(name)}", Organization)["id"]
+
+    def template(self, organization_id: str, name: str) -> Template | None:
+        return self.find(f"/organizations/{organization_id}/templates/{segment(name)}", Template)
+
+    def create_template(self, organization_id: str, name: str, version_id: str) -> None:
+        body = {"name": name, "template_version_id": version_id}
+        self.call("POST", f"/organizations/{organization_id}/templates", Template, json=body)
+
+    def version(self, id: str) -> Version:
+        return self.call("GET", f"/templateversions/{id}", Version)
+
+    def version_if_any(self, id: str) -> Version | None:
+        return self.find(f"/templateversions/{segment(id)}", Version)
+
+    def version_named(self, template: Template, name: str) -> Version | None:
+        return self.find(f"/templates/{template['id']}/versions/{segment(name)}", Version)
+
+    def create_version(self, organization_id: str, body: Json, *, confidential: bool) -> Version:
+        path = f"/organizations/{organization_id}/templateversions"
+        return self.call("POST", path, Version, json=body, confidential=confidential)
+
+    def rename_version(self, id: str, name: str) -> None:
+        self.call("PATCH", f"/templateversions/{id}", Version, json={"name": name})
+
+    def activate(self, template: Template, version: Version) -> None:
+        if version.get("archived"):
+            self.send("POST", f"/templateversions/{version['id']}/unarchive")
+        self.call("PATCH", f"/templates/{template['id']}/versions", Acknowledgement, json={"id": version["id"]})
+
+    def variables(self, version_id: str) -> list[Variable]:
+        return self._list(f"/templateversions/{version_id}/variables", Variable)
+
+    def logs(self, version_id: str, after: int) -> list[LogLine]:
+        lines: list[LogLine] = self._list(f"/templateversions/{version_id}/logs", LogLine, params={"after": after})
+        return [line for line in lines if line["id"] > after]
+
+    def _list(self, path: str, item: Any, **request: Any) -> list[Any]:
+        shape: Any = list[item] | None  # Go writes an empty list as null
+        return self.call("GET", path, shape, **request) or []
+
+    def upload(self, archive: bytes) -> str:
+        """The file's id. Coder takes 12 uploads a minute, so stacks that share a module share one."""
+        digest = hashlib.sha256(archive).digest()
+        with self._upload_turn:
+            if digest not in self._files:
+                headers = {"Content-Type": "application/x-tar"}
+                reply = self.call("POST", "/files", Upload, content=archive, headers=headers, limiter=self._uploads)
+                self._files[digest] = reply["hash"]
+            return self._files[digest]

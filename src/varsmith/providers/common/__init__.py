@@ -1,0 +1,1 @@
+"""What providers share: HTTP, the retry policy, SQL, and drafts of imported stacks."""

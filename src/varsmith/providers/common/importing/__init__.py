@@ -1,0 +1,1 @@
+"""Turning another tool's resource into a draft of a stack."""

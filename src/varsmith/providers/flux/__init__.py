@@ -1,0 +1,1 @@
+"""Flux's tofu-controller, whose resources can be imported."""

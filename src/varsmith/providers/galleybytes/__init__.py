@@ -1,0 +1,1 @@
+"""GalleyBytes' terraform-operator, whose resources can be imported."""

@@ -1,0 +1,1 @@
+"""Git: modules in other repositories, and the project's own history."""

@@ -1,0 +1,254 @@
+"""HCP Terraform and Terraform Enterprise. One client serves a whole command, and remembers what it has read."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any, TypeVar
+from urllib.parse import urljoin, urlsplit
+
+from varsmith.model.cache import Memo
+from varsmith.providers.common.addresses import ApiError, base_url, host_of, segment
+from varsmith.providers.common.connection import Reply
+from varsmith.providers.common.http import ACCESS_HINTS, Api, decode
+from varsmith.providers.common.paging import PageGuard
+from varsmith.providers.common.rate import RateLimiter
+from varsmith.providers.common.retry import Retrier
+from varsmith.providers.hcp import replies
+from varsmith.providers.hcp.objects import RemoteVariable, Run, VariableSet, Workspace, applies
+
+__all__ = ["HcpClient", "Json", "RemoteVariable", "Run", "VariableSet", "Workspace", "applies"]
+
+Json = dict[str, Any]
+_A = TypeVar("_A")
+# By host, since a limit is the user's across all their tokens: the general one, and that for listing runs.
+_LIMITERS: dict[str, tuple[RateLimiter, RateLimiter]] = {}
+_FEW = 5  # past this many workspaces of one organization, listing them takes fewer requests
+_PAGE = 100
+_RUNS_SEARCHED = 1000
+_CATEGORIES = ("terraform", "env")  # the API knows others, which no run takes as variables
+_NO_VARIABLES = "The token may lack the permission to read variables. Terrakube does not serve them through this API."
+_NO_PROJECTS = "The token may lack the permission to see projects. OTF has none: name the workspaces instead."
+
+
+class HcpClient(Api):
+    service = "HCP Terraform"
+    hints = ACCESS_HINTS
+
+    def __init__(self, url: str, token: str, retrier: Retrier | None = None) -> None:
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/vnd.api+json"}
+        origin = url.removesuffix(urlsplit(url).path)
+        limiter, self._run_lists = _LIMITERS.setdefault(host_of(url), (RateLimiter(30), RateLimiter(None)))
+        super().__init__(origin, headers, limiter, retrier or Retrier())
+        self._memo = Memo()
+        self._asked: Counter[str] = Counter()
+        self._variables: dict[str, list[RemoteVariable]] = {}
+
+    def reason(self, content: bytes, *, confidential: bool) -> str:
+        reasons = []
+        for each in decode(content, replies.Refusal).errors:
+            if isinstance(each, replies.Fault):
+                reasons.append(": ".join(filter(None, [each.title, None if confidential else each.detail])))
+            elif not confidential:
+                reasons.append(each)
+        return "; ".join(reasons)
+
+    def _api(self, method: str, path: str, data: Json | list[Json] | None = None, **request: Any) -> Reply:
+        if data is not None:
+            request["content"] = json.dumps({"data": data})
+        return self.send(method, self._memo.once("discovery", self._discover) + path, **request)
+
+    def _discover(self) -> str:
+        services = self.find("/.well-known/terraform.json", replies.Discovery)
+        try:
+            found = urljoin(self.url + "/", (services and services.api) or "/api/v2")
+        except ValueError:
+            raise ApiError(502, f"{self.url} announces an address for its API that is no URL") from None
+        if host_of(base_url(found)) != host_of(self.url):
+            raise ApiError(400, f"{self.url} sends API calls to {host_of(found)}", "Name that host as the address.")
+        return urlsplit(found).path.rstrip("/")
+
+    def _one(
+        self, attributes: type[_A], method: str, path: str, data: Json | None = None, **request: Any
+    ) -> replies.Resource[_A]:
+        return self.read(self._api(method, path, data, **request), replies.one(attributes)).data
+
+    def _pages(
+        self, attributes: type[_A], path: str, params: Mapping[str, str] | None = None, **request: Any
+    ) -> Iterator[replies.Resource[_A]]:
+        guard = PageGuard(self.name, path)
+        number = 1
+        while True:
+            query = {**(params or {}), "page[number]": number, "page[size]": _PAGE}
+            reply = self._api("GET", path, params=query, **request)
+            page = self.read(reply, replies.page(attributes))
+            yield from page.data
+            if not page.following:
+                return
+            if page.following <= number:
+                raise self.stranger(reply, f"page {number} is followed by page {page.following}")
+            guard.before_next_page(each.id for each in page.data)
+            number = page.following
+
+    def _without_reply(self, method: str, path: str, data: list[Json] | None = None) -> None:
+        reply = self._api(method, path, data)
+        if reply.content:  # a login page is no success
+            self.read(reply, replies.AnyDocument)
+
+    # Workspaces and projects
+
+    def workspace(self, organization: str, name: str) -> Workspace:
+        path = f"/organizations/{segment(organization)}/workspaces"
+
+        def look_up() -> Workspace:
+            if listed := self._listed(organization, path, name):
+                return listed
+            found = self._one(replies.WorkspaceFields, "GET", f"{path}/{segment(name)}")
+            return replies.workspace(organization, found)
+
+        return self._memo.once((path, name), look_up)
+
+    def _listed(self, organization: str, path: str, name: str) -> Workspace | None:
+        """A name that is not known yet reads one more page, so a few stacks never list a large organization."""
+        known, unread = self._memo.once(
+            path, lambda: (dict[str, Workspace](), self._pages(replies.WorkspaceFields, path))
+        )
+        with self._memo.lock(path), suppress(ApiError):  # asking by name tells what is wrong, if anything is
+            self._asked[organization] += 1
+            if self._asked[organization] > _FEW and name not in known:
+                known |= {each.attributes.name: replies.workspace(organization, each) for each in islice(unread, _PAGE)}
+        return known.get(name)
+
+    def tagged_workspaces(self, organization: str, tags: list[str] | dict[str, str]) -> list[Workspace]:
+        params = {"search[tags]": ",".join(tags)} if isinstance(tags, list) else {}
+        for index, (key, value) in enumerate(tags.items() if isinstance(tags, dict) else ()):
+            params |= {f"filter[tagged][{index}][key]": key, f"filter[tagged][{index}][value]": value}
+        listed = self._pages(replies.WorkspaceFields, f"/organizations/{segment(organization)}/workspaces", params)
+        return [replies.workspace(organization, each) for each in listed]
+
+    def project_id(self, organization: str, name: str) -> str:
+        path = f"/organizations/{segment(organization)}/projects"
+
+        def listed() -> dict[str, str]:
+            with _explaining_404(_NO_PROJECTS):
+                return {each.attributes.name: each.id for each in self._pages(replies.Named, path)}
+
+        known = self._memo.once(path, listed)
+        if name not in known:
+            raise ApiError(404, f'organization {organization} has no project "{name}"', ACCESS_HINTS[404])
+        return known[name]
+
+    # Variable sets
+
+    def sets_of(self, workspace: Workspace) -> list[VariableSet]:
+        if self._asked[workspace.organization] > _FEW:
+            path = f"/organizations/{segment(workspace.organization)}/varsets"
+            try:
+                return [each for each in self._memo.once(path, lambda: self._sets(path)) if applies(each, workspace)]
+            except ApiError as cause:
+                if cause.status not in (403, 404):  # a team's token may see only its workspaces' sets
+                    raise
+        path = f"/workspaces/{segment(workspace.id)}/varsets"
+        return self._memo.once(path, lambda: self._sets(path))
+
+    def _sets(self, path: str, params: Mapping[str, str] | None = None) -> list[VariableSet]:
+        with _explaining_404(_NO_VARIABLES):
+            return [replies.variable_set(each) for each in self._pages(replies.SetFields, path, params)]
+
+    def find_set(self, organization: str, name: str) -> VariableSet | None:
+        listed = self._sets(f"/organizations/{segment(organization)}/varsets", {"q": name})
+        return next((each for each in listed if each.name == name), None)
+
+    def create_set(self, organization: str, attributes: Json) -> VariableSet:
+        path, data = f"/organizations/{segment(organization)}/varsets", {"type": "varsets", "attributes": attributes}
+        return replies.variable_set(self._one(replies.SetFields, "POST", path, data))
+
+    def update_set(self, id: str, attributes: Mapping[str, bool]) -> VariableSet:
+        data = {"type": "varsets", "id": id, "attributes": attributes}
+        return replies.variable_set(self._one(replies.SetFields, "PATCH", f"/varsets/{segment(id)}", data))
+
+    def link_set(self, id: str, relationship: str, linked: list[str], *, attach: bool) -> None:
+        """`relationship` is "workspaces" or "projects"."""
+        data = [{"type": relationship, "id": each} for each in linked]
+        path = f"/varsets/{segment(id)}/relationships/{relationship}"
+        self._without_reply("POST" if attach else "DELETE", path, data)
+
+    # Variables
+
+    def variables(self, holder: Workspace | VariableSet, *, fresh: bool = False) -> list[RemoteVariable]:
+        path = holder.variables_path
+        with self._memo.lock(path), _explaining_404(_NO_VARIABLES):
+            if fresh or path not in self._variables:
+                if isinstance(holder, Workspace):
+                    listed = self.read(self._api("GET", path), replies.page(replies.VariableFields)).data
+                else:
+                    listed = list(self._pages(replies.VariableFields, path))
+                self._variables[path] = [each for each in map(replies.variable, listed) if each.category in _CATEGORIES]
+            return self._variables[path]
+
+    def write_variable(self, holder: Workspace | VariableSet, id: str | None, attributes: Json) -> RemoteVariable:
+        """Create one, or with `id` change the attributes given."""
+        self._variables.pop(holder.variables_path, None)
+        path = f"{holder.variables_path}/{segment(id)}" if id else holder.variables_path
+        data = {"type": "vars", "attributes": attributes} | ({"id": id} if id else {})
+        method, confidential = "PATCH" if id else "POST", bool(attributes.get("sensitive"))
+        return replies.variable(self._one(replies.VariableFields, method, path, data, confidential=confidential))
+
+    def delete_variable(self, holder: Workspace | VariableSet, id: str) -> None:
+        self._variables.pop(holder.variables_path, None)
+        self._without_reply("DELETE", f"{holder.variables_path}/{segment(id)}")
+
+    # Runs and outputs
+
+    def newest_configuration(self, workspace: Workspace) -> str | None:
+        """The id of the newest configuration version that was uploaded to be applied."""
+        path = f"/workspaces/{segment(workspace.id)}/configuration-versions"
+        fit = [each for each in self._pages(replies.ConfigurationFields, path) if each.attributes.is_for_applying]
+        # OTF lists them in no order. Without times, `max` keeps the first, as the API lists the newest first.
+        return max(fit, key=lambda each: each.attributes.created).id if fit else None
+
+    def start_run(self, workspace: Workspace, message: str, configuration: str | None, *, applies: bool) -> Run:
+        # Left out, auto-apply would be inherited from the workspace. plan-only is inherited from the configuration,
+        # and must be: set to false, it lets OTF apply a speculative one.
+        attributes = {"message": message, "auto-apply": applies} | ({} if applies else {"plan-only": True})
+        relationships = {"workspace": {"data": {"type": "workspaces", "id": workspace.id}}}
+        if configuration:
+            relationships["configuration-version"] = {"data": {"type": "configuration-versions", "id": configuration}}
+        data = {"type": "runs", "attributes": attributes, "relationships": relationships}
+        return replies.run(self._one(replies.RunFields, "POST", "/runs", data))
+
+    def run(self, id: str) -> Run:
+        return replies.run(self._one(replies.RunFields, "GET", f"/runs/{segment(id)}"))
+
+    def latest_run(self, workspace: Workspace, message_start: str, *, applies: bool = True) -> Run | None:
+        """Among the newest thousand of its kind. The service gives only 30 pages of them a minute."""
+        # With no filter, HCP Terraform leaves plan-only runs out. With plan_only in one, OTF leaves all others out.
+        params = {} if applies else {"filter[operation]": "plan_only"}
+        path = f"/workspaces/{segment(workspace.id)}/runs"
+        listed = islice(self._pages(replies.RunFields, path, params, limiter=self._run_lists), _RUNS_SEARCHED)
+        return next((run for run in map(replies.run, listed) if run.message.startswith(message_start)), None)
+
+    def outputs(self, workspace: Workspace) -> dict[str, tuple[object, bool]]:
+        """Each output's value and whether it is sensitive. After an apply, the service needs time to extract them."""
+        found = {}
+        path = f"/workspaces/{segment(workspace.id)}/current-state-version-outputs"
+        for listed in self._pages(replies.OutputFields, path, slow_to_prepare=True):
+            output = listed.attributes
+            if output.sensitive:  # the list withholds its value
+                own_path = f"/state-version-outputs/{segment(listed.id)}"
+                output = self._one(replies.OutputFields, "GET", own_path, slow_to_prepare=True).attributes
+            found[output.name] = (output.value, bool(listed.attributes.sensitive))
+        return found
+
+
+@contextmanager
+def _explaining_404(hint: str) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as cause:
+        if cause.status != 404:
+            raise
+        raise ApiError(404, cause.problems[0].message, hint) from None

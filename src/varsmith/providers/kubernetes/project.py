@@ -1,0 +1,53 @@
+"""A project whose stacks and layers are a cluster's custom resources."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from decimal import Decimal
+
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.value import Value, from_plain
+from varsmith.model.manifest.base import API_VERSION
+from varsmith.model.manifest.project import Project, add_documents
+from varsmith.providers.kubernetes.client import Json, Kind, KubernetesClient
+
+VAR_STACK = Kind(API_VERSION, "VarStack")
+VAR_LAYER = Kind(API_VERSION, "VarLayer")
+_EXACT_DIGITS = 15  # what a float is sure to give back as it was written
+
+
+def as_document(kind: Kind, body: Json) -> Value:
+    metadata = {field: body["metadata"].get(field) for field in ("name", "namespace", "labels")}
+    where = Location(label=f"{kind.name} {metadata['name']}")
+    for path in _rounded(body.get("spec"), "spec"):
+        message = f"the number at {path} has more digits than Kubernetes keeps"
+        raise failure("manifest", message, where, "Put it in quotes: the variable's type makes it a number again.")
+    return from_plain(kind.header | {"metadata": metadata, "spec": body.get("spec")}, where)
+
+
+def _rounded(data: object, path: str) -> Iterator[str]:
+    """The API server turns a fraction, or an integer beyond 64 bits, into a float."""
+    if isinstance(data, dict):
+        for name, item in data.items():
+            # A value's own keys may be sensitive, so the path ends at the value.
+            yield from _rounded(item, path if path.endswith(".value") else f"{path}.{name}")
+    elif isinstance(data, list):
+        for index, item in enumerate(data):
+            yield from _rounded(item, path if path.endswith(".value") else f"{path}[{index}]")
+    elif isinstance(data, int | float):
+        too_fine = isinstance(data, float) and len(Decimal(repr(data)).normalize().as_tuple().digits) > _EXACT_DIGITS
+        if too_fine or not -(2**63) <= data < 2**63:
+            yield path
+
+
+def read_project(kube: KubernetesClient, namespace: str, *kinds: Kind) -> Project:
+    project = Project(None)
+    documents = (as_document(kind, body) for kind in kinds for body in kube.list(kind, namespace))
+    if problems := add_documents(project, documents):
+        raise VarsmithError(*problems)
+    return project
+
+
+def selector_only(layer: Json) -> Value:
+    return as_document(VAR_LAYER, layer | {"spec": {"selector": (layer.get("spec") or {}).get("selector")}})

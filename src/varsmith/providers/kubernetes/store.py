@@ -1,0 +1,213 @@
+"""The operator's store: for each stack, one Secret of state and history, and one for each version."""
+
+from __future__ import annotations
+
+import base64
+import gzip
+import hashlib
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from varsmith.core.versions.keys import Keyring, new_key, split_keys
+from varsmith.core.versions.records import FORMAT, Event, Record, State, Version
+from varsmith.core.versions.store import Store, locked_elsewhere
+from varsmith.language.problems import failure
+from varsmith.providers.common.addresses import ApiError
+from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, KubernetesClient
+from varsmith.providers.kubernetes.lease import Lease
+
+STORE_LABEL = "varsmith.dev/store"
+OWNER_LABEL = "varsmith.dev/owner"
+APPLIED_NOTE = "applied"  # in a target's notes, the digest of a version that it will need again
+KEY_SECRET = "varsmith-key"
+KEPT_VERSIONS = 20
+KEPT_EVENTS = 100
+_MAX_ENCODED = (MAX_SECRET_BYTES - 100) * 4 // 3
+_REMEMBERED_STACKS, _REMEMBERED_BYTES = 4000, 8000
+_R = TypeVar("_R", bound=Record)
+
+
+class _Head(Record):
+    owner: str
+    state: State = msgspec.field(default_factory=State)
+    digests: dict[int, str] = {}
+    events: list[Event] = []  # newest first
+
+
+def object_name(owner: str) -> str:
+    """Readable, unique, and short enough for a suffix within a label's 63 characters."""
+    readable = re.sub(r"[^a-z0-9]+", "-", owner.rpartition("/")[2].lower())[:24].strip("-") or "stack"
+    return f"varsmith-{readable}-{hashlib.sha256(owner.encode()).hexdigest()[:10]}"
+
+
+class ClusterKeys(NamedTuple):
+    current: str
+    previous: str  # as in VARSMITH_PREVIOUS_KEYS
+
+
+def cluster_keys(kube: KubernetesClient, namespace: str, *, create: bool) -> ClusterKeys | None:
+    secret = kube.get(SECRET, namespace, KEY_SECRET)
+    if secret is None and create:
+        body = {"metadata": {"name": KEY_SECRET}, "type": f"{OWN_SECRET_TYPE}key", "stringData": {"key": new_key()}}
+        try:
+            secret = kube.create(SECRET, namespace, body)
+        except ApiError as cause:
+            if cause.status != 409:
+                raise
+            secret = kube.get(SECRET, namespace, KEY_SECRET)
+    if secret and secret.get("type") != f"{OWN_SECRET_TYPE}key":
+        # Only that type keeps a stack in the same namespace from reading it.
+        raise failure("key", f"Secret {namespace}/{KEY_SECRET} must have the type {OWN_SECRET_TYPE}key")
+    if secret is None:
+        return None
+    data = secret.get("data", {})
+    return ClusterKeys(*(base64.b64decode(data.get(name, "")).decode(errors="replace") for name in ("key", "previous")))
+
+
+def operator_keyring(kube: KubernetesClient, namespace: str, environ: Mapping[str, str]) -> Keyring:
+    """The environment's keys, else those of the operator's Secret, which is made if need be."""
+    given = ClusterKeys(environ.get("VARSMITH_KEY", ""), "")
+    keys = given if "VARSMITH_KEY" in environ else cluster_keys(kube, namespace, create=True) or given
+    previous = split_keys(f"{keys.previous},{environ.get('VARSMITH_PREVIOUS_KEYS', '')}")
+    return Keyring(lambda: keys.current, lambda: previous)
+
+
+def _too_large(secret: Json) -> bool:
+    return len(secret["data"]["content"]) > _MAX_ENCODED
+
+
+def _expired(head: _Head) -> list[int]:
+    state = head.state
+    applied = (record.notes.get(APPLIED_NOTE) for record in state.targets.values())
+    needed = tuple(filter(None, (state.active, state.failed, state.planned, state.pin, *applied)))
+    return [number for number in sorted(head.digests)[:-KEPT_VERSIONS] if not head.digests[number].startswith(needed)]
+
+
+class KubernetesStore(Store):
+    label = "the Kubernetes store"
+
+    def __init__(self, kube: KubernetesClient, newest: dict[str, Version] | None = None) -> None:
+        """`newest` outlives this store, and spares reading back the version that each stack last added."""
+        self.kube = kube
+        self._newest = {} if newest is None else newest
+        self._heads: dict[str, tuple[_Head, str | None]] = {}  # with the resourceVersion that each was read at
+
+    def _namespace(self, owner: str) -> str:
+        found = re.match(r"([a-z0-9][-a-z0-9]*)/", owner)
+        return found[1] if found else self.kube.namespace
+
+    def _unpack(self, secret: Json, record: type[_R]) -> _R:
+        try:
+            self.check_format(int(base64.b64decode(secret["data"]["format"])))
+            unpacker = zlib.decompressobj(wbits=31)
+            return self.decode(unpacker.decompress(base64.b64decode(secret["data"]["content"]), 64 * 2**20), record)
+        except (KeyError, ValueError, zlib.error):
+            raise self.damaged(f"Secret {secret['metadata']['name']} cannot be read") from None
+
+    def _pack(self, owner: str, record: _Head | Version) -> Json:
+        base = object_name(owner)
+        name, part = (base, "head") if isinstance(record, _Head) else (f"{base}-v{record.number}", "version")
+        fields = {"format": str(FORMAT).encode(), "content": gzip.compress(msgspec.json.encode(record), 1)}
+        return {
+            "metadata": {"name": name, "labels": {STORE_LABEL: part, OWNER_LABEL: base}},
+            "type": f"{OWN_SECRET_TYPE}store",
+            "data": {key: base64.b64encode(content).decode() for key, content in fields.items()},
+        }
+
+    def _head(self, owner: str) -> _Head:
+        if owner not in self._heads:
+            secret = self.kube.get(SECRET, self._namespace(owner), object_name(owner))
+            revision = secret["metadata"]["resourceVersion"] if secret else None
+            head = self._unpack(secret, _Head) if secret else _Head(owner=owner)
+            if head.owner != owner:  # a copy from another namespace would send the next write there
+                raise self.damaged(f"Secret {object_name(owner)} holds the history of another stack")
+            self._heads[owner] = (head, revision)
+        return self._heads[owner][0]
+
+    def _write_head(self, head: _Head) -> None:
+        """Conditional on the revision, so a writer whose lease has run out cannot undo another's work."""
+        owner = head.owner
+        revision = self._heads.pop(owner)[1]
+        head.events = head.events[:KEPT_EVENTS]
+        while _too_large(body := self._pack(owner, head)) and head.events[1:]:
+            head.events.pop()
+        if revision:
+            body["metadata"]["resourceVersion"] = revision
+        written = (self.kube.replace if revision else self.kube.create)(SECRET, self._namespace(owner), body)
+        self._heads[owner] = (head, written["metadata"]["resourceVersion"])
+
+    def owners(self) -> list[str]:
+        return sorted(
+            self._unpack(secret, _Head).owner for secret in self.kube.list(SECRET, "*", {STORE_LABEL: "head"})
+        )
+
+    @contextmanager
+    def lock(self, owner: str) -> Iterator[None]:
+        lease = Lease(self.kube, self._namespace(owner), object_name(owner))
+        if not lease.acquire():
+            raise locked_elsewhere(owner)
+        self._heads.pop(owner, None)
+        try:
+            yield
+        finally:
+            lease.release()
+
+    def state(self, owner: str) -> State:
+        return self.decode(msgspec.json.encode(self._head(owner).state), State)  # a copy, for the caller to change
+
+    def save(self, owner: str, state: State, *events: Event) -> None:
+        head = self._head(owner)
+        head.state, head.events = self.decode(msgspec.json.encode(state), State), [*reversed(events), *head.events]
+        # Only at an apply's end does the state name all that it needs, such as a new pin.
+        expired = _expired(head) if any(event.action != "backup" for event in events) else []
+        for number in expired:
+            del head.digests[number]
+        self._write_head(head)
+        for number in expired:
+            self.kube.delete(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
+
+    def events(self, owner: str, limit: int | None = None) -> list[Event]:
+        return self._head(owner).events[:limit]
+
+    def add(self, owner: str, version: Version) -> None:
+        if _too_large(body := self._pack(owner, version)):
+            message = f"{version.name} of {owner} is larger, even compressed, than the 1 MiB that a Secret holds"
+            raise failure("limit", message, hint="Split the stack.")
+        # Applied rather than created: a crash may have left a Secret of this number that the head never listed.
+        self.kube.apply(SECRET, self._namespace(owner), body, "varsmith")
+        head = self._head(owner)
+        head.digests[version.number] = version.digest
+        self._write_head(head)
+        if len(self._newest) >= _REMEMBERED_STACKS:
+            self._newest.clear()
+        if len(msgspec.json.encode(version)) <= _REMEMBERED_BYTES:
+            self._newest[owner] = version
+
+    def replace(self, owner: str, version: Version) -> None:
+        self._newest.pop(owner, None)
+        self.kube.apply(SECRET, self._namespace(owner), self._pack(owner, version), "varsmith")
+
+    def rewrite_events(self, owner: str, rewrite: Callable[[Event], Event]) -> None:
+        head = self._head(owner)
+        if (events := list(map(rewrite, head.events))) != head.events:
+            head.events = events
+            self._write_head(head)
+
+    def numbered(self, owner: str, number: int) -> Version | None:
+        listed, newest = self._head(owner).digests.get(number), self._newest.get(owner)
+        if newest and (newest.number, newest.digest) == (number, listed):
+            return newest
+        secret = self.kube.get(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}") if listed else None
+        return self._unpack(secret, Version) if secret else None
+
+    def numbers(self, owner: str, digest_prefix: str = "", limit: int | None = None) -> list[int]:
+        digests = self._head(owner).digests
+        return sorted((number for number in digests if digests[number].startswith(digest_prefix)), reverse=True)[:limit]
+
+    def close(self) -> None:
+        self._heads.clear()
