@@ -3,18 +3,23 @@
 import os
 import shutil
 import socket
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from threading import Event
 
 from tests.servers.coder import CoderServer
 from tests.servers.hcp import HcpServer
 from tests.servers.hcp_spec import SPEC, violations
-from varsmith.core.stacks.session import Session
-from varsmith.core.sync.applier import apply_stacks
-from varsmith.core.sync.planner import plan_stacks
-from varsmith.core.targets.target import Intent
-from varsmith.model.manifest.project import load_project
-from varsmith.model.module.engine import find_engine
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.progress import Progress
+from varsmith.core.ports.workers import Workers
+from varsmith.core.targets.delivery import Intent
+from varsmith.fronts.wiring.delivery import build_delivery
+from varsmith.fronts.wiring.machine import open_machine, read_manifests
+from varsmith.fronts.wiring.reading import build_reading
+from varsmith.model.files.disk import DiskFiles
+from varsmith.model.module.engine import find_engine, find_program
 from varsmith.providers.common.retry import PAUSES, Trouble
+from varsmith.providers.hcp.tokens import TokenFinder
 
 
 def _stay_local(work):
@@ -50,6 +55,10 @@ def serving_coder(work, **options):
     with CoderServer(**options) as coder:
         work.setenv(CODER_URL=coder.url, CODER_SESSION_TOKEN=coder.token)
         yield coder
+
+
+def find_token(url, environ):
+    return TokenFinder(DiskFiles(), environ, lambda name: find_program(name, environ), Event()).find(url)
 
 
 def workspace(name="prod", **fields):
@@ -97,8 +106,11 @@ def killed(work, server, method, path):
 
 def reconciled(work):
     """One pass as the operator makes it, which neither waits nor starts again what has failed. The stack's outcome."""
-    session = Session(dict(os.environ), find_engine(None, os.environ), load_project([work / "varsmith.yaml"]))
-    with session.cleanup:
-        plan = plan_stacks(list(session.project.stacks.values()), session, Intent(retry=False, waits=False))
-        (result,) = apply_stacks(plan.stacks, session)
+    environ, workers = dict(os.environ), Workers(Clock(), Progress())
+    with ExitStack() as cleanup:
+        machine = open_machine(environ, find_engine(None, environ), workers, cleanup)
+        project = read_manifests(machine.files, [work / "varsmith.yaml"])
+        deliverers = build_delivery(build_reading(machine.setup(project, None)), "operator")
+        plan = deliverers.planner.plan(list(project.stacks.values()), Intent(retry=False, waits=False))
+        (result,) = deliverers.applier.apply_all(plan.stacks)
     return result.outcome

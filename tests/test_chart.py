@@ -10,6 +10,7 @@ from tests.servers.operator import API, CHART, HOME, RESTRICTED, Replica, Tenant
 from tests.support import REPOSITORY, layer, stack
 from varsmith import __version__
 from varsmith.model.manifest.export import crds
+from varsmith.providers.catalog import KINDS
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,7 @@ def test_every_field_has_a_description():
             yield from undescribed(field, f"{path}.{name}")
 
     assert [
-        path for crd in crds() for path in undescribed(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "")
+        path for crd in crds(KINDS) for path in undescribed(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"], "")
     ] == []
 
 

@@ -14,13 +14,12 @@ import httpx2
 import pytest
 
 from tests.servers.hcp import HcpServer
-from tests.services import planned, serving_hcp, workspace
+from tests.services import find_token, planned, serving_hcp, workspace
 from tests.support import stack, variables
 from varsmith.language.problems import VarsmithError
 from varsmith.providers.common import connection, rate, retry
 from varsmith.providers.common.addresses import base_url, segment
 from varsmith.providers.hcp.client import HcpClient
-from varsmith.providers.hcp.tokens import find_token
 
 
 @pytest.fixture

@@ -6,10 +6,9 @@ import pytest
 
 from tests.servers.hcp import HcpServer
 from tests.servers.programs import require
-from tests.services import planned, serving_hcp, workspace
+from tests.services import find_token, planned, serving_hcp, workspace
 from tests.support import stack
 from varsmith.language.problems import VarsmithError
-from varsmith.providers.hcp.tokens import find_token
 
 FORMS = {
     "quoted key": 'credentials "HOST" { "token" = "right" }',

@@ -14,10 +14,11 @@ from tests.services import planned, serving_coder, serving_hcp, variable_set, wo
 from tests.support import stack, variables
 from tests.test_operator_client import ApiServer, configure
 from tests.test_vault import VaultFront
+from varsmith.model.files.disk import DiskFiles
 from varsmith.providers.common import connection, paging, retry
 from varsmith.providers.common.addresses import ApiError, Interrupted
 from varsmith.providers.kubernetes.client import CONFIG_MAP, KubernetesClient
-from varsmith.providers.kubernetes.kubeconfig import load_config
+from varsmith.providers.kubernetes.kubeconfig import find_login
 
 WRONG_SHAPES = [None, 7, "text", [7], {}, {"data": None}, {"data": 7}, {"data": [{}]}, b"[" * 100_000, b'"\xff"']
 
@@ -174,7 +175,7 @@ def test_a_list_that_does_not_end_is_an_error(work, kind, requests):
 def test_a_clusters_list_ends_and_takes_smaller_pages_of_large_objects(work):
     work.monkeypatch.setattr(connection, "MAX_REPLY_BYTES", 1000)
     with cluster_service(work, 1) as server:
-        kube = KubernetesClient(load_config(os.environ, None))
+        kube = KubernetesClient(find_login(DiskFiles(), os.environ, None))
         server.fault("GET", "", Raw.of(b" " * 2000))
         assert len(kube.list(CONFIG_MAP, "north")) == 2
         assert [each.query["limit"] for each in server.requests] == ["500", "32", "32"]
@@ -188,7 +189,7 @@ def test_a_cancelled_command_can_still_clean_up_in_the_cluster_but_not_for_long(
     with cluster_service(work, 1) as server:
         work.monkeypatch.setattr("varsmith.providers.kubernetes.client._CLEANUP_SECONDS", 3)
         retrier = retry.Retrier()
-        kube = KubernetesClient(load_config(os.environ, None), retrier)
+        kube = KubernetesClient(find_login(DiskFiles(), os.environ, None), retrier)
         retrier.cancelled.set()
         assert kube.get(CONFIG_MAP, "north", "a")
         server.fault("GET", "", "silent", times=None)

@@ -5,16 +5,20 @@ import json
 import os
 import shutil
 import subprocess
+from contextlib import ExitStack
 
 import pytest
 
 from tests.servers.http import Refusal, Server, route
 from tests.servers.programs import require
 from tests.support import config_map, secret, stack
-from varsmith.core.sources.context import Context
-from varsmith.core.sources.modules import stack_module
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.progress import Progress
+from varsmith.core.ports.workers import Workers
+from varsmith.fronts.wiring.machine import open_machine, read_manifests
+from varsmith.fronts.wiring.reading import build_reading
+from varsmith.fronts.wiring.tenant_access import TENANT_FILES, TenantAccess
 from varsmith.language.problems import VarsmithError
-from varsmith.model.manifest.project import load_project
 from varsmith.model.module.engine import find_engine
 
 PASSWORD = "plain as $day'4821"
@@ -141,7 +145,7 @@ def test_a_cached_commit_needs_no_network(work, repository, server):
 
 
 def test_a_silent_git_server_times_out(work, server, monkeypatch):
-    monkeypatch.setattr("varsmith.providers.git.fetching._TIMEOUT", 0.3)
+    monkeypatch.setattr("varsmith.providers.git.program._TIMEOUT", 0.3)
     server.latency = 3
     use(work, url=server.repository_url)
     assert "git ls-remote took more than" in refused(work)
@@ -238,10 +242,12 @@ def test_a_git_hooks_environment_leaves_the_users_repository_alone(work, reposit
 
 
 def as_the_operator(work, allowed=()):
-    project = load_project([work / "varsmith.yaml"])
-    context = Context(dict(os.environ), find_engine(None, os.environ), project)
-    context.confined, context.allowed_addresses = True, allowed
-    return stack_module(*project.stacks.values(), context)
+    with ExitStack() as cleanup:
+        machine = open_machine(os.environ, find_engine(None, os.environ), Workers(Clock(), Progress()), cleanup)
+        project = read_manifests(machine.files, [work / "varsmith.yaml"])
+        access = TenantAccess(os.environ, allowed, checkouts=None)
+        setup = machine.setup(project, None)._replace(files=TENANT_FILES, access=access)
+        return build_reading(setup).modules.of_stack(*project.stacks.values())
 
 
 @pytest.mark.parametrize(

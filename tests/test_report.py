@@ -317,3 +317,12 @@ def test_the_command(work):
     assert (work / "pipe").is_fifo()
     assert "good" in work.run("report", "god", "--html", "out.html", code=1).err
     assert not (work / "out.html").exists()
+
+
+def test_a_faulty_manifest_leaves_a_page_that_says_so(work):
+    work.manifests(stack("sound", vars={"size": 1}))
+    work.write("broken.varsmith.yaml", "kind: [")
+    ran = work.run("report", "--html", "-", code=1)
+    assert '"name":"sound"' in ran.out
+    assert "incomplete: a manifest is faulty" in ran.out
+    assert "broken.varsmith.yaml" in ran.err

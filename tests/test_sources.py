@@ -95,6 +95,14 @@ def test_a_syntax_error_inside_a_sops_file_quotes_nothing(work):
     assert "Sops s.tfvars" in stopped(work)
 
 
+def test_affected_decrypts_the_commits_version_of_a_sops_file(work):
+    path = encrypt(work, "s.yaml", AS_YAML)
+    work.commit()
+    subprocess.run([require("sops"), "set", path, '["port"]', '"5433"'], check=True)
+    (row,) = work.run("affected", "--since", "HEAD", "--format", "json").json["include"]
+    assert (row["reason"], row["variables"]) == ("changed", ["port"])
+
+
 def test_a_shared_sops_file_is_decrypted_once(work):
     encrypt(work, "s.yaml", AS_YAML)
     calls = logged(work, "sops")

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -10,10 +12,12 @@ import pytest
 from tests.servers.kube import Cluster
 from tests.servers.postgres import Postgres
 from tests.servers.programs import wait_until
-from tests.support import stack
-from varsmith.core.sources.context import Context
+from tests.support import REPOSITORY, stack
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.progress import Progress
+from varsmith.core.ports.workers import Workers
 from varsmith.core.versions.records import Event, State, StoredValue, TargetRecord, Version
-from varsmith.fronts.wiring.storage import open_store
+from varsmith.fronts.wiring.machine import open_machine
 from varsmith.language.problems import VarsmithError
 from varsmith.model.module.engine import Engine
 
@@ -30,11 +34,16 @@ def cluster(tmp_path_factory):
         yield server
 
 
+def open_store(address, cleanup):
+    machine = open_machine(os.environ, Engine("tofu", None), Workers(Clock(), Progress()), cleanup)
+    return machine.storage(address, Path.cwd())().store
+
+
 class Place:
     """An empty store, and a namespace that no other test uses."""
 
     def __init__(self, kind, request, work):
-        self.address, self.namespace, self.contexts = str(work / "state.db"), "team", []
+        self.address, self.namespace, self.cleanup = str(work / "state.db"), "team", ExitStack()
         if kind == "postgres":
             self.address = request.getfixturevalue("postgres").database()
         elif kind == "kubernetes":
@@ -44,16 +53,14 @@ class Place:
         self.owner = f"{self.namespace}/app"
 
     def open(self):
-        self.contexts.append(Context(os.environ, Engine("tofu", None)))
-        return open_store(self.address, self.contexts[-1])
+        return open_store(self.address, self.cleanup)
 
 
 @pytest.fixture(params=["sqlite", "postgres", "kubernetes"])
 def place(request, work):
     place = Place(request.param, request, work)
     yield place
-    for context in place.contexts:
-        context.cleanup.close()
+    place.cleanup.close()
 
 
 def version(number, digest):
@@ -116,15 +123,16 @@ def test_a_lock_keeps_out_others_and_only_for_its_stack(place):
 
 HOLDER = """
 import os, sys
-from varsmith.core.sources.context import Context
-from varsmith.fronts.wiring.storage import open_store
-with open_store(sys.argv[1], Context(os.environ, None)).lock(sys.argv[2]):
+from contextlib import ExitStack
+from tests.test_stores import open_store
+with open_store(sys.argv[1], ExitStack()).lock(sys.argv[2]):
     os._exit(9)
 """
 
 
 def test_a_dead_holder_lets_go(place):
-    assert subprocess.run([sys.executable, "-c", HOLDER, place.address, place.owner], check=False).returncode == 9
+    command = [sys.executable, "-c", HOLDER, place.address, place.owner]
+    assert subprocess.run(command, cwd=REPOSITORY, check=False).returncode == 9
 
     def free():
         with place.open().lock(place.owner):

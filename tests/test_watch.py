@@ -10,8 +10,9 @@ import pytest
 from tests.servers.kube import Cluster
 from tests.servers.operator import PATIENCE, Tenant
 from tests.support import config_map
+from varsmith.model.files.disk import DiskFiles
 from varsmith.providers.kubernetes.client import CONFIG_MAP
-from varsmith.providers.kubernetes.kubeconfig import load_config
+from varsmith.providers.kubernetes.kubeconfig import find_login
 from varsmith.providers.kubernetes.watch import Watch
 
 
@@ -35,7 +36,7 @@ def watching(tenant, kubeconfig=None, after_each=lambda: None):
         after_each()
 
     told, stopping = SimpleQueue(), Event()
-    access = load_config({"KUBECONFIG": str(kubeconfig or tenant.cluster.kubeconfig)}, None)
+    access = find_login(DiskFiles(), {"KUBECONFIG": str(kubeconfig or tenant.cluster.kubeconfig)}, None)
     thread = Thread(target=Watch(access, CONFIG_MAP, tenant.name, tell, {}, seconds=2).run, args=(stopping,))
     thread.start()
     try:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from varsmith.core.stacks.contents import origin_of
-from varsmith.core.stacks.evaluation import Request, as_the_engine_would
-from varsmith.core.stacks.evaluator import evaluate
-from varsmith.core.stacks.session import Session
-from varsmith.core.sync import plans as sync
-from varsmith.core.sync.applier import apply_stacks
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.progress import Progress
+from varsmith.core.ports.workers import Workers
+from varsmith.core.stacks.evaluation import Request
+from varsmith.core.sync import plans
 from varsmith.core.sync.json_shapes import plan_data
-from varsmith.core.sync.planner import plan_stacks
-from varsmith.core.sync.release import add_removed_stacks
-from varsmith.core.targets.target import Intent
+from varsmith.core.targets.delivery import Intent
+from varsmith.fronts.wiring.actor import actor_of
+from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
+from varsmith.fronts.wiring.machine import machine_files, open_machine, read_manifests
+from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.language.places import real_path
 from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
 from varsmith.language.values.value import Plain, from_plain
@@ -50,24 +51,26 @@ class Plan:
     problems: list[Problem]
     data: dict[str, Any] = field(repr=False)  # what `plan --format json` prints, with secrets masked
     _project: Project = field(repr=False)
-    _make: Callable[[Session], sync.Plan] = field(repr=False)
+    _make: Callable[[Deliverers], plans.Plan] = field(repr=False)
 
 
 @dataclass(frozen=True)
 class Result:
     stack: str
-    outcome: str  # applied, unchanged, failed or suspended
+    outcome: str  # applied, planned, unchanged, failed or suspended
     version: int | None
     problems: list[Problem]
 
 
 def load(path: str | os.PathLike[str] = ".", *, environ: Mapping[str, str] | None = None) -> Project:
     """The project at or above a folder, or one manifest file. `environ` stands in for the process's own."""
-    start = real_path(Path(path))
-    root = find_root(start) if start.is_dir() else start
+    files, start = machine_files(), real_path(Path(path))
+    root = find_root(files, start) if start.is_dir() else start
     if root is None:
         raise failure("usage", f"there is no {ROOT_FILE} at or above {start}")
-    loaded = manifests.load_project([root])
+    loaded = read_manifests(files, [root])
+    if loaded.problems:
+        raise VarsmithError(*loaded.problems)
     titles = [stack.title for stack in loaded.select()]
     return Project(
         loaded.root or root, titles, loaded, dict(os.environ if environ is None else environ), start.is_dir()
@@ -76,12 +79,12 @@ def load(path: str | os.PathLike[str] = ".", *, environ: Mapping[str, str] | Non
 
 def resolve(project: Project, stack: str) -> dict[str, Variable]:
     """The values that a local run would see. Raises VarsmithError where the engine would refuse them."""
-    with _session(project) as session:
-        evaluation = as_the_engine_would(evaluate(project._manifests.stack(stack), session, Request()))
+    with _readers(project) as readers:
+        evaluation = readers.evaluator.evaluate(project._manifests.stack(stack), Request()).as_the_engine_would()
     if evaluation.failed:
         raise VarsmithError(*errors_in(evaluation.problems))
     return {
-        name: Variable(each.value.plain(), each.sensitive, origin_of(each.winner))
+        name: Variable(each.value.plain(), each.sensitive, each.winner.origin)
         for name, each in evaluation.variables.items()
         if each.value is not None and each.winner
     }
@@ -91,14 +94,14 @@ def plan(project: Project, stacks: Sequence[str] = (), *, selector: str | None =
     """What `apply` would change, in the named stacks or in all. It writes nothing."""
     chosen, intent = project._manifests.select(stacks, selector), Intent(adopt=adopt)
 
-    def make(session: Session) -> sync.Plan:
-        planned = plan_stacks(chosen, session, intent)
+    def make(deliverers: Deliverers) -> plans.Plan:
+        planned = deliverers.planner.plan(chosen, intent)
         if not (stacks or selector) and project._whole:
-            add_removed_stacks(planned, session, intent)
+            return deliverers.releaser.with_removed_stacks(planned, intent)
         return planned
 
-    with _session(project) as session:
-        made = make(session)
+    with _readers(project) as readers:
+        made = make(build_delivery(readers, actor_of(project._environ)))
     data = from_plain(plan_data(made, reveal=False)).plain()
     assert isinstance(data, dict)
     return Plan(made.digest, made.pending, made.problems, data, project, make)
@@ -106,18 +109,20 @@ def plan(project: Project, stacks: Sequence[str] = (), *, selector: str | None =
 
 def apply(plan: Plan) -> list[Result]:
     """Carries out the plan, or raises VarsmithError if it no longer holds. A stack's failure is in its Result."""
-    with _session(plan._project) as session:
-        current = plan._make(session)
+    with _readers(plan._project) as readers:
+        deliverers = build_delivery(readers, actor_of(plan._project._environ))
+        current = plan._make(deliverers)
         current.expect(plan.digest)
-        results = apply_stacks(current.stacks, session)
+        results = deliverers.applier.apply_all(current.stacks)
     return [
-        Result(result.stack, result.outcome, result.number, planned.all_problems + result.problems)
+        Result(result.stack, result.outcome.value, result.number, [*planned.all_problems, *result.problems])
         for planned, result in zip(current.stacks, results, strict=True)
     ]
 
 
 @contextmanager
-def _session(project: Project) -> Iterator[Session]:
-    session = Session(project._environ, find_engine(None, project._environ), project._manifests)
-    with session.cleanup:
-        yield session
+def _readers(project: Project) -> Iterator[Readers]:
+    environ = project._environ
+    with ExitStack() as cleanup:
+        machine = open_machine(environ, find_engine(None, environ), Workers(Clock(), Progress()), cleanup)
+        yield build_reading(machine.setup(project._manifests, environ.get("VARSMITH_STORE") or None))

@@ -1,18 +1,17 @@
-"""The ownership rule: from what is wanted, what is held and who owns it, to what must be done."""
+"""The ownership rule: from what is wanted, what exists and who owns it, to what must be done."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.ownership.claims import Claim
-from varsmith.model.manifest.targets import Policy
 
-Action = Literal[
-    "create", "update", "revert", "adopt", "delete", "release", "keep", "unverified", "foreign", "conflict", "rekey"
-]
-WRITES: frozenset[Action] = frozenset({"create", "update", "revert", "adopt", "delete", "release", "rekey"})
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Level
+    from varsmith.model.manifest.targets import Policy, TargetEntry
 
 
 class Key(NamedTuple):
@@ -21,6 +20,8 @@ class Key(NamedTuple):
 
 
 class Existing(NamedTuple):
+    """A variable that is in the target."""
+
     claim: Claim | None
     readable: bool = True
     intact: bool | None = True  # whether it is still what the claim's digest says; None if we cannot tell
@@ -45,95 +46,116 @@ class Rules(NamedTuple):
 
     def under(self, *policies: Policy | None) -> Rules:
         """With each policy's fields in turn, weakest first."""
-        fields = {"strategy": "on_drift_strategy", "adopt_unreadable": "adopt"}
-        fields |= {name: name for name in ("include", "exclude", "prune")}
-        given = ((ours, getattr(policy, theirs, None)) for policy in policies for ours, theirs in fields.items())
-        return self._replace(**{name: value for name, value in given if value is not None})
+        rules = self
+        for policy in filter(None, policies):
+            rules = rules._replace(
+                strategy=policy.on_drift_strategy or rules.strategy,
+                include=rules.include if policy.include is None else policy.include,
+                exclude=rules.exclude if policy.exclude is None else policy.exclude,
+                prune=rules.prune if policy.prune is None else policy.prune,
+                adopt_unreadable=rules.adopt_unreadable if policy.adopt is None else policy.adopt,
+            )
+        return rules
+
+    def for_target(self, levels: Sequence[Level], entry: TargetEntry) -> Rules:
+        return self.under(*(level.spec.policy for level in levels), entry.policy, entry.spec.own_policy())
 
 
 class Decision(NamedTuple):
     key: Key
     action: Action
-    reason: str = ""
+    reason: Reason | None = None
+
+    def explained(self, claim: Claim | None, rules: Rules) -> str:
+        """Its reason in words. `claim` is the one that is there."""
+        fields = claim._asdict() if claim else {}
+        return self.reason.value.format(**fields, ours=rules.fingerprint) if self.reason else ""
 
 
-def decide(wanted: Mapping[Key, str], held: Mapping[Key, Existing], rules: Rules) -> list[Decision]:
+def decide(wanted: Mapping[Key, str], existing: Mapping[Key, Existing], rules: Rules) -> list[Decision]:
     """`wanted` gives each value's keyed digest. Sorted; a variable that needs nothing is left out."""
     decisions = (
-        _for_wanted(key, wanted[key], held.get(key), rules) if key in wanted else _for_unwanted(key, held[key], rules)
-        for key in sorted(wanted.keys() | held.keys())
+        _for_wanted(key, wanted[key], existing.get(key), rules)
+        if key in wanted
+        else _for_unwanted(key, existing[key], rules)
+        for key in sorted(wanted.keys() | existing.keys())
         if rules.covers(key.name)
     )
     return [decision for decision in decisions if decision]
 
 
-def decide_release(held: Mapping[Key, Existing], rules: Rules) -> list[Decision]:
+def decide_release(existing: Mapping[Key, Existing], rules: Rules) -> list[Decision]:
     """All that is ours is given up, and nothing else is touched. What the globs protect stays, without its claim."""
-    decisions = decide({}, held, rules._replace(strategy="tolerate", include=None, exclude=()))
+    decisions = decide({}, existing, rules._replace(strategy="tolerate", include=None, exclude=()))
     return [
-        each._replace(action="release") if each.action == "delete" and not rules.covers(each.key.name) else each
+        each._replace(action=Action.RELEASE)
+        if each.action is Action.DELETE and not rules.covers(each.key.name)
+        else each
         for each in decisions
     ]
 
 
-def decide_rekey(held: Mapping[Key, Existing], rules: Rules) -> list[Decision]:
+def decide_rekey(existing: Mapping[Key, Existing], rules: Rules) -> list[Decision]:
     """Our claims under a previous key move to the current one, whatever the globs say. No value is touched."""
     decisions = []
-    for key, each in sorted(held.items()):
+    for key, each in sorted(existing.items()):
         if each.claim and each.claim.owner == rules.owner:
             if each.under_previous_key:
-                decisions.append(Decision(key, "rekey"))
+                decisions.append(Decision(key, Action.REKEY))
             elif each.claim.fingerprint != rules.fingerprint:
-                decisions.append(Decision(key, "foreign", _whose(each.claim, rules)))
+                decisions.append(Decision(key, Action.FOREIGN, _whose(each.claim, rules)))
     return decisions
 
 
-def _for_wanted(key: Key, digest: str, held: Existing | None, rules: Rules) -> Decision | None:
-    if held is None:
-        return Decision(key, "create")
-    claim = held.claim
+def goes_unless_wanted(key: Key, claim: Claim | None, rules: Rules) -> bool:
+    """Whether the next apply deletes this variable, if it does not write it. Any key and any secret count as ours."""
+    decisions = decide({}, {key: Existing(claim)}, rules._replace(take_over=True))
+    return any(decision.action is Action.DELETE for decision in decisions)
+
+
+def _for_wanted(key: Key, digest: str, existing: Existing | None, rules: Rules) -> Decision | None:
+    if existing is None:
+        return Decision(key, Action.CREATE)
+    claim = existing.claim
     if claim is None:
-        return _unless_unreadable(Decision(key, "adopt"), held, rules)
+        return _unless_unreadable(Decision(key, Action.ADOPT), existing, rules)
     if (claim.owner, claim.fingerprint) != (rules.owner, rules.fingerprint):
         if rules.take_over:
-            return Decision(key, "adopt", f"taken from {claim.owner}")
-        return Decision(key, "conflict", _whose(claim, rules))
+            return Decision(key, Action.ADOPT, Reason.TAKEN)
+        return Decision(key, Action.CONFLICT, _whose(claim, rules))
     if claim.digest != digest:
-        return Decision(key, "update")
-    if held.intact is False:
-        return Decision(key, "keep" if rules.strategy == "ignore" else "revert", "edited outside")
-    if held.under_previous_key and not held.readable and rules.rewrite_secrets:
-        return Decision(key, "update", "rewritten")
-    if held.intact is None:
-        return Decision(key, "update", "rewritten") if rules.rewrite_secrets else Decision(key, "unverified")
-    return Decision(key, "update", "description") if held.mislabelled else None
+        return Decision(key, Action.UPDATE)
+    if existing.intact is False:
+        return Decision(key, Action.KEEP if rules.strategy == "ignore" else Action.REVERT, Reason.EDITED)
+    if existing.under_previous_key and not existing.readable and rules.rewrite_secrets:
+        return Decision(key, Action.UPDATE, Reason.REWRITTEN)
+    if existing.intact is None:
+        return (
+            Decision(key, Action.UPDATE, Reason.REWRITTEN)
+            if rules.rewrite_secrets
+            else Decision(key, Action.UNVERIFIED)
+        )
+    return Decision(key, Action.UPDATE, Reason.DESCRIPTION) if existing.mislabelled else None
 
 
-def _for_unwanted(key: Key, held: Existing, rules: Rules) -> Decision | None:
+def _for_unwanted(key: Key, existing: Existing, rules: Rules) -> Decision | None:
     """Only what is ours is deleted, and under `reconcile` what is nobody's. Another stack's never is."""
-    claim = held.claim
+    claim = existing.claim
     if claim is None:
         sweeps = rules.strategy == "reconcile" and rules.prune
-        return _unless_unreadable(Decision(key, "delete", "nobody's"), held, rules) if sweeps else None
+        return _unless_unreadable(Decision(key, Action.DELETE, Reason.UNCLAIMED), existing, rules) if sweeps else None
     if claim.owner != rules.owner:
         return None
     if claim.fingerprint != rules.fingerprint and not rules.take_over:
-        return Decision(key, "foreign", _whose(claim, rules))
-    return Decision(key, "delete" if rules.prune else "release")
+        return Decision(key, Action.FOREIGN, _whose(claim, rules))
+    return Decision(key, Action.DELETE if rules.prune else Action.RELEASE)
 
 
-def _unless_unreadable(decision: Decision, held: Existing, rules: Rules) -> Decision:
-    if held.readable or rules.adopt_unreadable or rules.take_over:
+def _unless_unreadable(decision: Decision, existing: Existing, rules: Rules) -> Decision:
+    if existing.readable or rules.adopt_unreadable or rules.take_over:
         return decision
-    reason = "is sensitive and not ours, so its value would be lost for good. Allow that with policy.adopt or --adopt"
-    return Decision(decision.key, "conflict", reason)
+    return Decision(decision.key, Action.CONFLICT, Reason.UNREADABLE)
 
 
-def _whose(claim: Claim, rules: Rules) -> str:
-    if claim.owner != rules.owner:
-        return f"belongs to {claim.owner}. Remove it from one of the stacks, or take it with --adopt"
-    return (
-        f"is claimed by {claim.owner} under another key ({claim.fingerprint}; ours is {rules.fingerprint}). Either "
-        "another team's stack has the same name (set spec.owner), or this runner lacks the team's VARSMITH_KEY. "
-        "If that key has been replaced, add it to VARSMITH_PREVIOUS_KEYS. --adopt takes it"
-    )
+def _whose(claim: Claim, rules: Rules) -> Reason:
+    return Reason.OTHER_KEY if claim.owner == rules.owner else Reason.OTHER_OWNER

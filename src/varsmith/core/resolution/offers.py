@@ -2,70 +2,105 @@
 
 from __future__ import annotations
 
+from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from varsmith.language.formats.json import read_json
+from varsmith.language.formats.json import DuplicateKey, read_json
 from varsmith.language.hcl.evaluate import Invalid, read_literal
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError
-from varsmith.language.values.types import PRIMITIVES, Type
+from varsmith.language.values.types import ANY, PRIMITIVES, Type
 from varsmith.language.values.value import Value
 
-Tier = Literal["default", "shell", "variables", "module-file", "manifest", "flag", "remote"]
-# "engine" reads text as -var and TF_VAR_ do; "text" as ConfigMaps, Secrets and .env files are read.
-Decoding = Literal["engine", "text"]
+
+class Tier(StrEnum):
+    """Where an offer comes from, weakest first. Stores keep these words."""
+
+    DEFAULT = "default"
+    SHELL = "shell"
+    VARIABLES = "variables"  # a TF_VAR_ entry of a manifest's `variables`
+    MODULE_FILE = "module-file"
+    MANIFEST = "manifest"
+    FLAG = "flag"
+    REMOTE = "remote"  # its rank is for the service to say
+
+
+class Decoding(Enum):
+    """How text is read for a variable of another type than string."""
+
+    ENGINE = auto()  # as -var and TF_VAR_ are
+    TEXT = auto()  # as ConfigMaps, Secrets and .env files are
+
+
 Undeclared = Literal["error", "warning", "quiet"]
 
 
-class Offer:
+class Offer(NamedTuple):
     """Stacks that share a layer share its offers, and an offer is equal only to itself."""
 
-    def __init__(
-        self,
-        name: str,
-        value: Value,
-        holder: str,
-        tier: Tier,
-        *,
-        where: Location | None = None,
-        decoding: Decoding | None = None,
-        sensitive: bool = False,
-        undeclared: Undeclared = "quiet",
-    ) -> None:
-        self.name = name
-        self.value = value
-        self.holder = holder
-        self.tier = tier
-        self.where = where or value.key or value.where  # where its name stands
-        self.decoding = decoding
-        self.sensitive = sensitive
-        self.undeclared = undeclared  # what it means if the module has no such variable
-        self.merge = self.final = self.inline = self.shared = False
-        self.from_environment = False
-        self.foreign = False  # shaped by another configuration, so extra attributes are no slip of ours
-        self.file_key: tuple[Path, str] | None = None  # the file that a source took it from, and its key there
-        self.asked_for = False  # `varsKeys` names it
-        self.unreadable = False  # set remotely, to a value that we cannot see
-        self.description = ""
-        self.tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals
+    name: str
+    value: Value
+    supplier: str  # such as "layer global"
+    tier: Tier
+    named_at: Location | None = None  # if its name does not stand beside its value
+    decoding: Decoding | None = None
+    undeclared: Undeclared = "quiet"  # what it means if the module has no such variable
+    description: str = ""
+    merge: bool = False
+    final: bool = False
+    inline: bool = False  # written out in a manifest
+    shared: bool = False  # a layer gives it
+    from_environment: bool = False
+    foreign: bool = False  # shaped by another configuration, so extra attributes are no slip of ours
+    file_key: tuple[Path, str] | None = None  # the file that a source took it from, and its key there
+    asked_for: bool = False  # `varsKeys` names it
+    tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals
+
+    __hash__, __eq__, __ne__ = object.__hash__, object.__eq__, object.__ne__  # type: ignore[misc]
+
+    @property
+    def where(self) -> Location:
+        """Where its name stands."""
+        return self.named_at or self.value.key or self.value.where
+
+    @property
+    def origin(self) -> str:
+        return f"{self.supplier}, {self.value.where}"
+
+    @property
+    def sensitive(self) -> bool:
+        return self.value.sensitive
+
+    @property
+    def unreadable(self) -> bool:
+        """Whether it is set remotely, to a value that we cannot see."""
+        return self.tier is Tier.REMOTE and self.value.unknown
 
     def decoded(self, declared: Type | None) -> Value:
         value = self.value
         if isinstance(value, Invalid):
             raise value.cause
-        text = value.data
-        if self.decoding is None or declared is None or not isinstance(text, str) or declared.kind == "string":
+        if self.decoding is None or declared is None or not isinstance(value.data, str) or declared.kind == "string":
             return value
+        return self._read(value.data, declared).as_sensitive(value.sensitive)
+
+    def _read(self, text: str, declared: Type) -> Value:
+        value = self.value
         if declared.kind in PRIMITIVES:
-            return value if self.decoding == "engine" else Value(text.strip(), value.where, key=value.key)
-        if self.decoding == "engine":
+            return value if self.decoding is Decoding.ENGINE else Value(text.strip(), value.where, key=value.key)
+        if self.decoding is Decoding.ENGINE:
             return read_literal(text, value.where)
         if declared.kind == "any" and not text.lstrip().startswith(("[", "{")):
             return value
         try:
             return read_json(Document(text, inside=value.where))
         except VarsmithError as cause:
-            if cause.code == "limit" or cause.problems[0].message == "duplicate key":
+            if cause.code == "limit" or isinstance(cause, DuplicateKey):
                 raise
             return read_literal(text, value.where)
+
+
+def unreadable_value(where: Location) -> Value:
+    """For a secret that a service holds and does not give out."""
+    return Value.unknown_of(ANY, "sensitive: set and unreadable", where).as_sensitive()

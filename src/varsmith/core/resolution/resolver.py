@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.resolution.variable import Resolved
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.problems import Problem, did_you_mean, error, warning
@@ -24,7 +24,7 @@ class Resolver:
     def __init__(self, module: Module | None) -> None:
         self.declared = module.variables if module else None
         self._defaults = {
-            name: [Offer(name, variable.default, "module default", "default")] if variable.default else []
+            name: [Offer(name, variable.default, "module default", Tier.DEFAULT)] if variable.default else []
             for name, variable in (self.declared or {}).items()
         }
         self._settled: dict[tuple[object, ...], Resolved] = {}

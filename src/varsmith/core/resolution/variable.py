@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from varsmith.core.resolution.findings import describe_finding
-from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.language.values.convert import Finding, convert
 from varsmith.language.values.types import ANY
@@ -22,12 +22,14 @@ class Resolved:
         self.name = variable.name
         self.offers = offers
         # The mark covers the whole chain: a shadowed value is often the last secret, or the next.
-        self.sensitive = variable.secret or any(offer.sensitive for offer in offers)
+        self.sensitive = variable.secret or any(offer.value.holds_sensitive for offer in offers)
         self.winners = _winners(offers)  # more than one only through `merge`
         self.value: Value | None = None  # None if missing, wrong or unreadable
         self.problems: list[Problem] = []
         if offers and not offers[-1].unreadable:
             self._settle()
+        if self.value is not None:
+            self.value = self.value.as_sensitive(self.sensitive)
         if self.value is not None and len(offers) > 1:
             self.problems += [*self._broken_finals(), *self._ties(), *self._exposures()]
 
@@ -88,8 +90,8 @@ class Resolved:
             if final.final:
                 fixed = self.value_from(self.offers[: index + 1])
                 for end, offer in enumerate(self.offers[index + 1 :], index + 2):
-                    if offer.tier != "remote" and self.differs(self.offers[:end], fixed):
-                        message = f'"{self.name}" is final in {final.holder}, and {offer.holder} changes it'
+                    if offer.tier is not Tier.REMOTE and self.differs(self.offers[:end], fixed):
+                        message = f'"{self.name}" is final in {final.supplier}, and {offer.supplier} changes it'
                         yield error("final", message, offer.where, f"It is made final at {final.where}.")
                         return
 
@@ -98,12 +100,12 @@ class Resolved:
         for last in reversed(self.winners):
             rank = (last.tier, last.tie)
             tied = [offer for offer in self.offers if (offer.tier, offer.tie) == rank] if last.tie is not None else []
-            for rival in {offer.holder: offer for offer in tied if offer.holder != last.holder}.values():
+            for rival in {offer.supplier: offer for offer in tied if offer.supplier != last.supplier}.values():
                 end = self.offers.index(tied[-1]) + 1
-                others = [offer for offer in self.offers[:end] if offer.holder != rival.holder or offer not in tied]
-                moved = [offer for offer in tied if offer.holder == rival.holder]
+                others = [offer for offer in self.offers[:end] if offer.supplier != rival.supplier or offer not in tied]
+                moved = [offer for offer in tied if offer.supplier == rival.supplier]
                 if self.differs([*others, *moved, *self.offers[end:]], self.value):
-                    message = f'{rival.holder} and {last.holder} tie, and disagree on "{self.name}"'
+                    message = f'{rival.supplier} and {last.supplier} tie, and disagree on "{self.name}"'
                     hint = f"The other value is at {rival.where}. Raise one's priority, or name them in `layers`."
                     yield error("tie", message, last.where, hint)
                     return
@@ -118,12 +120,12 @@ class Resolved:
     def idle_override(self) -> Offer | None:
         """The weaker layer's offer that would give the same value without the winner, if there is one."""
         winner = self.winner
-        if winner is None or winner.tier != "manifest" or winner.final or self.value is None:
+        if winner is None or winner.tier is not Tier.MANIFEST or winner.final or self.value is None:
             return None
         if any(problem.code == "unknown-attribute" for problem in self.problems):
             return None  # that is why it changes nothing, and is told already
-        rest = [offer for offer in self.offers if offer.holder != winner.holder]
-        if not rest or rest[-1].tier != "manifest" or (winner.tie is not None and rest[-1].tie == winner.tie):
+        rest = [offer for offer in self.offers if offer.supplier != winner.supplier]
+        if not rest or rest[-1].tier is not Tier.MANIFEST or (winner.tie is not None and rest[-1].tie == winner.tie):
             return None
         return None if self.differs(rest, self.value) else rest[-1]
 
@@ -131,7 +133,7 @@ class Resolved:
 def _winners(offers: Sequence[Offer]) -> Sequence[Offer]:
     winners: list[Offer] = []
     for offer in reversed(offers):
-        if not winners or offer.tier != "remote":  # a merge happens here, before anything is delivered
+        if not winners or offer.tier is not Tier.REMOTE:  # a merge happens here, before anything is delivered
             winners.insert(0, offer)
             if not offer.merge:
                 break

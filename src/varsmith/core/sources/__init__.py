@@ -1,1 +1,1 @@
-"""Where values are read from: one file a kind."""
+"""Where values and modules are read from: the Source port, and what the core reads itself."""

@@ -7,7 +7,6 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from varsmith.core.sources.reading import Reading
-from varsmith.core.sources.texts import pick
 from varsmith.language.formats.json import read_json
 from varsmith.language.hcl.evaluate import read_literal
 from varsmith.language.hcl.paths import read_path
@@ -39,16 +38,16 @@ def read_choice(entry: str, keys: Container[str]) -> Choice:
 
 
 def pick_part(reading: Reading, choice: Choice, at: Location, *, sensitive: bool) -> Value:
-    value = pick(reading, choice.key, at)
+    value = reading.pick(choice.key, at).as_sensitive(sensitive)
     for depth, step in enumerate(choice.path):
         parent = format_path(choice.key, choice.path[:depth])
         if reading.text and isinstance(value.data, str):
-            value = _structure(value.data, value.where) or value
+            value = (_structure(value.data, value.where) or value).as_sensitive(value.sensitive)
         if value.data is not None and not isinstance(value.data, dict | list):
             raise failure("source", f"{parent} in {reading.label} is {value.noun}, and has no parts", at)
         part = value.find([step])
         if part is None:
-            known = value.data if isinstance(value.data, dict) and not sensitive else ()
+            known = value.data if isinstance(value.data, dict) and not value.sensitive else ()
             message = f"{reading.label} has no {format_path(parent, [step])}"
             raise failure("not-found", message, at, did_you_mean(str(step), known))
         value = part

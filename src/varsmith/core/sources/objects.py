@@ -1,46 +1,35 @@
-"""The ConfigMap and Secret sources: a document in the project, else the cluster's object."""
+"""ConfigMaps and Secrets: a document in the project, else the cluster's object."""
 
 from __future__ import annotations
 
-from varsmith.core.sources.context import Context
+from typing import TYPE_CHECKING, NamedTuple
+
+from varsmith.core.ports.cluster import ClusterObjects
 from varsmith.core.sources.reading import Reading
 from varsmith.language.places import Location
-from varsmith.language.problems import VarsmithError, failure
-from varsmith.language.values.value import from_plain
-from varsmith.model.manifest.objects import DataObject, read_object
-from varsmith.model.manifest.sources import ConfigMapSource, SecretSource
+from varsmith.language.problems import VarsmithError
+from varsmith.language.values.value import Value
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Project
+    from varsmith.model.manifest.sources import KeyRef
 
 
-def read(source: ConfigMapSource | SecretSource, context: Context, namespace: str | None) -> Reading:
-    kind = "Secret" if isinstance(source, SecretSource) else "ConfigMap"
-    return read_named(kind, source.name, context, namespace, source.at())
+class Objects(NamedTuple):
+    project: Project | None
+    cluster: ClusterObjects
 
+    def read(self, kind: str, name: str, namespace: str | None, at: Location) -> Reading:
+        found = self.project.data_object(kind, name, namespace) if self.project else None
+        try:
+            found = found or self.cluster.data_object(kind, name, namespace)
+        except VarsmithError as cause:
+            raise VarsmithError(*(problem._replace(location=at) for problem in cause.problems)) from None
+        return Reading(f"{kind} {name}", found.entries, text=True)
 
-def read_named(kind: str, name: str, context: Context, namespace: str | None, at: Location) -> Reading:
-    found = context.project and context.project.object(kind, name, namespace)
-    try:
-        found = found or context.objects.once(
-            (kind, namespace, name), lambda: _from_cluster(kind, name, context, namespace)
-        )
-    except VarsmithError as cause:
-        raise VarsmithError(*(problem._replace(location=at) for problem in cause.problems)) from None
-    return Reading(f"{kind} {name}", found.entries, text=True, sensitive=kind == "Secret")
+    def key(self, kind: str, reference: KeyRef, namespace: str | None) -> Value:
+        return self.read(kind, reference.name, namespace, reference.at()).pick(reference.key, reference.at())
 
-
-def _from_cluster(kind: str, name: str, context: Context, namespace: str | None) -> DataObject:
-    from varsmith.providers.kubernetes.client import OWN_SECRET_TYPE, Kind
-
-    kube = context.cluster_if_any()
-    if kube is None:
-        hint = "Add it to a manifest, or set KUBECONFIG."
-        raise failure("no-cluster", f"{kind} {name} is not in the project, and no cluster is configured", hint=hint)
-    if context.offline:
-        raise failure("offline", f"{kind} {name} is not read from the cluster, because of --offline")
-    namespace = namespace or kube.namespace
-    body = kube.get(Kind("v1", kind), namespace, name)
-    if body is None:
-        raise failure("not-found", f"{kind} {name} does not exist in namespace {namespace}")
-    if str(body.get("type")).startswith(OWN_SECRET_TYPE):
-        raise failure("refused", f"Secret {name} holds Varsmith's own data, and is no source")
-    document = {"metadata": {"name": name}, "data": body.get("data"), "binaryData": body.get("binaryData")}
-    return read_object(from_plain(document), kind)
+    def texts(self, kind: str, name: str, namespace: str | None, at: Location) -> dict[str, str]:
+        reading = self.read(kind, name, namespace, at)
+        return {key: reading.pick(key, at).text or "" for key in reading.values}

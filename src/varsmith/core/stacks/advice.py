@@ -4,101 +4,73 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from varsmith.core.resolution.offers import Offer
+from varsmith.core.ownership.rule import Rules
+from varsmith.core.resolution.offers import Offer, Tier
+from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.duplicate_keys import duplicate_key_warnings
 from varsmith.core.stacks.environment import written_task_ties
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.file_keys import undeclared_file_keys
-from varsmith.core.stacks.file_targets import shared_file, target_files
-from varsmith.core.stacks.session import Session
+from varsmith.core.stacks.target_files import TargetFiles
+from varsmith.core.stacks.unmarked_secrets import half_marked_secrets, unmarked_secrets
 from varsmith.language.places import Document, Location, real_path
 from varsmith.language.problems import Problem, did_you_mean, warning
-from varsmith.model.module.declarations import auto_var_files
+from varsmith.model.module.filenames import auto_var_files
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Project
 
 
-def advise(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path], *, whole: bool) -> list[Problem]:
+def advise(
+    evaluations: Sequence[Evaluation], project: Project | None, modules: Modules, loaded: Set[Path], *, whole: bool
+) -> list[Problem]:
     """`whole` says that these are all the project's stacks, without which nothing shared can be judged."""
-    whole = whole and all(each.complete and not each.hold for each in evaluations)
+    whole = whole and all(each.complete and not each.pinned for each in evaluations)
     problems = [problem for each in evaluations for problem in unmarked_secrets(each)]
     problems += half_marked_secrets(evaluations)
-    flagged = {offer.where.document for each in evaluations for offer in each.offers if offer.tier == "flag"}
-    loaded = {*loaded, *(real_path(document.path) for document in flagged if document and document.path)}
-    problems += _unloaded_files(evaluations, session, loaded)
+    problems += _unloaded_files(evaluations, project, loaded)
     problems += duplicate_key_warnings(evaluations)
-    problems += undeclared_file_keys(evaluations, session)
-    problems += [problem for each in evaluations for problem in _clashes(each, session)]
+    if project:
+        target_files = TargetFiles(project)
+        problems += undeclared_file_keys(evaluations, project, modules)
+        problems += [problem for each in evaluations for problem in _clashes(each, target_files)]
     problems += _idle_overrides(evaluations, whole)
-    return problems + list(_unused_keys(evaluations, session)) if whole else problems
+    if project and whole:
+        problems += [*_unused_keys(evaluations), *_unused_layers(evaluations, project)]
+    return problems
 
 
-def unmarked_secrets(evaluation: Evaluation) -> Iterator[Problem]:
-    for name, resolved in evaluation.local.items() if evaluation.module else ():
-        if resolved.sensitive and not resolved.variable.secret and any(offer.sensitive for offer in resolved.winners):
-            message = f'"{name}" gets a sensitive value, but the module does not mark it, so Terraform would print it'
-            problem = warning("unmarked-secret", message, resolved.variable.where, "Add sensitive = true there.")
-            yield problem._replace(stack=evaluation.title)
-
-
-def half_marked_secrets(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
-    """A value that only a module marks is no secret to a stack with another module."""
-    chains = dict.fromkeys(resolved for each in evaluations for resolved in each.local.values())
-    secrets = {
-        offer.value.where: resolved.variable
-        for resolved in chains
-        if resolved.variable.secret
-        for offer in resolved.offers
-        if offer.tier in ("manifest", "variables") and not offer.sensitive
-    }
-    if not secrets:
+def _unloaded_files(evaluations: Sequence[Evaluation], project: Project | None, loaded: Set[Path]) -> Iterator[Problem]:
+    candidates = [
+        module.folder / name
+        for module in dict.fromkeys(each.module for each in evaluations)
+        if module and module.folder and not module.checkout
+        for name in sorted(set(module.names) - set(auto_var_files(module.names)))
+        if name.endswith((".tfvars", ".tfvars.json"))
+    ]
+    if not candidates:
         return
-    shown = [offer for resolved in chains if not resolved.sensitive for offer in resolved.offers]
-    shown += [entry for each in evaluations for entry in each.environment.values() if not each.is_secret(entry)]
-    for where in dict.fromkeys(offer.value.where for offer in shown):
-        if variable := secrets.get(where):
-            message = f'"{variable.name}" is sensitive at {variable.where}, but other stacks get it unmarked'
-            yield warning("unmarked-secret", message, where, "Add sensitive: true where the manifest gives it.")
+    flagged = {offer.where.document for each in evaluations for offer in each.offers if offer.tier is Tier.FLAG}
+    used = {*loaded, *(real_path(document.path) for document in flagged if document and document.path)}
+    used |= project.value_files() if project else set()
+    for path in candidates:
+        if real_path(path) not in used:
+            hint = "Name it in a File source or with -var-file, or rename it to end in .auto.tfvars."
+            yield warning("unloaded-file", f"nothing loads {path.name}", Location(Document("", path)), hint)
 
 
-def project_value_files(session: Session) -> frozenset[Path]:
-    """Every file that any manifest reads values from or writes them to, and the manifests themselves."""
-
-    def collect() -> frozenset[Path]:
-        project = session.project
-        if project is None:
-            return frozenset()
-        from varsmith.model.manifest.references import value_files
-
-        specs = [*(stack.spec for stack in project.stacks.values()), *(layer.spec for layer in project.layers.values())]
-        return frozenset([*project.files, *(path for spec in specs for path in value_files(spec))])
-
-    return session.once("value files", collect)
-
-
-def _unloaded_files(evaluations: Sequence[Evaluation], session: Session, loaded: Set[Path]) -> Iterator[Problem]:
-    for module in dict.fromkeys(each.module for each in evaluations):
-        if module and module.folder and not module.checkout:
-            for name in sorted(set(module.names) - set(auto_var_files(module))):
-                path = module.folder / name
-                if name.endswith((".tfvars", ".tfvars.json")) and real_path(path) not in {
-                    *loaded,
-                    *project_value_files(session),
-                }:
-                    hint = "Name it in a File source or with -var-file, or rename it to end in .auto.tfvars."
-                    yield warning("unloaded-file", f"nothing loads {name}", Location(Document("", path)), hint)
-
-
-def _clashes(evaluation: Evaluation, session: Session) -> list[Problem]:
+def _clashes(evaluation: Evaluation, target_files: TargetFiles) -> list[Problem]:
     """The errors that `apply` and `run` would meet only when they come to the targets and the tasks."""
-    problems = list(written_task_ties(evaluation.levels, evaluation.environment))
-    for path, at in target_files(evaluation.stack).items() if evaluation.stack else ():
-        if conflict := shared_file(path, at, session):
-            problems.append(conflict)
-    if evaluation.stack and any(target.workspace or target.variable_set for target in evaluation.stack.spec.targets):
-        from varsmith.providers.hcp.ranking import unfit_environment
-
-        problems += unfit_environment(evaluation)
-    return [problem._replace(stack=evaluation.title) for problem in problems]
+    found: list[Problem | None] = [*written_task_ties(evaluation.levels, evaluation.environment)]
+    for target in evaluation.targets:
+        found.append(target_files.conflict(target))
+        bounds = Rules("", "").for_target(evaluation.levels, target)
+        for name, entry in evaluation.environment.items():
+            if bounds.covers(name):
+                found.append(target.spec.environment_fault(name, entry.value.text or "", entry.value.where))
+    return [problem._replace(stack=evaluation.title) for problem in found if problem]
 
 
 def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[Problem]:
@@ -106,30 +78,43 @@ def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[
     verdicts: dict[Location, tuple[Offer, Offer] | None] = {}
     for resolved in dict.fromkeys(resolved for each in evaluations for resolved in each.local.values()):
         winner = resolved.winner
-        if winner and winner.tier == "manifest" and (whole or not winner.shared) and verdicts.get(winner.where, True):
+        if (
+            winner
+            and winner.tier is Tier.MANIFEST
+            and (whole or not winner.shared)
+            and verdicts.get(winner.where, True)
+        ):
             below = resolved.idle_override()
             verdicts[winner.where] = (winner, below) if below else None
     for winner, below in filter(None, verdicts.values()):
-        message = f'the override of "{winner.name}" in {winner.holder} changes nothing'
-        yield warning("idle-override", message, winner.where, f"{below.holder.capitalize()} gives the same value.")
+        message = f'the override of "{winner.name}" in {winner.supplier} changes nothing'
+        yield warning("idle-override", message, winner.where, f"{below.supplier.capitalize()} gives the same value.")
 
 
-def _unused_keys(evaluations: Sequence[Evaluation], session: Session) -> Iterator[Problem]:
+def _unused_keys(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
     unused = {
-        (o.where, o.name): o
-        for each in evaluations
-        for o in each.dropped
-        if o.tier == "manifest" and o.undeclared == "quiet" and not o.file_key and (o.asked_for or not o.foreign)
+        (offer.where, offer.name): offer for each in evaluations for offer in each.dropped if _should_be_used(offer)
     }
-    for evaluation in evaluations if unused else ():
+    if not unused:
+        return
+    for evaluation in evaluations:
         for offer in evaluation.offers:
             if offer.name in evaluation.local:
                 unused.pop((offer.where, offer.name), None)
     declared = {name for module in {each.module for each in evaluations} if module for name in module.variables}
     for offer in unused.values():
         hint = did_you_mean(offer.name, declared - {offer.name})
-        yield warning("unused-key", f'no stack uses "{offer.name}" from {offer.holder}', offer.where, hint)
-    attached = {holder.spec for each in evaluations for holder in each.levels}
-    for (_, name), layer in session.project.layers.items() if session.project else ():
-        if layer.spec not in attached:
+        yield warning("unused-key", f'no stack uses "{offer.name}" from {offer.supplier}', offer.where, hint)
+
+
+def _should_be_used(offer: Offer) -> bool:
+    """An undeclared name in a stack, or in a file, is told of elsewhere. Another configuration's may go unused."""
+    is_told_elsewhere = offer.undeclared != "quiet" or offer.file_key
+    return offer.tier is Tier.MANIFEST and not is_told_elsewhere and (offer.asked_for or not offer.foreign)
+
+
+def _unused_layers(evaluations: Sequence[Evaluation], project: Project) -> Iterator[Problem]:
+    taken = {level.spec for each in evaluations for level in each.levels}
+    for (_, name), layer in project.layers.items():
+        if layer.spec not in taken:
             yield warning("unused-layer", f"no stack takes layer {name}", layer.at(), "Check its selector.")

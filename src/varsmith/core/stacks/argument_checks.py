@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.engine_arguments import ArgumentReader, broken_finals, unseen_finals
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.language.problems import Problem
+from varsmith.model.files.port import Files
+from varsmith.model.module.model import Folder
+
+
+class Judgement(NamedTuple):
+    problems: list[Problem]
+    left_to_arguments: set[str]  # the variables that arguments set which were not ranked
 
 
 class ArgumentCheck:
     """Those of the call at hand are ranked. Those of any other call that may be made must keep to the final values."""
 
     def __init__(
-        self, evaluation: Evaluation, request: Request, environ: Mapping[str, str], engine: str, *, may_read_files: bool
+        self, evaluation: Evaluation, request: Request, shell: Mapping[str, str], files: Files, engine: str
     ) -> None:
-        self.evaluation, self.call = evaluation, request.call
-        folder: Path | None = None
-        if may_read_files:
-            folder = self.call.folder(evaluation.module.folder if evaluation.module else None)
-        self.reader = ArgumentReader(
-            environ if request.shell else {}, evaluation.environment, folder, self.call.engine or engine
-        )
+        self.call = request.call
+        path = self.call.folder(evaluation.module.folder if evaluation.module else None)
+        folder = Folder(files, path) if path else None
+        environ = shell if request.shell else {}
+        self.reader = ArgumentReader(environ, evaluation.environment, folder, self.call.engine or engine)
         self.typed = self.reader.from_words(self.call.words, self.call.pipes) if self.call.words else []
         # A version holds the manifests' values, so there the stack's own TF_CLI_ARGS must not displace them.
         self.ranks = request.shell and self.call.subcommand is not None
@@ -31,27 +37,25 @@ class ArgumentCheck:
     def ranked_offers(self) -> list[Offer]:
         return [*self.reader.from_environment(self.call.subcommand), *self.typed] if self.ranks else []
 
-    def judge(self) -> None:
-        """Call once the evaluation's offers are resolved."""
-        evaluation = self.evaluation
+    def judge(self, variables: Mapping[str, Resolved]) -> Judgement:
+        problems: list[Problem] = []
+        unranked: set[str] = set()
         if not self.ranks:
             for subcommand in [None, *self.reader.subcommands()]:
                 offers = [*self.reader.from_environment(subcommand), *self.typed]
-                evaluation.problems += broken_finals(evaluation.local, offers)
-                evaluation.left_to_arguments |= {offer.name for offer in offers}
+                problems += broken_finals(variables, offers)
+                unranked |= {offer.name for offer in offers}
         elif not self.call.is_certain:
             for subcommand in self.reader.subcommands():
                 if subcommand != self.call.subcommand:
-                    self._tell_of(subcommand)
-        evaluation.problems += [*self.reader.problems, *unseen_finals(evaluation.local, self.reader)]
+                    problems += self._differences(subcommand, variables)
+        return Judgement([*problems, *self.reader.problems, *unseen_finals(variables, self.reader)], unranked)
 
-    def _tell_of(self, subcommand: str) -> None:
-        variables = self.evaluation.local
+    def _differences(self, subcommand: str, variables: Mapping[str, Resolved]) -> Iterator[Problem]:
         offers = self.reader.from_environment(subcommand)
-        broken = broken_finals(variables, offers)
-        self.evaluation.problems += [problem._replace(severity="warning") for problem in broken]
+        yield from (problem._replace(severity="warning") for problem in broken_finals(variables, offers))
         for name, offer in {offer.name: offer for offer in offers}.items():
             resolved = variables.get(name)
             if resolved and (resolved.value is None or resolved.differs([offer], resolved.value)):
-                message = f'for {subcommand}, "{name}" gets another value from {offer.holder}'
-                self.evaluation.problems.append(Problem("note", "engine-arguments", message, offer.where))
+                message = f'for {subcommand}, "{name}" gets another value from {offer.supplier}'
+                yield Problem("note", "engine-arguments", message, offer.where)

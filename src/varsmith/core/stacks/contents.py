@@ -2,78 +2,77 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Set
+from functools import cached_property
 from pathlib import Path
 
-from varsmith.core.resolution.offers import Offer
-from varsmith.core.sources.modules import folder_module
-from varsmith.core.stacks.advice import project_value_files
+from varsmith.core.resolution.offers import Tier
+from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.session import Session
 from varsmith.core.versions.content import Content, Item
-from varsmith.core.versions.records import Route
-from varsmith.fronts.wiring.storage import is_service
-from varsmith.language.places import real_path
 from varsmith.language.problems import VarsmithError
+from varsmith.model.cache import Cache
 from varsmith.model.module.content import ModuleFile, digest_files, module_files
 from varsmith.model.module.model import Module
 
 
-def content_of(evaluation: Evaluation, session: Session) -> Content:
-    """`evaluation` must have been made without the shell and flags."""
-    module = evaluation.module
-    targets = evaluation.stack.spec.targets if evaluation.stack else []
-    routes: list[Route] = ["manifest", "variables"]
-    if any(target.coder or target.job for target in targets):
-        routes.append("module-file")  # those get the module without its tfvars files
+class Contents:
+    def __init__(self, modules: Modules, not_content: Callable[[], Set[Path]]) -> None:
+        """`not_content` gives the resolved paths of manifests, value files and the store, wherever they lie."""
+        self._modules, self._not_content = modules, not_content
+        self._files: Cache[Module, list[ModuleFile]] = Cache()
+        self._digests: Cache[Module, tuple[str, dict[str, str]]] = Cache()
+
+    def of(self, evaluation: Evaluation) -> Content:
+        """`evaluation` must have been made without the shell and flags."""
+        values = _delivered_values(evaluation)
+        env = {
+            name: Item(offer.value.as_sensitive(evaluation.is_secret(offer)), offer.origin)
+            for name, offer in evaluation.environment.items()
+        }
+        module = evaluation.module
+        if module is None:
+            return Content(values, env)
+        digest, files = self._digests.get(module, lambda: digest_files(self._with_children(module)))
+        return Content(values, env, digest, module.checkout.commit if module.checkout else None, files)
+
+    def files_of(self, module: Module) -> list[ModuleFile]:
+        return self._files.get(module, lambda: module_files(module, self._left_out if module.home else frozenset()))
+
+    @cached_property
+    def _left_out(self) -> Set[Path]:
+        return self._not_content()
+
+    def _with_children(self, module: Module) -> list[ModuleFile]:
+        """Its files, and those of the local modules that it calls, wherever they lie: they all change what runs."""
+        files = list(self.files_of(module))
+        seen, pending = {module}, [module]
+        while pending:
+            parent = pending.pop()
+            for source in parent.children:
+                try:
+                    child = self._modules.called_by(parent, source)
+                except VarsmithError:
+                    continue  # the engine will say so, and the variables do not depend on it
+                if child is None or child in seen:
+                    continue
+                seen.add(child)
+                pending.append(child)
+                if child.folder and module.folder and not child.folder.is_relative_to(module.folder):
+                    files += [file._replace(name=f"{source}/{file.name}") for file in self.files_of(child)]
+        return files
+
+
+def _delivered_values(evaluation: Evaluation) -> dict[str, Item]:
+    routes = [Tier.MANIFEST, Tier.VARIABLES]
+    if any(entry.capabilities.takes_module for entry in evaluation.targets):
+        routes.append(Tier.MODULE_FILE)
     values = {}
     for name, resolved in evaluation.local.items():
         winner = resolved.winner
         if winner and resolved.value is not None and winner.tier in routes:
             described = (offer.description for offer in reversed(resolved.offers) if offer.description)
-            description = next(described, resolved.variable.description)
-            route = routes[routes.index(winner.tier)]
-            values[name] = Item(resolved.value, resolved.sensitive, origin_of(winner), description, route)
-    env = {name: Item(o.value, evaluation.is_secret(o), origin_of(o)) for name, o in evaluation.environment.items()}
-    if module is None:
-        return Content(values, env)
-    digest, files = session.once(("digest", module), lambda: digest_files(_with_children(module, session)))
-    return Content(values, env, digest, module.checkout.commit if module.checkout else None, files)
-
-
-def origin_of(offer: Offer) -> str:
-    return f"{offer.holder}, {offer.value.where}"
-
-
-def files_of(module: Module, session: Session) -> list[ModuleFile]:
-    def read() -> list[ModuleFile]:
-        address = session.store_address
-        store = {
-            real_path(Path(address.removeprefix("sqlite:///") + suffix))
-            for suffix in ("", "-journal", ".locks")
-            if address and not is_service(address)
-        }
-        return module_files(module, project_value_files(session) | store)
-
-    return session.once(("files", module), read)
-
-
-def _with_children(module: Module, session: Session) -> list[ModuleFile]:
-    """Its files, and those of the local modules that it calls, wherever they lie: a change there changes what runs."""
-    files = list(files_of(module, session))
-    seen, pending = {module}, [module]
-    while module.folder and pending:
-        parent = pending.pop()
-        for source in parent.children:
-            folder = real_path((parent.folder or module.folder) / source)
-            if module.checkout and not folder.is_relative_to(module.checkout.root):
-                continue
-            try:
-                child = folder_module(folder, session)
-            except VarsmithError:
-                continue  # the engine will say so, and the variables do not depend on it
-            if child not in seen:
-                seen.add(child)
-                pending.append(child)
-                if not folder.is_relative_to(module.folder):
-                    files += [file._replace(name=f"{source}/{file.name}") for file in files_of(child, session)]
-    return files
+            values[name] = Item(
+                resolved.value, winner.origin, next(described, resolved.variable.description), winner.tier
+            )
+    return values

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.engine_inputs import assignment_offer, file_offers
+from varsmith.language.formats.arguments import split_arguments, value_flags
 from varsmith.language.formats.varfile import engine_form
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import Problem, VarsmithError, error, warning
-from varsmith.model.files.writing import is_special, read_document
+from varsmith.model.files.reading import read_document
+from varsmith.model.module.model import Folder
 
 ARGUMENTS = "TF_CLI_ARGS"
 TYPED = "the engine's command line"
@@ -30,10 +32,10 @@ class EngineCall(NamedTuple):
 
 
 class ArgumentReader:
-    """With no `folder`, var files are passed over: the engine runs on another machine."""
+    """With no `folder` to be read here, var files are passed over: the engine runs on another machine."""
 
     def __init__(
-        self, environ: Mapping[str, str], stack_environment: Mapping[str, Offer], folder: Path | None, engine: str
+        self, environ: Mapping[str, str], stack_environment: Mapping[str, Offer], folder: Folder | None, engine: str
     ) -> None:
         self.texts = {name: text for name, text in environ.items() if name.startswith(ARGUMENTS)}
         own = {name: entry for name, entry in stack_environment.items() if name.startswith(ARGUMENTS)}
@@ -57,54 +59,53 @@ class ArgumentReader:
     def _from_entry(self, name: str) -> list[Offer]:
         if not self.texts.get(name):
             return []
-        from varsmith.language.formats.arguments import split_arguments
 
         entry = self.entries.get(name)
-        holder = f"{name} of {entry.holder}" if entry else f"${name}"
-        where = entry.value.where if entry else Location(label=holder)
+        supplier = f"{name} of {entry.supplier}" if entry else f"${name}"
+        where = entry.value.where if entry else Location(label=supplier)
         words = split_arguments(self.texts[name])
         if words is None:
             hint = "Close each quote, and quote any parenthesis."
-            self.problems.append(warning("engine-arguments", f"the engine cannot read {holder}", where, hint))
-        offers = self._offers(words or (), holder, where, None)
-        for offer in offers if entry and entry.sensitive else ():
-            offer.sensitive = True
+            self.problems.append(warning("engine-arguments", f"the engine cannot read {supplier}", where, hint))
+        offers = self._offers(words or (), supplier, where, None)
+        if entry and entry.sensitive:
+            return [offer._replace(value=offer.value.as_sensitive()) for offer in offers]
         return offers
 
     def _offers(
-        self, words: Sequence[str], holder: str, where: Location, pipes: dict[str, Document] | None
+        self, words: Sequence[str], supplier: str, where: Location, pipes: dict[str, Document] | None
     ) -> list[Offer]:
-        from varsmith.language.formats.arguments import value_flags
 
         offers = []
         for flag, argument in value_flags(words):
             try:
                 if flag == "-var":
-                    offers.append(assignment_offer(argument, holder, where if where.document else None, "warning"))
-                elif self.folder and argument != self.outer_file:
-                    offers += self._from_file(self.folder / argument, argument, holder, where, pipes)
+                    offers.append(assignment_offer(argument, supplier, where if where.document else None, "warning"))
+                elif self.folder and self.folder.files.is_folder(self.folder.path) and argument != self.outer_file:
+                    offers += self._from_file(self.folder, argument, supplier, where, pipes)
             except VarsmithError as cause:
                 # The engine will say the same, unless a hook or a wrapper puts it right first.
-                message = f"what {flag} in {holder} sets is not checked: {cause.problems[0].message}"
+                message = f"what {flag} in {supplier} sets is not checked: {cause.problems[0].message}"
                 self.problems.append(warning("engine-arguments", message, cause.problems[0].location))
         return offers
 
     def _from_file(
-        self, path: Path, argument: str, holder: str, where: Location, pipes: dict[str, Document] | None
+        self, folder: Folder, argument: str, supplier: str, where: Location, pipes: dict[str, Document] | None
     ) -> list[Offer]:
-        if not is_special(path):
-            document = read_document(path, where, engine_form(argument))
+        files, path = folder.files, folder.path / argument
+        if not files.is_special(path):
+            document = read_document(files, path, where, engine_form(argument))
         elif pipes is not None:
             if argument not in pipes:
-                pipes[argument] = read_document(path, where, engine_form(argument))
+                pipes[argument] = read_document(files, path, where, engine_form(argument))
             document = pipes[argument]
         else:
-            message = f"-var-file in {holder} is a pipe, so it cannot be held against the final values"
+            message = f"-var-file in {supplier} is a pipe, so it cannot be held against the final values"
             self.unseen.append(
                 error("final", message, where, "Save it as a file, or give it to varsmith's own -var-file.")
             )
             return []
-        return file_offers(document, argument, f"-var-file in {holder}", "flag", self.engine)
+        return file_offers(document, argument, f"-var-file in {supplier}", Tier.FLAG, self.engine)
 
 
 def broken_finals(variables: Mapping[str, Resolved], offers: Iterable[Offer]) -> list[Problem]:

@@ -1,9 +1,11 @@
-"""The result of evaluating a stack or a plain module folder."""
+"""What is asked of a stack or a plain module folder, and the answer."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.variable import Resolved
@@ -16,42 +18,60 @@ from varsmith.model.module.model import Module
 if TYPE_CHECKING:
     from varsmith.core.versions.records import Version
     from varsmith.model.manifest.project import Level, Stack
+    from varsmith.model.manifest.targets import TargetEntry
+
+
+class Secrets(StrEnum):
+    """Which secrets go with a stored version's values."""
+
+    OLD = auto()
+    CURRENT = auto()
 
 
 class PinnedValues(NamedTuple):
-    """Take a stored version's values in place of the manifest's."""
+    """A stored version's values, in place of the manifests'."""
 
     version: Version
-    secrets: Literal["old", "current"]
-    pinned: bool = False
+    secrets: Secrets
+    by_manifest: bool = False  # `spec.pin` asks for them, and not one command
 
 
 class Request(NamedTuple):
     flags: tuple[Offer, ...] = ()
     shell: bool = True
-    remote: bool = False  # also ask the workspace or Coder
+    remote: bool = False  # also ask the targets that hold values of their own
     validate: bool = True
-    hold: PinnedValues | None = None
+    pinned: PinnedValues | None = None
     call: EngineCall = EngineCall()
 
 
-class Evaluation:
-    def __init__(self, title: str, stack: Stack | None = None, folder: Path | None = None) -> None:
-        self.title, self.stack, self.folder = title, stack, folder
-        self.module: Module | None = None
-        self.levels: list[Level] = []
-        self.offers: list[Offer] = []  # weakest first
-        self.dropped: list[Offer] = []
-        self.local: dict[str, Resolved] = {}
-        self.variables: dict[str, Resolved] = {}  # the same, or ranked with the remote values if those were read
-        self.environment: dict[str, Offer] = {}
-        self.remote_environment: dict[str, Offer] = {}
-        self.problems: list[Problem] = []
-        self.left_to_arguments: set[str] = set()  # set by arguments of the engine's that are not ranked here
-        self.complete = True  # every source was read
-        self.executes_locally = False  # the module has a workspace, and that runs nothing itself
-        self.hold: PinnedValues | None = None
-        self.displaced: list[Offer] = []  # the final offers that the hold has set aside
+class Evaluation(NamedTuple):
+    title: str
+    stack: Stack | None = None
+    folder: Path | None = None  # if it is of a plain folder
+    module: Module | None = None
+    levels: Sequence[Level] = ()  # weakest first
+    offers: Sequence[Offer] = ()  # weakest first
+    dropped: Sequence[Offer] = ()  # the module declares no such variable
+    local: Mapping[str, Resolved] = {}
+    variables: Mapping[str, Resolved] = {}  # the same, or ranked with the remote values if those were read
+    environment: Mapping[str, Offer] = {}
+    remote_environment: Mapping[str, Offer] = {}
+    problems: Sequence[Problem] = ()
+    complete: bool = True  # every source was read
+    executes_locally: bool = False  # the module has a workspace, and that runs nothing itself
+    pinned: PinnedValues | None = None
+
+    def __repr__(self) -> str:
+        return f"<Evaluation of {self.title}>"  # its manifests may hold secrets
+
+    @property
+    def targets(self) -> Sequence[TargetEntry]:
+        return self.stack.spec.targets if self.stack else ()
+
+    @property
+    def namespace(self) -> str | None:
+        return self.stack.namespace if self.stack else None
 
     @property
     def failed(self) -> bool:
@@ -59,8 +79,17 @@ class Evaluation:
 
     @property
     def runs_remotely(self) -> bool:
-        backend = self.module and self.module.backend
-        return bool(backend and backend.remote) and not self.executes_locally
+        return bool(self.module and self.module.remote_backend) and not self.executes_locally
+
+    def with_problems(self, problems: Iterable[Problem]) -> Evaluation:
+        more = tuple(problems)
+        return self._replace(problems=(*self.problems, *more)) if more else self
+
+    def as_the_engine_would(self, *also: str) -> Evaluation:
+        """With warnings for the errors that only `check` and `apply` stop for, and for those with the codes given."""
+        forgiven = ("unknown-attribute", *also)
+        problems = [each._replace(severity="warning") if each.code in forgiven else each for each in self.problems]
+        return self._replace(problems=tuple(problems))
 
     def values(self) -> dict[str, Value]:
         return {name: each.value for name, each in self.variables.items() if each.value is not None}
@@ -79,12 +108,3 @@ class Evaluation:
         resolved = self.local.get(entry.name.removeprefix("TF_VAR_"))
         # What a layer takes from the shell for other stacks' modules may well be their secret.
         return resolved.sensitive if resolved else entry.shared and entry.from_environment
-
-
-def as_the_engine_would(evaluation: Evaluation, *also: str) -> Evaluation:
-    """Turns into warnings the errors that only `check` and `apply` stop for, and those with the codes given."""
-    forgiven = ("unknown-attribute", *also)
-    evaluation.problems = [
-        problem._replace(severity="warning") if problem.code in forgiven else problem for problem in evaluation.problems
-    ]
-    return evaluation

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from enum import StrEnum, auto
 from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
@@ -14,10 +15,16 @@ from varsmith.language.values.types import Type
 from varsmith.language.values.value import Step, Value, format_path
 
 
+class Standing(StrEnum):
+    WINS = auto()
+    MERGED = auto()
+    SHADOWED = auto()
+
+
 class Link(NamedTuple):
-    status: str  # wins, merged or shadowed
+    status: Standing
     value: Value | None  # None if it cannot be read
-    holder: str
+    supplier: str
     where: Location
     final: bool = False
 
@@ -33,11 +40,11 @@ class Explanation(NamedTuple):
 
 
 def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = ()) -> Explanation:
-    priorities = {holder.label: holder.priority for holder in evaluation.levels if holder.is_layer and holder.priority}
+    priorities = {level.label: level.priority for level in evaluation.levels if level.is_layer and level.priority}
 
-    def link(status: str, offer: Offer, value: Value | None, written: Value) -> Link:
-        priority = f" (priority {priorities[offer.holder]})" if offer.holder in priorities else ""
-        return Link(status, value, offer.holder + priority, written.key or written.where, offer.final)
+    def link(status: Standing, offer: Offer, value: Value | None, written: Value) -> Link:
+        priority = f" (priority {priorities[offer.supplier]})" if offer.supplier in priorities else ""
+        return Link(status, value, offer.supplier + priority, written.key or written.where, offer.final)
 
     final = resolved.value and resolved.value.find(path)
     chain: list[Link] = []
@@ -47,8 +54,8 @@ def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = (
         if written is None:
             continue
         merges = all(isinstance(value.data, dict) for value in (written, *(value for _, value in contributors)))
-        counts = offer in resolved.winners and (not chain or (merges and chain[-1].status != "shadowed"))
-        status = "shadowed" if not counts else "merged" if chain else "wins"
+        counts = offer in resolved.winners and (not chain or (merges and chain[-1].status is not Standing.SHADOWED))
+        status = Standing.SHADOWED if not counts else Standing.MERGED if chain else Standing.WINS
         contributors += [(offer, written)] if counts else []
         converted = None if isinstance(written.data, dict) else resolved.value_from([offer])
         shown = None if offer.unreadable else (converted and converted.find(path)) or written
@@ -56,15 +63,15 @@ def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = (
     if final is not None and not (contributors and (contributors[0][1].data is not None or final.data is None)):
         # No source gave this: it is an optional attribute's default, or the default that replaces a null.
         chain = [
-            Link("wins", final, "module default", final.where),
-            *(each._replace(status="shadowed") for each in chain),
+            Link(Standing.WINS, final, "module default", final.where),
+            *(each._replace(status=Standing.SHADOWED) for each in chain),
         ]
     keys = {}
     if final is not None and len(contributors) > 1:
         for steps, leaf in _leaves(final, ()):
             found = ((offer, written.find(steps)) for offer, written in contributors)
-            origin = next((link("wins", offer, leaf, part) for offer, part in found if part), None)
-            keys[format_path("", steps)] = origin or Link("wins", leaf, "module default", leaf.where)
+            origin = next((link(Standing.WINS, offer, leaf, part) for offer, part in found if part), None)
+            keys[format_path("", steps)] = origin or Link(Standing.WINS, leaf, "module default", leaf.where)
     declared = resolved.variable.type if not path else None
     unreadable = bool(resolved.winner and resolved.winner.unreadable)
     name = format_path(resolved.name, path)

@@ -7,28 +7,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from varsmith.core.resolution.offers import Offer
-from varsmith.core.sources.context import Context
-from varsmith.core.sources.modules import stack_module
+from varsmith.core.sources.keys import read_choice
+from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.hcl.scanner import IDENTIFIER
-from varsmith.language.places import display_path, real_path
+from varsmith.language.places import display_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, warning
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Project, Stack
-    from varsmith.model.manifest.sources import Source
+    from varsmith.model.manifest.sources import SourceSpec
 
-_Taker = tuple["Stack", "Source"]
+_Taker = tuple["Stack", "SourceSpec"]
 
 
-def undeclared_file_keys(evaluations: Sequence[Evaluation], context: Context) -> Iterator[Problem]:
+def undeclared_file_keys(evaluations: Sequence[Evaluation], project: Project, modules: Modules) -> Iterator[Problem]:
     """The stacks that are not being checked count too, but only their modules are read."""
     dropped = {offer.file_key: (offer, each) for each in evaluations for offer in each.dropped if offer.file_key}
-    if not (dropped and context.project):
+    if not dropped:
         return
-    takers = _takers(context.project)
+    takers = _takers(project)
     for (file, key), (offer, evaluation) in dropped.items():
-        if not any(_may_use(key, stack, source, context) for stack, source in takers.get(file, ())):
+        if not any(_may_use(key, stack, source, modules) for stack, source in takers.get(file, ())):
             yield _undeclared(offer, file, evaluation.module.variables if evaluation.module else ())
 
 
@@ -43,32 +43,29 @@ def _undeclared(offer: Offer, file: Path, declared: Iterable[str]) -> Problem:
 
 
 def _takers(project: Project) -> dict[Path, list[_Taker]]:
-    from varsmith.model.manifest.sources import FileSource, SopsSource
-
     takers: dict[Path, list[_Taker]] = {}
-    files: dict[Source, Path] = {}
+    files: dict[SourceSpec, Path | None] = {}
     for stack in project.stacks.values():
         try:
             levels = project.levels(stack)
         except VarsmithError:  # that stack's own fault
             continue
-        for source in (source for holder in levels for source in holder.spec.vars_from):
-            if isinstance(source, FileSource | SopsSource):
-                if source not in files:
-                    files[source] = real_path(source.local_path(source.path))
-                takers.setdefault(files[source], []).append((stack, source))
+        for source in (source for level in levels for source in level.spec.vars_from):
+            if source not in files:
+                files[source] = source.value_file()
+            if file := files[source]:
+                takers.setdefault(file, []).append((stack, source))
     return takers
 
 
-def _may_use(key: str, stack: Stack, source: Source, context: Context) -> bool:
-    from varsmith.core.sources.keys import read_choice
+def _may_use(key: str, stack: Stack, source: SourceSpec, modules: Modules) -> bool:
 
     names = [key]
     if source.vars_keys is not None:
         choices = (read_choice(entry, {key}) for entry in source.vars_keys)
         names = [choice.variable for choice in choices if choice.key == key]
     try:
-        module = stack_module(stack, context) if names else None
+        module = modules.of_stack(stack) if names else None
     except VarsmithError:
         return True
     return any(module is None or name in module.variables for name in names)

@@ -1,94 +1,115 @@
-"""Holding a stack at a stored version's values, for `spec.pin` and `promote`."""
+"""A stored version's values in place of the manifests', for `spec.pin` and `promote`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
+from typing import NamedTuple
 
-from varsmith.core.resolution.offers import Offer
-from varsmith.core.sources.modules import stack_module
-from varsmith.core.stacks.evaluation import Evaluation, PinnedValues
-from varsmith.core.stacks.gatherer import terraform_variables
-from varsmith.core.stacks.session import Session
+from varsmith.core.resolution.offers import Offer, Tier
+from varsmith.core.sources.modules import Modules
+from varsmith.core.stacks.engine_inputs import PREFIX, terraform_variables
+from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Secrets
 from varsmith.core.versions.content import Item, identity, unseal
+from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import StoredValue
 from varsmith.core.versions.rotation import under_current_key
+from varsmith.core.versions.store import Store
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, warning
-from varsmith.model.manifest.project import Stack
+from varsmith.model.manifest.project import Project, Stack
+
+_WEAKEST_FIRST = list(Tier)
 
 
-def marked_today(owner: str, stack: Stack | None, session: Session) -> set[str]:
-    """The names that are secrets now, whatever they were in older versions. No source is read."""
-    active = session.store.with_digest(owner, session.store.state(owner).active)
-    names = {name for name, stored in (active.values | active.env).items() if stored.sealed} if active else set()
-    if stack and session.project:
-        with suppress(VarsmithError):  # an old version can be read although today's manifest is broken
-            for spec in (holder.spec for holder in session.project.levels(stack)):
-                names |= {entry.name for entry in spec.vars if entry.sensitive}
-                names |= {entry.name for group in spec.variables for entry in group.env if entry.sensitive}
-            module = None if session.confined else stack_module(stack, session)
-            names |= {name for name, variable in module.variables.items() if variable.secret} if module else set()
-    names |= {name.removeprefix("TF_VAR_") for name in names}
-    return names | {f"TF_VAR_{name}" for name in names}
+class Pins(NamedTuple):
+    store: Store
+    keyring: Keyring
+    project: Project | None
+    modules: Modules
 
+    def of_stack(self, stack: Stack) -> PinnedValues:
+        try:
+            return PinnedValues(self.store.named(stack.owner, stack.spec.pin or ""), Secrets.CURRENT, by_manifest=True)
+        except VarsmithError as cause:
+            at = stack.spec.at("pin")
+            raise VarsmithError(*(problem._replace(location=at) for problem in cause.problems)) from None
 
-def hold_at(hold: PinnedValues, evaluation: Evaluation, session: Session) -> None:
-    """Swap the manifests' offers for the version's. With current secrets, whatever is or was one keeps its sources."""
-    version, follow = hold.version, hold.secrets == "current"
-    declared = evaluation.module.variables if evaluation.module else {}
-    secrets = {name for name, variable in declared.items() if variable.secret}
-    secrets |= {offer.name for offer in evaluation.offers if offer.sensitive}
-    secrets |= {name for name, stored in version.values.items() if stored.sealed}
-    secret_env = {name for name, offer in evaluation.environment.items() if offer.sensitive}
-    secret_env |= {name for name, stored in version.env.items() if stored.sealed} | {
-        f"TF_VAR_{name}" for name in secrets
-    }
+    def secret_today(self, owner: str, stack: Stack | None) -> set[str]:
+        """The names that are secrets now, whatever they were in older versions. No source is read."""
+        active = self.store.with_digest(owner, self.store.state(owner).active)
+        names = _sealed(active.values | active.env) if active else set()
+        if stack and self.project:
+            with suppress(VarsmithError):  # an old version can be read although today's manifest is broken
+                for level in self.project.levels(stack):
+                    names |= {entry.name for entry in level.spec.vars if entry.sensitive}
+                    names |= {entry.name for group in level.spec.variables for entry in group.env if entry.sensitive}
+                if module := self.modules.of_stack(stack):
+                    names |= {name for name, variable in module.variables.items() if variable.secret}
+        names |= {name.removeprefix(PREFIX) for name in names}
+        return names | {PREFIX + name for name in names}
 
-    assert evaluation.stack
-    marked = set() if follow else marked_today(evaluation.stack.owner, evaluation.stack, session)
-    holder = f"{'pinned ' * hold.pinned}version {version.name}"
+    def swap_in(self, pinned: PinnedValues, evaluation: Evaluation) -> Evaluation:
+        """With the version's offers for the manifests'. With current secrets, whatever is or was one keeps its own."""
+        version, stack = pinned.version, evaluation.stack
+        assert stack
+        if pinned.secrets is Secrets.CURRENT:
+            live, live_env = _secret_names(pinned, evaluation)
+            marked = set[str]()
+        else:
+            live, live_env, marked = set(), set(), self.secret_today(stack.owner, stack)
+        environment = self._offers(pinned, version.env, live_env, marked)
+        stored = {name: each for name, each in version.values.items() if each.route is not Tier.VARIABLES}
+        kept = [
+            offer
+            for offer in evaluation.offers
+            if offer.tier not in (Tier.VARIABLES, Tier.MANIFEST) or offer.name in live
+        ]
+        offers = [*kept, *terraform_variables(environment), *self._offers(pinned, stored, live, marked)]
+        current = {name: offer for name, offer in evaluation.environment.items() if name in live_env}
+        return evaluation._replace(
+            offers=sorted(offers, key=lambda offer: _WEAKEST_FIRST.index(offer.tier)),
+            environment=current | {offer.name: offer for offer in environment},
+            pinned=pinned,
+        )
 
-    def restored(stored: dict[str, StoredValue], leave_out: set[str]) -> list[Offer]:
-        wanted = {name: each for name, each in stored.items() if not (follow and name in leave_out)}
+    def warnings(self, evaluation: Evaluation, todays_offers: Sequence[Offer]) -> Iterator[Problem]:
+        """Where the stack departs from the version, or the version from what is final today."""
+        assert evaluation.pinned
+        version = evaluation.pinned.version
+        for name, resolved in evaluation.local.items():
+            plain = [offer for offer in resolved.winners if offer.inline and not offer.sensitive]
+            if plain and resolved.value and not resolved.variable.secret:
+                stored = under_current_key(version, self.keyring).values.get(name)
+                if not stored or stored.digest != identity(name, Item(resolved.value.as_sensitive()), self.keyring):
+                    message = f'"{name}" is not held at {version.name}: it has, or had, a secret among its sources'
+                    hint = "It follows today's manifest. `promote --secrets old` brings back the whole of it."
+                    yield warning("not-held", message, plain[-1].where, hint)
+        for final in (offer for offer in todays_offers if offer.final and offer not in evaluation.offers):
+            if (current := evaluation.local.get(final.name)) and current.differs([final], current.value):
+                message = f'"{final.name}" is final in {final.supplier}, but the stack is held at {version.name}'
+                yield warning("held-final", message, final.where, "That version has another value, or none.")
+
+    def _offers(
+        self, pinned: PinnedValues, stored: Mapping[str, StoredValue], leave_out: Set[str], marked: Set[str]
+    ) -> list[Offer]:
+        supplier = f"pinned version {pinned.version.name}" if pinned.by_manifest else f"version {pinned.version.name}"
+        wanted = {name: each for name, each in stored.items() if name not in leave_out}
         offers = []
-        for name, item in unseal(wanted, session.keyring).items():
-            value = item.value.relocated(Location(label=item.origin))
-            sensitive = item.sensitive or name in marked
-            offer = Offer(name, value, holder, item.route, sensitive=sensitive, undeclared="warning")
-            offer.description = item.description
-            offers.append(offer)
+        for name, item in unseal(wanted, self.keyring).items():
+            value = item.value.relocated(Location(label=item.origin)).as_sensitive(name in marked)
+            offers.append(Offer(name, value, supplier, item.route, undeclared="warning", description=item.description))
         return offers
 
-    environment = restored(version.env, secret_env)
-    values = restored({name: each for name, each in version.values.items() if each.route != "variables"}, secrets)
-    kept = [
-        offer
-        for offer in evaluation.offers
-        if offer.tier not in ("variables", "manifest") or (follow and offer.name in secrets)
-    ]
-    evaluation.displaced = [offer for offer in evaluation.offers if offer.final and offer not in kept]
-    order = ("shell", "variables", "module-file", "manifest", "flag")
-    evaluation.offers = sorted(
-        [*kept, *terraform_variables(environment), *values], key=lambda offer: order.index(offer.tier)
-    )
-    current = {name: offer for name, offer in evaluation.environment.items() if follow and name in secret_env}
-    evaluation.environment = current | {offer.name: offer for offer in environment}
-    evaluation.hold = hold
+
+def _sealed(stored: Mapping[str, StoredValue]) -> set[str]:
+    return {name for name, each in stored.items() if each.sealed}
 
 
-def hold_warnings(hold: PinnedValues, evaluation: Evaluation, session: Session) -> Iterator[Problem]:
-    """Where the stack departs from the version, or the version from what is final today."""
-    version = hold.version
-    for name, resolved in evaluation.local.items():
-        plain = [o for o in resolved.winners if o.inline and not o.sensitive]
-        if plain and resolved.value and not resolved.variable.secret:
-            stored = under_current_key(version, session.keyring).values.get(name)
-            if not stored or stored.digest != identity(name, Item(resolved.value, True), session.keyring):
-                message = f'"{name}" is not held at {version.name}: it has, or had, a secret among its sources'
-                hint = "It follows today's manifest. `promote --secrets old` brings back the whole of it."
-                yield warning("not-held", message, plain[-1].where, hint)
-    for final in evaluation.displaced:
-        if (held := evaluation.local.get(final.name)) and held.differs([final], held.value):
-            message = f'"{final.name}" is final in {final.holder}, but the stack is held at {version.name}'
-            yield warning("held-final", message, final.where, "That version has another value, or none.")
+def _secret_names(pinned: PinnedValues, evaluation: Evaluation) -> tuple[set[str], set[str]]:
+    """The variables, and the entries of the environment, that are secrets today or were in the version."""
+    declared = evaluation.module.variables if evaluation.module else {}
+    variables = {name for name, variable in declared.items() if variable.secret}
+    variables |= {offer.name for offer in evaluation.offers if offer.sensitive} | _sealed(pinned.version.values)
+    entries = {name for name, offer in evaluation.environment.items() if offer.sensitive} | _sealed(pinned.version.env)
+    return variables, entries | {PREFIX + name for name in variables}

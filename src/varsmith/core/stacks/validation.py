@@ -12,6 +12,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from varsmith.core.ports.workers import Workers
+from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.rules import Closure, OutOfReach, close_over
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import quote
@@ -21,6 +23,7 @@ from varsmith.language.values.value import Value
 from varsmith.model.files.scratch import scratch_folder
 from varsmith.model.module.engine import Engine
 from varsmith.model.module.model import Module, Rule, Variable
+from varsmith.model.module.rule_faults import rule_faults
 
 _TIMEOUT = 300
 _QUESTION = b"nonsensitive(sensitive(base64encode(jsonencode(local.results))))\n"
@@ -170,3 +173,27 @@ def _console(
         lines = done.stderr.decode(errors="replace").splitlines()
         summary = next((line for line in lines if line.startswith("Error: ")), f"exit code {done.returncode}")
         raise failure("engine", f"the engine failed ({summary})") from None
+
+
+def with_rules_checked(
+    evaluations: list[Evaluation], engine: Engine, environ: Mapping[str, str], workers: Workers
+) -> list[Evaluation]:
+    by_module: dict[Module, list[int]] = {}
+    for index, evaluation in enumerate(evaluations):
+        module = evaluation.module
+        if module and evaluation.variables and any(variable.rules for variable in module.variables.values()):
+            by_module.setdefault(module, []).append(index)
+    checked = list(evaluations)
+
+    def check(module: Module) -> None:
+        group, faults = by_module[module], rule_faults(module)
+        cases = [_case_of(evaluations[index]) for index in group]
+        for index, problems in zip(group, validate(module, cases, engine, environ), strict=True):
+            checked[index] = evaluations[index].with_problems([*faults, *problems])
+
+    workers.each("validating", check, list(by_module))
+    return checked
+
+
+def _case_of(evaluation: Evaluation) -> Case:
+    return Case(evaluation.values(), frozenset(name for name, each in evaluation.variables.items() if each.sensitive))

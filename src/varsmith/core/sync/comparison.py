@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from varsmith.core.stacks.session import Session
+from varsmith.core.ownership.actions import Action
 from varsmith.core.targets.changes import ITSELF, Change, compare
 from varsmith.core.versions.content import Content, Item, identity, stored_content
 from varsmith.core.versions.keys import Keyring
@@ -26,7 +26,10 @@ def sealed_content(content: Content, keyring: Keyring) -> Content:
     """With each secret standing in as its keyed digest, to compare with a stored version unopened."""
 
     def sealed(items: Mapping[str, Item]) -> dict[str, Item]:
-        return {n: i._replace(value=Value(identity(n, i, keyring))) if i.sensitive else i for n, i in items.items()}
+        return {
+            name: item._replace(value=Value(identity(name, item, keyring), sensitive=True)) if item.sensitive else item
+            for name, item in items.items()
+        }
 
     return content._replace(values=sealed(content.values), env=sealed(content.env))
 
@@ -35,17 +38,17 @@ def compare_contents(before: Content, after: Content) -> list[Change]:
     module = []
     if before.module != after.module:
         files = sorted(dict(before.files.items() ^ after.files.items())) if before.files and after.files else []
-        reason = ", ".join(files[:_NAMED_FILES]) + ", ..." * (len(files) > _NAMED_FILES)
-        module.append(Change("update", "the module's files", ITSELF, reason=reason))
+        reason = ", ".join([*files[:_NAMED_FILES], "..."] if len(files) > _NAMED_FILES else files)
+        module.append(Change(Action.UPDATE, "the module's files", ITSELF, reason=reason))
     return [*module, *compare(before.values, after.values), *compare(before.env, after.env, "env")]
 
 
-def changes_since(version: Version | None, content: Content, session: Session) -> list[Change]:
+def changes_since(version: Version | None, content: Content, keyring: Keyring) -> list[Change]:
     if version is None:
         return compare_contents(Content({}, {}, content.module), content)
     if content.has_secrets:
-        version = under_current_key(version, session.keyring)
-    changes = compare_contents(stored_content(version, None), sealed_content(content, session.keyring))
+        version = under_current_key(version, keyring)
+    changes = compare_contents(stored_content(version, None), sealed_content(content, keyring))
     return [
         change._replace(
             before=None if change.before and change.before.sensitive else change.before,
@@ -53,3 +56,24 @@ def changes_since(version: Version | None, content: Content, session: Session) -
         )
         for change in changes
     ]
+
+
+def compare_sides(
+    before: Version | Content, after: Version | Content, keyring: Keyring, *, reveal: bool
+) -> list[Change]:
+    """Unless they are to be shown, secrets are compared by their digests, which takes no key if all are under one."""
+    keys: set[str] = set()
+    for side in (before, after):
+        if isinstance(side, Version):
+            keys |= side.keys
+        elif side.has_secrets:
+            keys.add(keyring.fingerprint)
+
+    def comparable(side: Version | Content) -> Content:
+        if isinstance(side, Content):
+            return side if reveal else sealed_content(side, keyring)
+        if reveal or len(keys) <= 1:
+            return stored_content(side, keyring if reveal else None)
+        return comparable_content(side, keyring)
+
+    return compare_contents(comparable(before), comparable(after))

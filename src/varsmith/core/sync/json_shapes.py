@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from varsmith.core.sync.plans import Plan, StackResult, TargetResult
+from varsmith.core.sync.plans import Plan
+from varsmith.core.sync.results import StackResult, TargetResult
 from varsmith.core.targets.changes import Change
 from varsmith.language.problems import problems_data
 from varsmith.language.values.value import MASKED
@@ -16,7 +17,7 @@ Json = dict[str, Any]
 def change_data(change: Change, *, reveal: bool) -> Json:
     before, after = change.before, change.after
     return {
-        "action": change.action,
+        "action": change.action.value,
         "category": change.category,
         "name": change.name,
         **({"before": MASKED if change.hides_before and not reveal else before.value} if before else {}),
@@ -51,7 +52,7 @@ def plan_data(plan: Plan, *, reveal: bool) -> Json:
 def result_data(result: StackResult) -> Json:
     return {
         "name": result.stack,
-        "outcome": result.outcome,
+        "outcome": result.outcome.value,
         "version": f"v{result.number}" if result.number else None,
         "digest": result.digest or None,
         "rolledBack": result.rolled_back,
@@ -61,5 +62,5 @@ def result_data(result: StackResult) -> Json:
 
 
 def _target_data(result: TargetResult) -> Json:
-    writes = [{"action": each.action, "category": each.category, "name": each.name} for each in result.writes]
-    return {"id": result.id, "outcome": result.outcome, "detail": result.detail, "writes": writes}
+    writes = [{"action": each.action.value, "category": each.category, "name": each.name} for each in result.writes]
+    return {"id": result.id, "outcome": result.outcome.value, "detail": result.detail, "writes": writes}

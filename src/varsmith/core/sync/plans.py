@@ -1,32 +1,36 @@
-"""Plans and their results, as data."""
+"""Plans, as frozen data that holds no client."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 from varsmith.core.targets.changes import Change
-from varsmith.core.targets.target import Delivery, Target
+from varsmith.core.targets.delivery import Assignment, Delivery
+from varsmith.core.versions.records import TargetRecord
 from varsmith.language.formats.json import write_json
-from varsmith.language.problems import Problem, failure, has_errors
+from varsmith.language.problems import (
+    Problem,
+    failure,
+    has_errors,
+)
 from varsmith.model.manifest.project import Stack
 
-Outcome = Literal["applied", "planned", "unchanged", "failed", "pending", "suspended", "skipped"]
 
-
-@dataclass
+@dataclass(frozen=True)
 class TargetPlan:
-    id: str
-    changes: list[Change] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    deletes: bool | None = None  # set if the stack is giving this target up
-    target: Target | None = field(default=None, repr=False)  # None if it could not be opened
+    id: str  # only its kind, if it could not be opened
+    assignment: Assignment = field(repr=False)
+    changes: Sequence[Change] = ()
+    problems: Sequence[Problem] = ()
+    awaiting: str = ""  # what a person must do before the delivery takes effect
+    record: TargetRecord | None = field(default=None, repr=False)  # for the store; None if it could not be opened
 
     @property
     def leaving(self) -> bool:
-        return self.deletes is not None
+        return self.assignment.mode.leaves
 
     @property
     def failed(self) -> bool:
@@ -50,17 +54,17 @@ class TargetPlan:
         }
 
 
-@dataclass
+@dataclass(frozen=True)
 class StackPlan:
     stack: Stack = field(repr=False)
-    problems: list[Problem] = field(default_factory=list)
-    targets: list[TargetPlan] = field(default_factory=list)
+    problems: Sequence[Problem] = ()
+    targets: Sequence[TargetPlan] = ()
     delivery: Delivery | None = field(default=None, repr=False)  # None if suspended, or if its check failed
     number: int = 0  # the version's, which for a new one is the number that it would get
     is_new: bool = False
     active_digest: str | None = None
     active_number: int | None = None
-    deletes: bool | None = None  # set if the stack is giving up all its targets
+    releases: bool = False  # the stack is giving up all its targets
 
     @property
     def digest(self) -> str:
@@ -68,7 +72,7 @@ class StackPlan:
 
     @property
     def suspended(self) -> bool:
-        return self.stack.spec.suspend and self.deletes is None
+        return self.stack.spec.suspend and not self.releases
 
     @property
     def all_problems(self) -> list[Problem]:
@@ -85,7 +89,7 @@ class StackPlan:
 
     @property
     def awaits_approval(self) -> bool:
-        return any(each.target and each.target.awaiting for each in self.targets)
+        return any(each.awaiting for each in self.targets)
 
     @property
     def pending(self) -> bool:
@@ -94,14 +98,14 @@ class StackPlan:
         return (moves and not self.awaits_approval) or any(target.pending for target in self.targets)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Plan:
-    stacks: list[StackPlan]
-    warnings: list[Problem] = field(default_factory=list)  # of no one stack
+    stacks: Sequence[StackPlan]
+    own_problems: Sequence[Problem] = ()  # of no one stack
 
     @property
     def failed(self) -> bool:
-        return any(stack.failed for stack in self.stacks)
+        return has_errors(self.own_problems) or any(stack.failed for stack in self.stacks)
 
     @property
     def pending(self) -> bool:
@@ -109,7 +113,7 @@ class Plan:
 
     @property
     def problems(self) -> list[Problem]:
-        return [*(problem for stack in self.stacks for problem in stack.all_problems), *self.warnings]
+        return [*(problem for stack in self.stacks for problem in stack.all_problems), *self.own_problems]
 
     @property
     def digest(self) -> str:
@@ -124,22 +128,3 @@ class Plan:
         if digest != self.digest:
             message = f"the plan is now {self.digest}, and not the expected {digest}"
             raise failure("stale-plan", message, hint="Nothing was written. Review the new plan.")
-
-
-@dataclass
-class TargetResult:
-    id: str
-    outcome: Outcome
-    detail: str = ""
-    writes: list[Change] = field(default_factory=list)  # those that were made, whatever the outcome
-
-
-@dataclass
-class StackResult:
-    stack: str
-    outcome: Outcome
-    number: int | None = None
-    digest: str = ""
-    targets: list[TargetResult] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)  # those that arose after the plan
-    rolled_back: bool = False

@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Literal
-
-from varsmith.core.stacks.contents import content_of
-from varsmith.core.stacks.evaluation import PinnedValues, Request
-from varsmith.core.stacks.evaluator import evaluate
-from varsmith.core.stacks.session import Session
+from varsmith.core.stacks.contents import Contents
+from varsmith.core.stacks.evaluation import PinnedValues, Request, Secrets
+from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.sync.comparison import comparable_content, compare_contents, sealed_content
-from varsmith.core.sync.planner import plan_stacks
+from varsmith.core.sync.planner import Planner
 from varsmith.core.sync.plans import Plan
-from varsmith.core.targets.target import Intent
+from varsmith.core.targets.delivery import Intent
 from varsmith.core.versions.content import SHORT
+from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import Version
-from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.problems import (
+    VarsmithError,
+    error,
+    failure,
+)
 from varsmith.model.manifest.project import Stack
-
-
-def changed_secrets(stack: Stack, version: Version, session: Session) -> list[str]:
-    """The secrets that are not today what they were in that version."""
-    evaluation = evaluate(stack, session, Request(shell=False, validate=False, hold=PinnedValues(version, "current")))
-    if not evaluation.complete:
-        hint = failure("source", "today's secrets cannot be read", hint="`--secrets old` needs none of them.")
-        raise VarsmithError(*evaluation.problems, *hint.problems)
-    today = sealed_content(content_of(evaluation, session), session.keyring)
-    changes = compare_contents(comparable_content(version, session.keyring), today)
-    return [change.name for change in changes if change.hides_before]
 
 
 def require_target(stack: Stack, version: Version) -> None:
@@ -36,9 +27,20 @@ def require_target(stack: Stack, version: Version) -> None:
         raise failure("usage", message, stack.spec.at(), hint)
 
 
-def plan_promotion(
-    stack: Stack, version: Version, secrets: Literal["old", "current"], session: Session, intent: Intent
-) -> Plan:
+def changed_secrets(
+    stack: Stack, version: Version, evaluator: StackEvaluator, contents: Contents, keyring: Keyring
+) -> list[str]:
+    """The secrets that are not today what they were in that version."""
+    request = Request(shell=False, validate=False, pinned=PinnedValues(version, Secrets.CURRENT))
+    evaluation = evaluator.evaluate(stack, request)
+    if not evaluation.complete:
+        hint = error("source", "today's secrets cannot be read", hint="`--secrets old` needs none of them.")
+        raise VarsmithError(*evaluation.problems, hint)
+    changes = compare_contents(comparable_content(version, keyring), sealed_content(contents.of(evaluation), keyring))
+    return [change.name for change in changes if change.hides_before]
+
+
+def plan_promotion(stack: Stack, pinned: PinnedValues, intent: Intent, planner: Planner) -> Plan:
     if stack.spec.suspend:
         raise failure("usage", f"stack {stack.title} is suspended", stack.spec.at("suspend"))
-    return plan_stacks([stack], session, intent, PinnedValues(version, secrets))
+    return planner.plan([stack], intent, pinned)

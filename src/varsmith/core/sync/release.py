@@ -3,82 +3,90 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
 
 from msgspec import structs
 
-from varsmith.core.sources.modules import stack_module
+from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.session import Session
-from varsmith.core.sync.planner import plan_targets
-from varsmith.core.sync.plans import Plan, StackPlan
-from varsmith.core.targets.target import Delivery, Intent
+from varsmith.core.sync.plans import Plan, StackPlan, TargetPlan
+from varsmith.core.sync.target_planner import TargetPlanner
+from varsmith.core.targets.delivery import Delivery, Intent, Mode
 from varsmith.core.versions.content import Content
-from varsmith.language.problems import VarsmithError, failure, warning
-from varsmith.model.manifest.project import Stack
+from varsmith.core.versions.store import Store
+from varsmith.language.problems import (
+    VarsmithError,
+    failure,
+    warning,
+)
+from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.schema import StackSpec
 
 
-def plan_release(stack: Stack, session: Session, intent: Intent, *, delete: bool) -> StackPlan:
-    """No source is read, so this works when they are gone."""
-    evaluation = Evaluation(stack.title, stack)
-    with suppress(VarsmithError):  # these only lend a policy and a backend's defaults
-        evaluation.levels = session.project.levels(stack) if session.project else []
-        if not session.confined or not (stack.spec.module and stack.spec.module.path):
-            evaluation.module = stack_module(stack, session)
-    plan = StackPlan(stack, deletes=delete)
-    plan.delivery = Delivery(stack, evaluation, session, intent, Content({}, {}), "", [])
-    plan.targets = plan_targets(plan, session.store.state(stack.owner))
-    return plan
-
-
-def former_stack(owner: str, stack: Stack | None) -> Stack:
+def former_stack(owner: str, stack: Stack | None = None) -> Stack:
     """Stands for a stack that no manifest holds. The store remembers its targets, or `stack` lends its own."""
     if stack is None:
         namespace, _, name = owner.rpartition("/")
         return Stack(name, namespace or None, {}, StackSpec(owner=owner))
-    claimable = [target for target in stack.spec.targets if not (target.coder or target.job)]
-    spec = structs.replace(stack.spec, owner=owner, targets=claimable)
+    marked = [entry for entry in stack.spec.targets if entry.capabilities.marks_owner]
+    spec = structs.replace(stack.spec, owner=owner, targets=marked)
     spec.__dict__.update(stack.spec.__dict__)
     return stack._replace(spec=spec)
 
 
-def plan_owner_release(
-    owner: str, stack: Stack | None, session: Session, intent: Intent, *, delete: bool
-) -> list[StackPlan]:
-    """With neither a stack nor a record to say where the owner wrote, every target in the project is searched."""
-    if stack or session.store.state(owner).targets:
-        return [plan_release(former_stack(owner, stack), session, intent, delete=delete)]
-    stacks = session.project.stacks.values() if session.project else ()
-    plans = [plan_release(former_stack(owner, each), session, intent, delete=delete) for each in stacks]
-    seen: set[str] = set()
-    for plan in plans:
-        plan.targets = [
-            target for target in plan.targets if target.id not in seen and (target.changes or target.failed)
-        ]
-        seen |= {target.id for target in plan.targets}
-    if not seen:
-        hint = "Name a stack whose targets to search, and give the owner in full, as NAMESPACE/STACK."
-        raise failure("usage", f'nothing here is known to belong to "{owner}"', hint=hint)
-    merged = next(plan for plan in plans if plan.targets)
-    merged.targets = [target for plan in plans for target in plan.targets]
-    return [merged]
+class Releaser(NamedTuple):
+    project: Project
+    modules: Modules
+    store: Store
+    store_is_own: bool  # in any other, a stack that this project lacks may be another project's
+    targets: TargetPlanner
 
+    def plan(self, stack: Stack, intent: Intent, *, delete: bool) -> StackPlan:
+        """No source is read, so this works when they are gone."""
+        evaluation = Evaluation(stack.title, stack)
+        with suppress(VarsmithError):  # these only lend a policy and a backend's defaults
+            evaluation = evaluation._replace(levels=self.project.levels(stack))
+            evaluation = evaluation._replace(module=self.modules.of_stack(stack))
+        delivery = Delivery(stack, evaluation, intent, Content({}, {}))
+        mode = Mode.DELETE if delete else Mode.RELEASE
+        targets = self.targets.plan_all(delivery, mode, self.store.state(stack.owner))
+        return StackPlan(stack, targets=targets, delivery=delivery, releases=True)
 
-def add_removed_stacks(plan: Plan, session: Session, intent: Intent) -> None:
-    """Adds, to a whole project's plan, the stacks that asked for `deletionPolicy: delete` and have left it.
+    def plan_for_owner(self, owner: str, stack: Stack | None, intent: Intent, *, delete: bool) -> StackPlan:
+        """With neither a stack nor a record to say where the owner wrote, every target in the project is searched."""
+        if stack or self.store.state(owner).targets:
+            return self.plan(former_stack(owner, stack), intent, delete=delete)
+        found: dict[str, TargetPlan] = {}
+        first = None
+        for lender in self.project.stacks.values():
+            plan = self.plan(former_stack(owner, lender), intent, delete=delete)
+            for target in plan.targets:
+                if target.changes or target.failed:
+                    found.setdefault(target.id, target)
+                    first = first or plan
+        if first is None:
+            hint = "Name a stack whose targets to search, and give the owner in full, as NAMESPACE/STACK."
+            raise failure("usage", f'nothing here is known to belong to "{owner}"', hint=hint)
+        return replace(first, targets=list(found.values()))
 
-    Only the project's own store can say so: in a shared one, they may be another project's.
-    """
-    if session.store_address or session.project is None:
-        return
-    present = {stack.owner for stack in session.project.stacks.values()}
-    states = {owner: session.store.state(owner) for owner in session.store.owners() if owner not in present}
-    # A removed stack may only have been renamed, and its successor be failing or taking its targets over.
-    unsettled = plan.failed
-    busy = {target.id for stack in plan.stacks for target in stack.targets if target.pending}
-    for owner, state in states.items():
-        if state.deletes and state.targets and (unsettled or busy & state.targets.keys()):
-            message = f"{owner} has left the project, but nothing of it is deleted until the other stacks are applied"
-            plan.warnings.append(warning("removal-waits", message, hint=f"If it was renamed, set `owner: {owner}`."))
-        elif state.deletes and state.targets:
-            plan.stacks.append(plan_release(former_stack(owner, None), session, intent, delete=True))
+    def with_removed_stacks(self, plan: Plan, intent: Intent) -> Plan:
+        """A whole project's plan, with the stacks that asked for `deletionPolicy: delete` and have left it."""
+        if not self.store_is_own or self.project.problems:  # a stack whose manifest is broken has not left
+            return plan
+        present = {stack.owner for stack in self.project.stacks.values()}
+        busy = {target.id for stack in plan.stacks for target in stack.targets if target.pending}
+        stacks, problems = list(plan.stacks), list(plan.own_problems)
+        for owner in (owner for owner in self.store.owners() if owner not in present):
+            state = self.store.state(owner)
+            if not (state.deletes and state.targets):
+                continue
+            # It may only have been renamed, and its successor be failing or taking its targets over.
+            if plan.failed or busy & state.targets.keys():
+                message = (
+                    f"{owner} has left the project, but nothing of it is deleted until the other stacks are applied"
+                )
+                problems.append(warning("removal-waits", message, hint=f"If it was renamed, set `owner: {owner}`."))
+            else:
+                stacks.append(self.plan(former_stack(owner), intent, delete=True))
+        return Plan(stacks, problems)

@@ -2,21 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from varsmith.core.stacks.session import Session
-from varsmith.core.sync.applier import apply_stack
-from varsmith.core.sync.plans import Plan, StackPlan, StackResult
+from varsmith.core.ports.workers import Workers
+from varsmith.core.stacks.evaluation import PinnedValues, Secrets
+from varsmith.core.sync.applier import Applier
+from varsmith.core.sync.planner import Planner
+from varsmith.core.sync.plans import Plan, StackPlan
 from varsmith.core.sync.promotion import plan_promotion
-from varsmith.core.targets.target import Intent
-from varsmith.language.problems import VarsmithError, did_you_mean, error, errors_in, failure
+from varsmith.core.sync.results import Outcome, StackResult
+from varsmith.core.targets.delivery import Intent, Purpose
+from varsmith.core.versions.store import Store
+from varsmith.language.problems import (
+    VarsmithError,
+    did_you_mean,
+    error,
+    errors_in,
+    failure,
+)
 
 
 class Wave(NamedTuple):
     name: str
-    stacks: list[StackPlan]
+    stacks: Sequence[StackPlan]
 
 
 def split_waves(plan: Plan, order: str) -> list[Wave]:
@@ -39,63 +49,70 @@ def split_waves(plan: Plan, order: str) -> list[Wave]:
     return [*waves, Wave("the rest", [each for each in plan.stacks if each.stack.labels.get(label) not in values])]
 
 
-def apply_waves(
-    waves: list[Wave], session: Session, *, rollback: bool, proceed: Callable[[Wave], bool]
-) -> list[StackResult]:
-    """`proceed` is asked before each wave with changes, except the first. Finished waves cost nothing a second time."""
-    results: list[StackResult] = []
-    stopped = started = False
-    for wave in waves:
-        pending = any(each.pending for each in wave.stacks)
-        stopped = stopped or (started and pending and not proceed(wave))
-        if stopped:
-            results += [StackResult(each.stack.title, "skipped") for each in wave.stacks]
-            continue
-        if pending and wave.name:
-            started = True
-            session.progress.say("", f"wave {wave.name}")
-        outcomes = session.each("applying", partial(_apply_in_wave, wave, session), wave.stacks)
-        results += outcomes
-        # A Job that only planned has not tried the change, so it is no evidence for the next wave.
-        stopped = any(
-            each.outcome in ("failed", "skipped") or any(target.detail for target in each.targets) for each in outcomes
-        )
-        if wave.stacks and all(each.suspended for each in wave.stacks) and wave.name:
-            stopped = any(each.pending for later in waves[waves.index(wave) + 1 :] for each in later.stacks)
+class Rollout(NamedTuple):
+    planner: Planner
+    applier: Applier
+    store: Store
+    workers: Workers
+
+    def apply(self, waves: list[Wave], *, rollback: bool, proceed: Callable[[Wave], bool]) -> list[StackResult]:
+        """`proceed` is asked before each wave with changes, except the first. A finished wave costs nothing again."""
+        results: list[StackResult] = []
+        stopped = started = False
+        for index, wave in enumerate(waves):
+            pending = any(each.pending for each in wave.stacks)
+            stopped = stopped or (started and pending and not proceed(wave))
             if stopped:
-                session.progress.say("", f"wave {wave.name} is suspended and has tried nothing, so the later ones wait")
-        if rollback and any(each.outcome == "failed" for each in outcomes):
-            session.each(
-                "rolling back", lambda pair: _roll_back(*pair, session), list(zip(wave.stacks, outcomes, strict=True))
-            )
-    return results
+                results += [StackResult(each.stack.title, Outcome.SKIPPED) for each in wave.stacks]
+                continue
+            if pending and wave.name:
+                started = True
+                self.workers.progress.announce(f"wave {wave.name}")
+            outcomes = self.workers.each("applying", partial(self._apply_stack, wave), wave.stacks)
+            stopped = any(map(_holds_back, outcomes)) or self._has_tried_nothing(wave, waves[index + 1 :])
+            if rollback and any(each.outcome is Outcome.FAILED for each in outcomes):
+                pairs = list(zip(wave.stacks, outcomes, strict=True))
+                outcomes = self.workers.each("rolling back", lambda pair: self._rolled_back(*pair), pairs)
+            results += outcomes
+        return results
+
+    def _apply_stack(self, wave: Wave, plan: StackPlan) -> StackResult:
+        """A stack with no target has tried a version only once `run apply` has made it active."""
+        if not (wave.name and plan.pending and not plan.targets and not plan.releases):
+            return self.applier.apply(plan)
+        title = plan.stack.title
+        hint = f"Run `varsmith run {title} apply`, then this command again."
+        problem = error("no-target", f"stack {title} has no target, so its wave would deliver nothing", hint=hint)
+        return StackResult(title, Outcome.SKIPPED, problems=[problem._replace(stack=title)])
+
+    def _has_tried_nothing(self, wave: Wave, later: Sequence[Wave]) -> bool:
+        is_suspended = wave.name and wave.stacks and all(each.suspended for each in wave.stacks)
+        if not (is_suspended and any(each.pending for other in later for each in other.stacks)):
+            return False
+        self.workers.progress.announce(f"wave {wave.name} is suspended and has tried nothing, so the later ones wait")
+        return True
+
+    def _rolled_back(self, plan: StackPlan, result: StackResult) -> StackResult:
+        """Secrets stay current, as the old ones may have been revoked."""
+        if not (plan.pending and plan.changes_version and plan.delivery and plan.targets):
+            return result
+        try:
+            previous = self.store.with_digest(plan.stack.owner, plan.active_digest)
+            if previous is None:
+                raise failure("rollback", "the store has no earlier version to roll back to")
+            self.workers.progress.say(result.stack, f"rolling back to {previous.name}")
+            pinned = PinnedValues(previous, Secrets.CURRENT)
+            (back,) = plan_promotion(plan.stack, pinned, Intent(Purpose.ROLLBACK), self.planner).stacks
+            outcome = self.applier.apply(back)
+            problems = [each._replace(severity="error") for each in back.all_problems if each.code == "not-held"]
+            if outcome.outcome is Outcome.FAILED:
+                problems += errors_in([*back.all_problems, *outcome.problems])
+        except VarsmithError as cause:
+            problems = list(cause.problems)
+        attributed = [problem._replace(stack=result.stack) for problem in problems]
+        return result._replace(problems=[*result.problems, *attributed], rolled_back=not problems)
 
 
-def _apply_in_wave(wave: Wave, session: Session, plan: StackPlan) -> StackResult:
-    """A stack with no target has tried a version only once `run apply` has made it active."""
-    if not (wave.name and plan.pending and not plan.targets and plan.deletes is None):
-        return apply_stack(plan, session)
-    title = plan.stack.title
-    hint = f"Run `varsmith run {title} apply`, then this command again."
-    problem = error("no-target", f"stack {title} has no target, so its wave would deliver nothing", hint=hint)
-    return StackResult(title, "skipped", problems=[problem._replace(stack=title)])
-
-
-def _roll_back(plan: StackPlan, result: StackResult, session: Session) -> None:
-    """Secrets stay current, as the old ones may have been revoked."""
-    if not (plan.pending and plan.changes_version and plan.delivery and plan.targets):
-        return
-    try:
-        previous = session.store.with_digest(plan.stack.owner, plan.active_digest)
-        if previous is None:
-            raise failure("rollback", "the store has no earlier version to roll back to")
-        session.progress.say(result.stack, f"rolling back to {previous.name}")
-        back = plan_promotion(plan.stack, previous, "current", session, Intent("rollback")).stacks[0]
-        outcome = apply_stack(back, session)
-        not_held = [each._replace(severity="error") for each in back.all_problems if each.code == "not-held"]
-        result.problems += not_held
-        result.rolled_back = outcome.outcome != "failed" and not not_held
-        if outcome.outcome == "failed":
-            raise VarsmithError(*errors_in([*back.all_problems, *outcome.problems]))
-    except VarsmithError as cause:
-        result.problems += (problem._replace(stack=result.stack) for problem in cause.problems)
+def _holds_back(result: StackResult) -> bool:
+    """A Job that only planned has not tried the change, so it is no evidence for the next wave."""
+    return result.outcome in (Outcome.FAILED, Outcome.SKIPPED) or any(target.detail for target in result.targets)

@@ -1,1 +1,1 @@
-"""Where values are delivered: one file a kind. A target reads, says what it would change, and writes."""
+"""Where values are delivered: the Target port, and what all targets share."""

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from varsmith.core.ownership.actions import Action
 from varsmith.core.versions.content import Item
 
-# These tell of something, and write nothing.
-REPORTS = frozenset({"keep", "unverified", "foreign", "conflict"})
 ITSELF = "target"  # the category of a change to the target, and not to one of its variables
 
 
 class Change(NamedTuple):
-    action: str
+    action: Action
     name: str
     category: str = "terraform"
     before: Item | None = None  # None also where the old value cannot be read
@@ -22,7 +21,7 @@ class Change(NamedTuple):
 
     @property
     def writes(self) -> bool:
-        return self.action not in REPORTS
+        return self.action.writes
 
     @property
     def hides_before(self) -> bool:
@@ -30,7 +29,7 @@ class Change(NamedTuple):
         return any(item.sensitive for item in (self.before, self.after) if item)
 
     def as_sensitive(self) -> Change:
-        before, after = (item and item._replace(sensitive=True) for item in (self.before, self.after))
+        before, after = (item and item.as_sensitive() for item in (self.before, self.after))
         return self._replace(before=before, after=after)
 
 
@@ -39,7 +38,7 @@ def compare(before: Mapping[str, Item], after: Mapping[str, Item], category: str
     for name in sorted(before.keys() | after.keys()):
         old, new = before.get(name), after.get(name)
         if not (old and new):
-            changes.append(Change("create" if new else "delete", name, category, old, new))
+            changes.append(Change(Action.CREATE if new else Action.DELETE, name, category, old, new))
         elif old.sensitive != new.sensitive or not old.value.same(new.value):
-            changes.append(Change("update", name, category, old, new))
+            changes.append(Change(Action.UPDATE, name, category, old, new))
     return changes

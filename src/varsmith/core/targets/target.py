@@ -1,107 +1,99 @@
-"""What a target is given, and what it must do."""
+"""The Target port. A target reads and proposes; handed its own proposal, it writes."""
 
 from __future__ import annotations
 
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import msgspec
 
-from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.session import Session
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.progress import Progress
+from varsmith.core.stacks.contents import Contents
 from varsmith.core.targets.changes import Change
-from varsmith.core.versions.content import Content, Item
+from varsmith.core.targets.delivery import Assignment
+from varsmith.core.tasks.listing import TaskLister
+from varsmith.core.versions.content import Item
+from varsmith.core.versions.keys import Keyring
 from varsmith.language.problems import Problem, failure
-from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.sources import ValueFrom
-from varsmith.model.manifest.targets import Target as TargetEntry
 
+_B = TypeVar("_B")
 _T = TypeVar("_T")
+Notes = Mapping[str, Any]  # a target's own JSON data, which the store keeps between applies
 
 
-class Intent(NamedTuple):
-    action: str = "apply"  # or promote, rollback, release, destroy, rekey
-    adopt: bool = False
-    rewrite_secrets: bool = False
-    force: bool = False
-    retry: bool = True  # start a run, import or Job again after it failed for this version
-    previews: bool = False  # plan a suspended stack too
-    waits: bool = True  # otherwise, raise Pending where one of those has yet to end
+class Proposal(NamedTuple, Generic[_B]):
+    basis: _B  # the target's own frozen record of what it saw and means to write; the core never looks into it
+    notes: Notes  # as they stand after that look
+    changes: Sequence[Change] = ()
+    problems: Sequence[Problem] = ()
+    awaiting: str = ""  # what a person must do before the delivery takes effect
 
 
-class Delivery(NamedTuple):
-    stack: Stack
-    evaluation: Evaluation
-    session: Session
-    intent: Intent
-    content: Content
-    digest: str
-    changes: list[Change]  # since the active version
+class Journal(NamedTuple):
+    """A target's way to leave a trace before it does what a crash could interrupt."""
 
-    def is_secret(self, name: str) -> bool:
-        resolved = self.evaluation.local.get(name)
-        return bool(resolved and resolved.sensitive)
+    notes: dict[str, Any]  # a copy of the proposal's, to change. They are kept however `apply` ends
+    save: Callable[[], None]  # the notes, now
+    back_up: Callable[[dict[str, Item]], None]  # values that are about to be lost
+    wrote: Callable[[Change], None]  # call it as soon as a change has been made
 
 
 class Pending(Exception):
     """Something that a target started has yet to end. The target's notes let the next apply pick it up."""
 
 
-class Journal(NamedTuple):
-    """A target's way to leave a trace before it does what a crash could interrupt."""
+class TargetTools(NamedTuple):
+    """What the core lends to a target."""
 
-    save: Callable[[], None]  # the target's notes
-    back_up: Callable[[dict[str, Item]], None]
-    wrote: Callable[[Change], None]  # call it as soon as a change has been made
+    keyring: Keyring
+    contents: Contents
+    tasks: TaskLister
+    clock: Clock
+    progress: Progress
 
 
-class Target(ABC):
-    """Each `plan` method reads and remembers; `apply` does what the last of those returned."""
+class Target(ABC, Generic[_B]):
+    """It serves one assignment, and keeps nothing from one call to the next."""
 
-    id: str  # the same for the same place, on any machine
-
-    def __init__(self, entry: TargetEntry, delivery: Delivery) -> None:
-        self.entry, self.delivery, self.session = entry, delivery, delivery.session
-        self.notes: dict[str, Any] = {}  # kept in the store between applies
-        self.problems: list[Problem] = []
-        self.fresh = False  # trust nothing that was read earlier
-        self.awaiting = ""  # what a person must do before the delivery takes effect
+    def __init__(self, id: str, assignment: Assignment, tools: TargetTools) -> None:
+        """`id` is the same for the same place, on any machine."""
+        self.id, self.tools = id, tools
+        self.entry, self.delivery, self.mode = assignment
 
     @abstractmethod
     def locator(self) -> dict[str, Any]:
         """A manifest's entry for this target, with every default filled in."""
 
     @abstractmethod
-    def plan(self) -> list[Change]: ...
-
-    def plan_release(self, *, delete: bool) -> list[Change]:
-        return []
-
-    def plan_rekey(self) -> list[Change]:
-        """The claims that are to move to the current key."""
-        return []
+    def propose(self, notes: Notes, *, fresh: bool) -> Proposal[_B]:
+        """What its mode calls for. It writes nothing. With `fresh`, it trusts nothing that was read earlier."""
 
     @abstractmethod
-    def apply(self, journal: Journal) -> None: ...
+    def apply(self, proposal: Proposal[_B], journal: Journal) -> None: ...
 
     def say(self, text: str) -> None:
-        self.session.progress.say(self.delivery.stack.title, text)
+        self.tools.progress.say(self.delivery.stack.title, text)
 
     def wait(self, what: str, seconds: float, finished: Callable[[], _T | None]) -> _T:
-        deadline, pause = time.monotonic() + seconds, 0.05
+        clock = self.tools.clock
+        deadline, pause = clock.monotonic() + seconds, 0.05
         while (result := finished()) is None:
             if not self.delivery.intent.waits:
                 raise Pending(f"waiting for {what}")
-            if time.monotonic() > deadline:
-                raise failure(
-                    "timeout", f"{what} has not ended after {seconds:g} s", hint="Apply again to go on waiting."
-                )
-            if self.session.cancelled.wait(pause):
+            if clock.monotonic() > deadline:
+                message = f"{what} has not ended after {seconds:g} s"
+                raise failure("timeout", message, hint="Apply again to go on waiting.")
+            if not clock.sleep(pause):
                 raise failure("interrupted", f"stopped waiting for {what}")
             pause = min(pause * 1.5, 5)
         return result
+
+
+class TargetOpener(Protocol):
+    def open_target(self, assignment: Assignment, tools: TargetTools) -> Target[Any]: ...
 
 
 def token_locator(source: ValueFrom | None) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def _evaluate(
     for name, source in module.locals.items():
         if f"local.{name}" in read and name not in known and name not in trail and len(trail) < _MAX_LOCALS:
             known[name] = _evaluate(source, module, values, known, (*trail, name))
+    # Only a backend that is made of expressions pays for loading the interpreter.
     from varsmith.language.functions.interpreter import Interpreter
     from varsmith.language.functions.reader import NoFiles
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from varsmith.core.resolution.offers import Tier
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.tasks.process import on_signals
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_tfvars
 from varsmith.language.values.value import Value
 from varsmith.model.files.scratch import Scratch, scratch_folder
 from varsmith.model.files.writing import write_atomically
+from varsmith.model.manifest.project import Stack
 
 
 class Handover:
@@ -28,23 +29,19 @@ class Handover:
         return self.write("values.tfvars.json", write_json(values, "") + "\n")
 
     def backend_file(self, evaluation: Evaluation) -> str | None:
-        text = backend_settings(evaluation)
+        text = backend_settings(evaluation.stack) if evaluation.stack else ""
         return self.write("backend.hcl", text) if text else None
 
 
-def backend_settings(evaluation: Evaluation) -> str:
-    return write_tfvars(evaluation.stack.spec.backend_config) if evaluation.stack else ""
+def backend_settings(stack: Stack) -> str:
+    return write_tfvars(stack.spec.backend_config)
 
 
 @contextmanager
 def handover() -> Iterator[Handover]:
     """A folder that is removed however we end."""
-    with on_signals(_interrupt), scratch_folder() as scratch:
+    with scratch_folder() as scratch:
         yield Handover(scratch)
-
-
-def _interrupt(_: int) -> None:
-    raise KeyboardInterrupt
 
 
 def passed_values(evaluation: Evaluation) -> dict[str, Value]:
@@ -52,7 +49,9 @@ def passed_values(evaluation: Evaluation) -> dict[str, Value]:
     return {
         name: each.value
         for name, each in evaluation.variables.items()
-        if each.winner and each.value is not None and each.winner.tier in ("manifest", "flag", "remote", "variables")
+        if each.winner
+        and each.value is not None
+        and each.winner.tier in (Tier.MANIFEST, Tier.FLAG, Tier.REMOTE, Tier.VARIABLES)
     }
 
 
@@ -66,7 +65,7 @@ def values_beside_plan(
         # OpenTofu also compares the plan with what it finds by itself, or what a wrapper gives it.
         contested = (
             environ.get(f"TF_VAR_{resolved.name}", value.data) != value.data
-            or any(offer.tier == "module-file" for offer in resolved.offers)
+            or any(offer.tier is Tier.MODULE_FILE for offer in resolved.offers)
             or (wrapped and not resolved.sensitive)
         )
         return resolved.variable.ephemeral or (engine == "tofu" and bool(encrypts or contested))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from enum import StrEnum, auto
+from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
-from varsmith.core.sources.context import Context
+from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.reading import ABSENT
-from varsmith.core.sources.texts import read_key
 from varsmith.core.stacks.engine_arguments import ArgumentReader, broken_finals, unseen_finals
 from varsmith.core.stacks.environment import environment_ties
 from varsmith.core.stacks.evaluation import Evaluation
@@ -17,10 +17,15 @@ from varsmith.core.stacks.gatherer import Gatherer
 from varsmith.core.tasks.arguments import value_commands, with_flag, without_outer_values
 from varsmith.core.tasks.handover import values_beside_plan
 from varsmith.language.problems import VarsmithError, has_errors
-from varsmith.model.files.writing import read_document
+from varsmith.model.files.port import Files
+from varsmith.model.files.reading import read_document
 from varsmith.model.manifest.schema import APPLY_TASKS, STAGES, Script
 
-Goal = Literal["plan", "apply", "destroy"]
+
+class Goal(StrEnum):
+    PLAN = auto()
+    APPLY = auto()
+    DESTROY = auto()
 
 
 class Places(NamedTuple):
@@ -45,78 +50,108 @@ class Task(NamedTuple):
         return self.name.removesuffix("-delete")
 
 
-def list_tasks(
-    goal: Goal,
-    evaluation: Evaluation,
-    context: Context,
-    places: Places,
-    inherited: Mapping[str, str],
-    engine: str | None = None,
-) -> list[Task]:
-    """`inherited` is the environment that the tasks' own will be laid over. With no `engine`, they suit either."""
-    inherited = without_outer_values(inherited)
-    init = [["init", "-input=false"]]
-    backend = evaluation.module and evaluation.module.backend
-    creates_workspace = places.workspace not in (None, "default") and not (backend and backend.remote)
-    if places.workspace and creates_workspace:
-        init.append(["workspace", "select", "-no-color", "-or-create", places.workspace])
-    commands = {
-        "init": init,
-        "plan": [["plan", "-input=false"]],
-        "apply": [["apply", "-input=false", places.plan_file]],
-    }
-    tasks = []
-    for stage in APPLY_TASKS[: APPLY_TASKS.index("preapply")] if goal == "plan" else APPLY_TASKS:
-        name = f"{stage}-delete" if goal == "destroy" else stage
-        options = [
-            each for holder in evaluation.levels for each in holder.spec.task_options if {name, "*"} & {*each.tasks}
-        ]
+class TaskLister(NamedTuple):
+    files: Files
+    objects: Objects
+    gatherer: Gatherer
+
+    def list(
+        self,
+        goal: Goal,
+        evaluation: Evaluation,
+        places: Places,
+        inherited: Mapping[str, str],
+        engine: str | None = None,
+    ) -> Sequence[Task]:
+        """`inherited` is the environment that the tasks' own will be laid over. With no `engine`, they suit either."""
+        stages = APPLY_TASKS[: APPLY_TASKS.index("preapply")] if goal is Goal.PLAN else APPLY_TASKS
+        inherited = without_outer_values(inherited)
+        tasks = (self._task(stage, goal, evaluation, places, inherited, engine) for stage in stages)
+        return [task for task in tasks if task]
+
+    def environment(self, task: str | None, evaluation: Evaluation) -> dict[str, Offer]:
+        """Weakest layer first; within one, `variables`, `credentials`, then the task's options (none for `exec`)."""
+        entries = []
+        for level in evaluation.levels:
+            reader = self.gatherer.reader(level, evaluation.namespace)
+            offers = [offer for offer in evaluation.environment.values() if offer.supplier == level.label]
+            for credential in level.spec.credentials:
+                reference = credential.secret_name_ref
+                offers += reader.keys_of("Secret", reference.name, reference.key, "", reference.at())
+            offers += reader.environment([each for each in level.spec.task_options if task and each.is_for(task)])
+            if has_errors(reader.problems):
+                raise VarsmithError(*reader.problems)
+            entries.append((level, {offer.name: offer for offer in offers}))
+        # The entries of `variables` are here only where they won, and their ties were judged with the values.
+        if ties := [problem for _, problem in environment_ties(entries)]:
+            raise VarsmithError(*ties)
+        labels = [level.label for level in evaluation.levels]
+        from_levels = {name: offer for _, given in entries for name, offer in given.items()}
+        return from_levels | {
+            name: each for name, each in evaluation.environment.items() if each.supplier not in labels
+        }
+
+    def _task(
+        self,
+        stage: str,
+        goal: Goal,
+        evaluation: Evaluation,
+        places: Places,
+        inherited: Mapping[str, str],
+        engine: str | None,
+    ) -> Task | None:
+        """None for a hook that has nothing to run."""
+        name = f"{stage}-delete" if goal is Goal.DESTROY else stage
+        options = [each for level in evaluation.levels for each in level.spec.task_options if each.is_for(name)]
         is_hook = stage not in ("setup", *STAGES)
         if is_hook and not any(name in each.tasks for each in options):
-            continue
-        scripts = (_read_script(each.script, evaluation, context) for each in reversed(options) if each.script)
+            return None
+        scripts = (self._script(each.script, evaluation.namespace) for each in reversed(options) if each.script)
         script = next(filter(None, scripts), None)
         if is_hook and not script:
-            continue
-        offers = task_environment(name, evaluation, context)
+            return None
+        offers = self.environment(name, evaluation)
         env = {key: offer.value.text or "" for key, offer in offers.items()}
         secrets = [env[key] for key, offer in offers.items() if evaluation.is_secret(offer)]
         takers, environ = value_commands(engine, evaluation.module), {**inherited, **env}
-        runs_engine = stage in ("plan", "apply")
-        if script or runs_engine:
+        if script or stage in ("plan", "apply"):
             _refuse_changed_finals(None if script else stage, evaluation, inherited, offers, engine)
         if stage == "apply" and engine and not script and not _applies_with_values(evaluation, engine, environ):
             takers.remove("apply")
         env |= _engine_environment(goal, places, takers, environ) | {"VARSMITH_TASK": name}
+        is_remote = evaluation.module and evaluation.module.remote_backend
+        to_create = places.workspace if places.workspace != "default" and not is_remote else None
         if places.workspace:
             # The workspace may not exist yet, and init refuses to start in one that does not.
-            env["TF_WORKSPACE"] = "" if creates_workspace and stage == "init" and not script else places.workspace
-        tasks.append(Task(name, commands.get(stage, []), script, env, secrets))
-    return tasks
+            env["TF_WORKSPACE"] = "" if to_create and stage == "init" and not script else places.workspace
+        return Task(name, _engine_commands(stage, places, to_create), script, env, secrets)
+
+    def _script(self, script: Script, namespace: str | None) -> str | None:
+        """None for an optional one that does not exist."""
+        if selector := script.config_map_selector:
+            try:
+                text = self.objects.key("ConfigMap", selector, namespace).text or ""
+            except VarsmithError as cause:
+                if selector.optional and cause.code in ABSENT:
+                    return None
+                raise
+        elif script.path:
+            text = read_document(self.files, script.local_path(script.path), script.at()).text
+        else:
+            text = script.inline or ""
+        text = text.replace("\r\n", "\n")
+        return text if text.startswith("#!") else f"#!/bin/sh\nset -e\n{text}\n"
 
 
-def task_environment(name: str | None, evaluation: Evaluation, context: Context) -> dict[str, Offer]:
-    """Weakest layer first; within one, `variables`, `credentials`, then the task's options (none for `exec`)."""
-    namespace = evaluation.stack.namespace if evaluation.stack else None
-    labels = [holder.label for holder in evaluation.levels]
-    entries = []
-    for holder in evaluation.levels:
-        gatherer = Gatherer(holder, context, namespace)
-        offers = [offer for offer in evaluation.environment.values() if offer.holder == holder.label]
-        for credential in holder.spec.credentials:
-            reference = credential.secret_name_ref
-            offers += gatherer.keys_of("Secret", reference.name, reference.key, "", reference.at())
-        offers += gatherer.environment(
-            [each for each in holder.spec.task_options if name and {name, "*"} & {*each.tasks}]
+def _engine_commands(stage: str, places: Places, workspace_to_create: str | None) -> list[list[str]]:
+    if stage == "init":
+        select = (
+            [["workspace", "select", "-no-color", "-or-create", workspace_to_create]] if workspace_to_create else []
         )
-        if has_errors(gatherer.problems):
-            raise VarsmithError(*gatherer.problems)
-        entries.append((holder, {offer.name: offer for offer in offers}))
-    # The entries of `variables` are here only where they won, and their ties were judged with the values.
-    if ties := [problem for _, problem in environment_ties(entries)]:
-        raise VarsmithError(*ties)
-    environment = {key: offer for _, given in entries for key, offer in given.items()}
-    return environment | {key: offer for key, offer in evaluation.environment.items() if offer.holder not in labels}
+        return [["init", "-input=false"], *select]
+    if stage == "plan":
+        return [["plan", "-input=false"]]
+    return [["apply", "-input=false", places.plan_file]] if stage == "apply" else []
 
 
 def _refuse_changed_finals(
@@ -127,7 +162,7 @@ def _refuse_changed_finals(
     engine: str | None,
 ) -> None:
     """A task's own TF_CLI_ARGS are known only here. A script has no `subcommand`, and a Job no `engine`."""
-    folder = evaluation.module.folder if engine and evaluation.module else None
+    folder = evaluation.module.home if engine and evaluation.module else None
     reader = ArgumentReader(inherited, offers, folder, engine or "tofu")
     subcommands = [subcommand] if subcommand else [None, *reader.subcommands()]
     problems = [
@@ -148,7 +183,7 @@ def _engine_environment(goal: Goal, places: Places, takers: list[str], environ: 
     """Flags travel in TF_CLI_ARGS_, so that a script's bare `tofu plan` does what the default would."""
     env = with_flag(environ, takers, f"-var-file={places.var_file}")
     env["TF_CLI_ARGS_plan"] += " " + shlex.quote(f"-out={places.plan_file}")
-    if goal == "destroy":  # on apply too, or a script's `tofu apply -auto-approve` would create
+    if goal is Goal.DESTROY:  # on apply too, or a script's `tofu apply -auto-approve` would create
         env |= with_flag({**environ, **env}, ["plan", "apply"], "-destroy")
     if places.backend_file:
         env |= with_flag(env, ["init"], f"-backend-config={places.backend_file}")
@@ -158,19 +193,3 @@ def _engine_environment(goal: Goal, places: Places, takers: list[str], environ: 
         "VARSMITH_VAR_FILE": places.var_file,
         "VARSMITH_PLAN_FILE": places.plan_file,
     }
-
-
-def _read_script(script: Script, evaluation: Evaluation, context: Context) -> str | None:
-    """None for an optional one that does not exist."""
-    if selector := script.config_map_selector:
-        namespace = evaluation.stack.namespace if evaluation.stack else None
-        try:
-            text = read_key("ConfigMap", selector, context, namespace).text or ""
-        except VarsmithError as cause:
-            if selector.optional and cause.code in ABSENT:
-                return None
-            raise
-    else:
-        text = read_document(script.local_path(script.path), script.at()).text if script.path else script.inline or ""
-    text = text.replace("\r\n", "\n")
-    return text if text.startswith("#!") else f"#!/bin/sh\nset -e\n{text}\n"

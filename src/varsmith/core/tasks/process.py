@@ -1,4 +1,4 @@
-"""Running a child so that each signal reaches it exactly once. A second one makes the engine abandon its lock."""
+"""Running a child: attached to our own streams, or escorted and masked."""
 
 from __future__ import annotations
 
@@ -8,76 +8,70 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO
 
+from varsmith.core.tasks.interrupts import Interrupts
 from varsmith.language.problems import VarsmithError, failure
 
 _FROM_KEYBOARD = [getattr(signal, name) for name in ("SIGINT", "SIGQUIT") if hasattr(signal, name)]
-_HANG_UP = getattr(signal, "SIGHUP", None)
-_ECHO_SECONDS = 0.5  # `timeout` and some CI runners signal a process and then its group
 
 
-class Ending(NamedTuple):
-    code: int
-    interrupted: bool
-
-
-@contextmanager
-def on_signals(handler: Callable[[int], None]) -> Iterator[None]:
-    """For the signals that ask a program to end. Under `nohup`, a hang-up stays ignored."""
-    numbers = [*_FROM_KEYBOARD, signal.SIGTERM]
-    if _HANG_UP and signal.getsignal(_HANG_UP) is not signal.SIG_IGN:
-        numbers.append(_HANG_UP)
-    previous = {number: signal.signal(number, lambda received, _: handler(received)) for number in numbers}
-    try:
-        yield
-    finally:
-        for number, former in previous.items():
-            signal.signal(number, former)
-
-
-def run_attached(command: Sequence[str], folder: Path, environ: Mapping[str, str]) -> int:
+def run_attached(command: Sequence[str], folder: Path, environ: Mapping[str, str], interrupts: Interrupts) -> int:
     """With the streams and descriptors that we were given, and each signal as it came."""
     # A child that may need the terminal shares our process group, where the keyboard signals it directly.
     shares_group = os.name == "nt" or _in_foreground()
+    child: subprocess.Popen[bytes] | None = None
+    early: list[int] = []  # the signals that came while it was starting
 
-    def send(child: subprocess.Popen[bytes], number: int) -> None:
-        if number not in _FROM_KEYBOARD:
+    def send(number: int) -> None:
+        if child is None:
+            early.append(number)
+        elif number not in _FROM_KEYBOARD:
             child.send_signal(number)
         elif not shares_group:
-            os.killpg(child.pid, number)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child.pid, number)
 
-    relay = _Relay(send)
-    with on_signals(relay.receive):
-        child = relay.start(command, folder, environ, start_new_session=not shares_group, close_fds=False)
+    sys.stdout.flush()
+    with interrupts.passed_to(send):
+        try:
+            child = subprocess.Popen(
+                command, cwd=folder, env=environ, start_new_session=not shares_group, close_fds=False
+            )
+        except OSError as cause:
+            raise _start_failure(command, environ, cause.errno or 0) from None
+        if early:
+            send(early[0])
         code = child.wait()
-        if code < 0 and not shares_group and relay.received and relay.received[0] not in _FROM_KEYBOARD:
-            relay.deliver(signal.SIGINT)  # a wrapper script died of it, and left its engine running
+        if code < 0 and not shares_group and interrupts.received and interrupts.received[0] not in _FROM_KEYBOARD:
+            send(signal.SIGINT)  # a wrapper script died of it, and left its engine running
     return _exit_code(code)
 
 
 class Escorted:
     """Runs tasks with no input and masked output, through the process in escort.py."""
 
-    def __init__(self, escort: subprocess.Popen[bytes], answers: IO[bytes]) -> None:
-        self._escort, self._answers = escort, answers
+    def __init__(self, escort: subprocess.Popen[bytes], answers: IO[bytes], interrupts: Interrupts) -> None:
+        self._escort, self._answers, self._interrupts = escort, answers, interrupts
 
-    def run(self, command: Sequence[str], folder: Path, environ: Mapping[str, str], secrets: Sequence[str]) -> Ending:
-        """Every signal becomes a Ctrl-C, the only one that the engine's providers live through."""
+    def run(
+        self, command: Sequence[str], folder: Path, environ: Mapping[str, str], secrets: Sequence[str]
+    ) -> int | None:
+        """The exit code, or None if it was interrupted. Every signal becomes a Ctrl-C, which providers survive."""
+        if self._interrupts.received:
+            return None
         sys.stdout.flush()
         self._send({"command": command, "folder": str(folder), "environ": dict(environ), "secrets": secrets})
-        relay = _Relay(lambda child, number: self._send({}), self._escort)
-        with on_signals(relay.receive):
+        with self._interrupts.passed_to(lambda number: self._send({})):
             answer = json.loads(self._answers.readline() or "{}")
         if "errno" in answer:
             raise _start_failure(command, environ, answer["errno"])
         if "code" not in answer:
             raise failure("task", f"the process that watches over {command[0]} has died")
-        return Ending(_exit_code(answer["code"]), bool(relay.received))
+        return None if self._interrupts.received else _exit_code(answer["code"])
 
     def _send(self, message: Mapping[str, object]) -> None:
         assert self._escort.stdin
@@ -88,7 +82,7 @@ class Escorted:
 
 
 @contextmanager
-def escorted(keepers: Sequence[int]) -> Iterator[Escorted]:
+def escorted(keepers: Sequence[int], interrupts: Interrupts) -> Iterator[Escorted]:
     """The escort holds the descriptors in `keepers` for as long as it lives."""
     reader, writer = os.pipe()
     with os.fdopen(reader, "rb") as answers:
@@ -103,43 +97,7 @@ def escorted(keepers: Sequence[int]) -> Iterator[Escorted]:
         finally:
             os.close(writer)
         with escort:
-            yield Escorted(escort, answers)
-
-
-class _Relay:
-    """Passes signals on to a child, those that came while it was starting too."""
-
-    def __init__(
-        self, send: Callable[[subprocess.Popen[bytes], int], None], child: subprocess.Popen[bytes] | None = None
-    ) -> None:
-        self.received: list[int] = []
-        self._send, self._child = send, child
-        self._last = 0.0
-
-    def receive(self, number: int) -> None:
-        now = time.monotonic()
-        if not self.received or (now - self._last > _ECHO_SECONDS and number != _HANG_UP):
-            self._last = now
-            self.received.append(number)
-            self.deliver(number)
-
-    def deliver(self, number: int) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            if self._child:
-                self._send(self._child, number)
-
-    def start(
-        self, command: Sequence[str], folder: Path, environ: Mapping[str, str], **options: Any
-    ) -> subprocess.Popen[bytes]:
-        sys.stdout.flush()
-        try:
-            child: subprocess.Popen[bytes] = subprocess.Popen(command, cwd=folder, env=environ, **options)
-        except OSError as cause:
-            raise _start_failure(command, environ, cause.errno or 0) from None
-        self._child, early = child, self.received[:1]
-        for number in early:
-            self.deliver(number)
-        return child
+            yield Escorted(escort, answers, interrupts)
 
 
 def _start_failure(command: Sequence[str], environ: Mapping[str, str], number: int) -> VarsmithError:

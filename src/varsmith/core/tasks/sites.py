@@ -1,44 +1,26 @@
-"""Where a stack runs on this machine, and which state it lands on."""
+"""Where a stack runs on this machine."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from varsmith.core.sources.modules import DATA_FOLDER, selected_workspace, stack_home, stack_module
-from varsmith.core.stacks.engine_inputs import shell_offers
+from varsmith.core.sources.modules import Modules
+from varsmith.core.sources.workspaces import DATA_FOLDER, selected_workspace, stack_home
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.other_stack import declared_workspace, values_of
-from varsmith.core.stacks.session import Session
+from varsmith.core.stacks.neighbours import Neighbours
 from varsmith.core.tasks.backend_values import Unevaluated, backend_variables, filled_settings
+from varsmith.core.tasks.states import backend_kind, state_identity
 from varsmith.core.tasks.working_copy import refresh_copy
 from varsmith.language.formats.json import write_json
-from varsmith.language.places import real_path
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value
-from varsmith.model.files.writing import file_failure, make_ignored_folder, write_atomically
-from varsmith.model.module.model import Module, with_workspaces_flattened
-
-if TYPE_CHECKING:
-    from varsmith.model.manifest.project import Stack
-
-# The settings that tell one state from another, each with its default. For any other backend, all of them count.
-# None stands for a setting that may be given elsewhere: to `init`, or in the environment.
-_IDENTIFYING: dict[str, dict[str, str | None]] = {
-    "azurerm": {"storage_account_name": None, "container_name": None, "key": None},
-    "cloud": {"hostname": "", "organization": None, "workspaces.name": ""},
-    "consul": {"address": None, "path": None},
-    "cos": {"bucket": None, "prefix": "", "key": "terraform.tfstate"},
-    "gcs": {"bucket": None, "prefix": None},
-    "http": {"address": None},
-    "kubernetes": {"host": "", "config_context": "", "namespace": None, "secret_suffix": None},
-    "oci": {"namespace": None, "bucket": None, "key": "terraform.tfstate"},
-    "oss": {"bucket": None, "prefix": "env:", "key": "terraform.tfstate"},
-    "pg": {"conn_str": None, "schema_name": "terraform_remote_state"},
-    "remote": {"hostname": "", "organization": None, "workspaces.name": "", "workspaces.prefix": ""},
-    "s3": {"bucket": None, "key": None},
-}
+from varsmith.model.cache import Cache
+from varsmith.model.files.port import Files
+from varsmith.model.files.reading import file_failure
+from varsmith.model.files.writing import make_ignored_folder, write_atomically
+from varsmith.model.manifest.project import Stack
+from varsmith.model.module.model import Module
 
 
 class Site(NamedTuple):
@@ -53,31 +35,68 @@ class Site(NamedTuple):
         return self.home / DATA_FOLDER
 
 
-def find_site(evaluation: Evaluation, session: Session) -> Site:
-    """Refuses a stack whose state another would also use."""
-    stack, module = evaluation.stack, evaluation.module
-    assert stack
-    assert module
-    assert session.project
-    if stack.spec.backend_config and module.backend is None:
-        hint = 'Give the module one, such as `backend "local" {}` in its `terraform` block.'
-        raise failure("state", "backendConfig has no backend block to configure", stack.spec.at("backendConfig"), hint)
-    given = evaluation.environment.get("TF_WORKSPACE")
-    workspace = stack.spec.workspace or (given and given.value.text) or selected_workspace(session, module, stack)
-    settings = filled_settings(module, evaluation.values()) | stack.spec.backend_config
-    ours, shares_module = _state_of(stack, module, settings, workspace, session), False
-    for other in session.project.stacks.values():
-        if other is not stack and (theirs := _comparable_module(other, stack, session)):
-            shares_module = shares_module or theirs is module
-            if _kind(theirs) == _kind(module) and _state_of_other(other, theirs, session) == ours:
-                message = f"stacks {stack.title} and {other.title} would share one state"
-                raise failure("state", message, stack.spec.at(), "Give each its own `workspace` or `backendConfig`.")
-    if not (module.backend and module.backend.remote):
-        workspace = workspace or "default"
-    return Site(_folder(stack, module, session), stack_home(stack, session), workspace, shares_module, settings)
+class Sites:
+    def __init__(self, root: Path, files: Files, modules: Modules, neighbours: Neighbours) -> None:
+        self._root, self._files, self._modules, self._neighbours = root, files, modules, neighbours
+        self._backend_variables: Cache[Module, list[str]] = Cache()
+
+    def find(self, evaluation: Evaluation) -> Site:
+        """Refuses a stack whose state another would also use."""
+        stack, module = evaluation.stack, evaluation.module
+        assert stack
+        assert module
+        if stack.spec.backend_config and module.backend is None:
+            hint = 'Give the module one, such as `backend "local" {}` in its `terraform` block.'
+            at = stack.spec.at("backendConfig")
+            raise failure("state", "backendConfig has no backend block to configure", at, hint)
+        given = evaluation.environment.get("TF_WORKSPACE")
+        workspace = stack.spec.workspace or (given and given.value.text) or self._selected(module, stack)
+        settings = filled_settings(module, evaluation.values()) | stack.spec.backend_config
+        folder = self._folder(stack, module)
+        ours, shares_module = state_identity(module, folder, settings, workspace), False
+        for other in self._neighbours.project.stacks.values():
+            if other is not stack and (theirs := self._comparable_module(other, stack)):
+                shares_module = shares_module or theirs is module
+                if backend_kind(theirs) == backend_kind(module) and self._state_of_other(other, theirs) == ours:
+                    message = f"stacks {stack.title} and {other.title} would share one state"
+                    raise failure(
+                        "state", message, stack.spec.at(), "Give each its own `workspace` or `backendConfig`."
+                    )
+        if not module.remote_backend:
+            workspace = workspace or "default"
+        return Site(folder, stack_home(self._root, stack), workspace, shares_module, settings)
+
+    def _selected(self, module: Module, stack: Stack) -> str | None:
+        return selected_workspace(self._files, self._neighbours.shell, module, stack)
+
+    def _folder(self, stack: Stack, module: Module) -> Path:
+        if module.folder and not module.checkout:
+            return module.folder
+        return stack_home(self._root, stack) / "work" / module.path_in_checkout
+
+    def _comparable_module(self, other: Stack, stack: Stack) -> Module | None:
+        """Other stacks' repositories are not fetched for this, and their faults are not this stack's."""
+        reference, own = other.spec.module, stack.spec.module
+        if reference is None or (reference.git and not (own and own.git and own.git.url == reference.git.url)):
+            return None
+        try:
+            return self._modules.of_stack(other)
+        except VarsmithError:
+            return None
+
+    def _state_of_other(self, stack: Stack, module: Module) -> object:
+        """Its sources are read only if its backend is made of variables. None if its faults keep it from running."""
+        try:
+            names = self._backend_variables.get(module, lambda: backend_variables(module))
+            values = self._neighbours.values_of(names, stack, module).values if names else {}
+            workspace = self._neighbours.workspace_of(stack) or self._selected(module, stack)
+        except VarsmithError:
+            return None
+        settings = filled_settings(module, values) | stack.spec.backend_config
+        return state_identity(module, self._folder(stack, module), settings, workspace)
 
 
-def prepare_site(site: Site, stack: Stack, module: Module, *, afresh: bool) -> None:
+def prepare_site(site: Site, module: Module, *, afresh: bool) -> None:
     """A git or ConfigMap module gets a working copy, which is left as it is unless it is out of date or `afresh`."""
     make_ignored_folder(site.home.parents[2])
     marker = site.data_folder / "environment"
@@ -104,60 +123,3 @@ def _keep_local_states_in_place(site: Site) -> None:
     if has_states and (site.shares_module or not settings) and not record.exists():
         config = {name: settings.get(name) for name in ("path", "workspace_dir")}
         write_atomically(record, write_json({"version": 3, "backend": {"type": "local", "config": config}}))
-
-
-def _folder(stack: Stack, module: Module, session: Session) -> Path:
-    if module.folder and not module.checkout:
-        return module.folder
-    return stack_home(stack, session) / "work" / module.path_in_checkout
-
-
-def _comparable_module(other: Stack, stack: Stack, session: Session) -> Module | None:
-    """Other stacks' repositories are not fetched for this, and their faults are not this stack's."""
-    reference, own = other.spec.module, stack.spec.module
-    if reference is None or (reference.git and not (own and own.git and own.git.url == reference.git.url)):
-        return None
-    try:
-        return stack_module(other, session)
-    except VarsmithError:
-        return None
-
-
-def _kind(module: Module) -> str:
-    return module.backend.kind if module.backend else "local"
-
-
-def _state_of_other(stack: Stack, module: Module, session: Session) -> Hashable:
-    """Its sources are read only if its backend is made of variables. None if its own faults keep it from running."""
-    try:
-        names = session.once(("backend variables", module), lambda: backend_variables(module))
-        values = values_of(names, stack, module, session, shell_offers(session.environ)).values if names else {}
-        workspace = declared_workspace(stack, session) or selected_workspace(session, module, stack)
-    except VarsmithError:
-        return None
-    return _state_of(stack, module, filled_settings(module, values) | stack.spec.backend_config, workspace, session)
-
-
-def _state_of(
-    stack: Stack, module: Module, settings: dict[str, Value], workspace: str | None, session: Session
-) -> Hashable:
-    backend, workspace = module.backend, workspace or "default"
-    if backend and backend.kind != "local":
-        return _remote_state(backend.kind, settings, workspace, module)
-    texts = {name: value.text for name, value in settings.items()}
-    folder = _folder(stack, module, session)
-    if workspace == "default":
-        return real_path(folder / (texts.get("path") or "terraform.tfstate"))
-    return real_path(folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate")
-
-
-def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module: Module) -> Hashable:
-    settings = with_workspaces_flattened(settings)
-    defaults = _IDENTIFYING.get(kind) or dict.fromkeys(settings)
-    if kind == "s3" and workspace != "default":
-        defaults = defaults | {"workspace_key_prefix": "env:"}
-    known = {name: settings[name].identity() if name in settings else default for name, default in defaults.items()}
-    # Only one module's stacks are known to agree on what is left unsaid. Its commits count as one module.
-    origin = (module.checkout.url, module.path_in_checkout) if module.checkout else module
-    is_whole = known and None not in known.values()
-    return kind, frozenset(known.items()), "workspaces.name" in settings or workspace, None if is_whole else origin

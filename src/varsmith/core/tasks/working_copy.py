@@ -8,7 +8,8 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from varsmith.model.files.writing import file_failure, write_atomically
+from varsmith.model.files.reading import file_failure
+from varsmith.model.files.writing import write_atomically
 from varsmith.model.module.model import Module
 
 _STATE = (".tfstate", ".tfstate.backup")
@@ -17,7 +18,7 @@ _STATE = (".tfstate", ".tfstate.backup")
 def refresh_copy(module: Module, copy: Path, *, afresh: bool) -> None:
     """Only what the last refresh put there is removed, so state stays, whatever it is called."""
     root = module.checkout.root if module.checkout else None
-    inline = json.dumps(module.inline, sort_keys=True).encode()
+    inline = json.dumps(dict(module.inline), sort_keys=True).encode()
     stamp = module.checkout.commit if module.checkout else hashlib.sha256(inline).hexdigest()
     record = copy.with_name("copied.json")
     try:

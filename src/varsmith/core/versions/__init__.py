@@ -1,1 +1,1 @@
-"""Versions: their digests, the key that guards their secrets, and the stores that keep them."""
+"""Versions: their digests, the key that guards their secrets, and the Store port."""

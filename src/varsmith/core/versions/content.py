@@ -7,8 +7,9 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from varsmith.core.resolution.offers import Tier
 from varsmith.core.versions.keys import Keyring
-from varsmith.core.versions.records import Route, StoredValue, Version, now
+from varsmith.core.versions.records import StoredValue, Version
 from varsmith.language.formats.json import read_json, write_json
 from varsmith.language.places import Document, Location
 from varsmith.language.values.value import Value
@@ -18,10 +19,16 @@ SHORT = 12
 
 class Item(NamedTuple):
     value: Value
-    sensitive: bool = False
     origin: str = ""
     description: str = ""
-    route: Route = "manifest"
+    route: Tier = Tier.MANIFEST
+
+    @property
+    def sensitive(self) -> bool:
+        return self.value.sensitive
+
+    def as_sensitive(self, sensitive: bool = True) -> Item:
+        return self._replace(value=self.value.as_sensitive(sensitive))
 
 
 class Content(NamedTuple):
@@ -35,7 +42,7 @@ class Content(NamedTuple):
     def has_secrets(self) -> bool:
         return any(item.sensitive for items in (self.values, self.env) for item in items.values())
 
-    def routed(self, *routes: Route) -> dict[str, Item]:
+    def routed(self, *routes: Tier) -> dict[str, Item]:
         return {name: item for name, item in self.values.items() if item.route in routes}
 
     def digest(self, keyring: Keyring) -> str:
@@ -46,14 +53,14 @@ class Content(NamedTuple):
         ]
         return hashlib.sha256(json.dumps([1, self.module, *sections]).encode()).hexdigest()
 
-    def as_version(self, number: int, keyring: Keyring) -> Version:
+    def as_version(self, number: int, created: str, keyring: Keyring) -> Version:
         values, env = (
             {name: seal(name, item, keyring) for name, item in each.items()} for each in (self.values, self.env)
         )
         return Version(
             number=number,
             digest=self.digest(keyring),
-            created=now(),
+            created=created,
             module=self.module,
             module_commit=self.module_commit,
             files=dict(self.files),
@@ -88,5 +95,5 @@ def unseal(stored: Mapping[str, StoredValue], keyring: Keyring | None) -> dict[s
     for name, each in stored.items():
         text = each.json or (keyring.unseal(each.sealed or "") if keyring else json.dumps(each.digest))
         value = read_json(Document(text, inside=Location(label=each.origin)))
-        items[name] = Item(value, each.sealed is not None, each.origin, each.description, each.route)
+        items[name] = Item(value.as_sensitive(each.sealed is not None), each.origin, each.description, each.route)
     return items

@@ -6,49 +6,20 @@ import base64
 import hmac
 import os
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from varsmith.language.problems import failure
-from varsmith.model.files.writing import file_failure, read_document, write_atomically
+
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 MIN_LENGTH = 16
 
 
 def new_key() -> str:
     return secrets.token_urlsafe(32)
-
-
-def key_file(environ: Mapping[str, str]) -> Path:
-    from platformdirs import user_config_path
-
-    return (
-        Path(environ["XDG_CONFIG_HOME"], "varsmith") if environ.get("XDG_CONFIG_HOME") else user_config_path("varsmith")
-    ) / "key"
-
-
-def local_key(environ: Mapping[str, str]) -> str:
-    """VARSMITH_KEY, else the key file, which is made on first need."""
-    if "VARSMITH_KEY" in environ:
-        return environ["VARSMITH_KEY"]
-    path = key_file(environ)
-    if not path.exists():
-        if environ.get("VARSMITH_PREVIOUS_KEYS"):  # or the team's secrets would move to a key that nobody has kept
-            raise failure(
-                "key", "VARSMITH_PREVIOUS_KEYS is set, and VARSMITH_KEY is not", hint="Set it to the new key."
-            )
-        draft = path.with_name(f"key.{secrets.token_hex(4)}")
-        write_atomically(draft, new_key() + "\n", private=True)
-        try:
-            os.link(draft, path)  # unlike a rename, this lets the first of two processes win
-        except FileExistsError:
-            pass
-        except OSError as cause:
-            raise file_failure("write", path, cause) from None
-        finally:
-            draft.unlink()
-    return read_document(path).text
 
 
 def split_keys(text: str) -> list[str]:
@@ -95,26 +66,29 @@ class Keyring:
     def fingerprint(self) -> str:
         return self._derived("fingerprint").hex()[:8]
 
+    @cached_property
+    def _cipher(self) -> AESGCM:
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM  # slow to load, and only secrets need it
+
+        return AESGCM(self._derived("seal"))
+
     def digest(self, *parts: str) -> str:
         message = b"".join(b"%d:%s" % (len(encoded), encoded) for encoded in map(str.encode, parts))
         return hmac.digest(self._derived("digest"), message, "sha256").hex()
 
     def seal(self, text: str) -> str:
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
         nonce = secrets.token_bytes(12)
-        sealed = AESGCM(self._derived("seal")).encrypt(nonce, text.encode(), None)
+        sealed = self._cipher.encrypt(nonce, text.encode(), None)
         return f"{self.fingerprint}:{base64.b64encode(nonce + sealed).decode()}"
 
     def unseal(self, sealed: str) -> str:
         from cryptography.exceptions import InvalidTag
-        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
         fingerprint, _, encoded = sealed.partition(":")
         key = self.require(fingerprint)
         try:
             raw = base64.b64decode(encoded)
-            return AESGCM(key._derived("seal")).decrypt(raw[:12], raw[12:], None).decode()
+            return key._cipher.decrypt(raw[:12], raw[12:], None).decode()
         except (InvalidTag, ValueError):
             raise failure("store", "a stored secret is damaged, and cannot be decrypted") from None
 

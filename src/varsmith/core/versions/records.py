@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 from msgspec import Struct
 
+from varsmith.core.resolution.offers import Tier
+
 FORMAT = 1
-# How a value reaches Terraform: from a manifest, as a TF_VAR_ in `variables`, or from the module's own tfvars.
-Route = Literal["manifest", "variables", "module-file"]
 
 
 class Record(Struct, kw_only=True, omit_defaults=True):
@@ -20,7 +19,7 @@ class StoredValue(Record):
     json: str | None = None  # the value, unless it is sensitive
     sealed: str | None = None
     digest: str | None = None  # keyed; tells whether a secret changed without opening it
-    route: Route = "manifest"
+    route: Tier = Tier.MANIFEST  # how it reaches Terraform
     origin: str = ""
     description: str = ""
 
@@ -85,7 +84,3 @@ class State(Record):
     deletes: bool = False  # deletionPolicy, remembered for when the stack is gone
     reads_cluster: bool = False
     targets: dict[str, TargetRecord] = {}
-
-
-def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -6,6 +6,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TypeVar
 
 import msgspec
@@ -17,9 +18,17 @@ _R = TypeVar("_R", bound=Record)
 
 
 class Store(ABC):
-    """Reading never creates anything. Writers hold the stack's lock."""
+    """Making one connects to nothing. Reading never creates anything. Writers hold the stack's lock."""
 
-    label: str
+    is_service = False  # asking it needs the network
+
+    @property
+    @abstractmethod
+    def label(self) -> str: ...
+
+    def own_files(self) -> frozenset[Path]:
+        """Those on this machine, which are no part of any module."""
+        return frozenset()
 
     @abstractmethod
     def owners(self) -> list[str]: ...

@@ -4,37 +4,41 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from varsmith.core.sync.affected import affected_since
-from varsmith.fronts.cli.opening import manifest_paths, open_session, require_project
+from varsmith.core.sync.affected import Difference, Snapshot, affected
+from varsmith.fronts.cli.opening import manifest_paths, open_readers
 from varsmith.fronts.cli.output import columns, report, tell
+from varsmith.fronts.cli.subjects import require_project
+from varsmith.fronts.wiring.delivery import build_contents, build_repository
+from varsmith.fronts.wiring.machine import read_manifests
+from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, failure, warning
+from varsmith.model.manifest.project import Project
 
 
 def run(args: Namespace) -> int:
-    with open_session(args, args.stacks) as session:
-        stacks = require_project(session).select(args.stacks, args.selector)
-        if session.confined:
-            raise failure("usage", "affected compares files in git, and a cluster's stacks have none")
-        found = affected_since(args.since, stacks, manifest_paths(args), session)
-    removed = [each.stack.title for each in found if each.reason == "removed"]
-    found = [each for each in found if each.reason != "removed"]
+    with open_readers(args, args.stacks) as readers:
+        project = require_project(readers.setup)
+        stacks = project.select(args.stacks, args.selector)
+        found = affected(stacks, _snapshot(_past(args, readers)), _snapshot(readers), args.since)
+    removed = [each.stack.title for each in found if each.reason is Difference.REMOVED]
+    found = [each for each in found if each.reason is not Difference.REMOVED]
     problems = [
         warning("unknown", f"counted as affected, since it cannot be compared: {each.detail}")._replace(
             stack=each.stack.title
         )
         for each in found
-        if each.reason == "unknown"
+        if each.reason is Difference.UNKNOWN
     ]
     if removed:
         problems.append(Problem("note", "removed", f"no longer in the project: {', '.join(removed)}"))
-    report(problems)
+    report([*project.problems, *problems])
     if args.format == "json":
         rows = [
             {
                 "stack": each.stack.title,
                 "labels": each.stack.labels,
-                "reason": each.reason,
+                "reason": each.reason.value,
                 "variables": each.names,
                 "module": each.module,
             }
@@ -42,8 +46,25 @@ def run(args: Namespace) -> int:
         ]
         print(write_json({"include": rows}, sort=False))  # on one line, as a step's output must be
     elif found:
-        causes = [", ".join([*each.names, *["the module"] * each.module]) or each.reason for each in found]
+        causes = [
+            ", ".join([*each.names, "the module"] if each.module else each.names) or each.reason for each in found
+        ]
         print("\n".join(columns([[each.stack.title, cause] for each, cause in zip(found, causes, strict=True)])))
     else:
         tell(f"No stack has changed since {args.since}.")
-    return 0
+    return int(bool(project.problems))
+
+
+def _past(args: Namespace, readers: Readers) -> Readers:
+    """The same ports, with the commit's files in place of today's."""
+    setup, repository = readers.setup, build_repository(readers)
+    if repository is None:
+        raise failure("usage", "affected compares files in git, and a cluster's stacks have none")
+    files = repository.files_at(args.since, setup.files)
+    paths = [path for path in manifest_paths(args, setup.files) if files.kind(path.absolute())]
+    project = read_manifests(files, paths) if paths else Project(setup.root)
+    return build_reading(setup._replace(project=project, files=files))
+
+
+def _snapshot(readers: Readers) -> Snapshot:
+    return Snapshot(require_project(readers.setup), readers.evaluator, build_contents(readers))

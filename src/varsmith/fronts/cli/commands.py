@@ -150,7 +150,7 @@ COMMANDS = {
         ],
     ),
     "run": Command(
-        "run:run_tasks",
+        "run:run",
         "Run a stack's tasks: setup, init, plan and apply.",
         "run prod-eu apply",
         [STACK, flag("goal", choices=["plan", "apply", "destroy"]), APPROVE, FORCE, LOST_KEY, VALUES[2], *PROJECT],
@@ -275,19 +275,19 @@ COMMANDS = {
         ],
     ),
     "copy-store": Command(
-        "history:run_copy",
+        "copy_store:run",
         "Copy every stack's versions and history from one store into another.",
         "copy-store .varsmith/state.db postgresql://db.example.com/varsmith",
         [flag("source", metavar="FROM"), flag("destination", metavar="TO"), CONTEXT, VERBOSE],
     ),
     "schema": Command(
-        "describe:run_schema",
+        "schema:run",
         "Print the manifests' JSON Schema, or their CRDs.",
         "schema --crds | kubectl apply --server-side -f -",
         [switch("--crds", "print the CRDs")],
     ),
     "completion": Command(
-        "describe:run_completion",
+        "completion:run",
         "Print a shell completion script.",
         "completion bash > ~/.local/share/bash-completion/completions/varsmith",
         [flag("shell", choices=["bash", "zsh", "tcsh", "fish", "stacks"], help="stacks: the names that they offer")],

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from argparse import Namespace
 
-from varsmith.core.stacks.evaluation import Evaluation, as_the_engine_would
-from varsmith.core.stacks.evaluator import evaluate
-from varsmith.core.stacks.explanation import Explanation, Link, explain
-from varsmith.core.stacks.session import Session
-from varsmith.fronts.cli.opening import find_subject, is_subject, open_session, request_of
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.explanation import Explanation, Link, Standing, explain
+from varsmith.fronts.cli.opening import manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import columns, paint, printable, report
+from varsmith.fronts.cli.subjects import find_subject, is_subject
+from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.paths import read_path
 from varsmith.language.hcl.write import write_value
@@ -21,12 +21,13 @@ _CELL_WIDTH = 48
 
 
 def run(args: Namespace) -> int:
-    with open_session(args, [args.subject]) as session:
-        subject, names = args.subject, args.variables
-        if subject and not is_subject(subject, session) and "/" not in subject and _has_default(session):
+    with open_readers(args, [args.subject]) as readers:
+        setup, subject, names = readers.setup, args.subject, args.variables
+        if subject and not is_subject(subject, setup) and "/" not in subject and _has_default(setup):
             subject, names = None, [subject, *names]
-        evaluation = evaluate(find_subject(subject, session), session, request_of(args, remote=True))
-    as_the_engine_would(evaluation, "missing")  # that a value is missing is itself an explanation
+        evaluation = readers.evaluator.evaluate(find_subject(subject, setup), request_of(args, setup, remote=True))
+    # That a value is missing is itself an explanation.
+    evaluation = evaluation.as_the_engine_would("missing").with_problems(manifest_faults(setup))
     reveal = args.show_sensitive
     asked = (names or list(evaluation.variables)) if evaluation.variables or not evaluation.failed else []
     explanations = [_explain(evaluation, name, reveal) for name in asked]
@@ -40,9 +41,11 @@ def run(args: Namespace) -> int:
     return int(evaluation.failed)
 
 
-def _has_default(session: Session) -> bool:
+def _has_default(setup: Setup) -> bool:
+    if manifest_faults(setup):  # the name may be that of the stack which could not be read
+        return False
     try:
-        find_subject(None, session)
+        find_subject(None, setup)
     except VarsmithError:
         return False
     return True
@@ -81,25 +84,26 @@ def _text(explanation: Explanation, reveal: bool) -> str:
     hidden = explanation.sensitive and not reveal
     if explanation.value is not None:
         value = _shown(explanation.value, hidden, "")
+    elif explanation.unreadable:
+        value = "(sensitive: set and unreadable)"
     else:
-        value = (
-            "(sensitive: set and unreadable)"
-            if explanation.unreadable
-            else "(invalid)"
-            if explanation.chain
-            else "(not set)"
-        )
+        value = "(invalid)" if explanation.chain else "(not set)"
     kind = str(explanation.type or "")
     kind = explanation.type.kind if explanation.type and len(kind) > _CELL_WIDTH // 2 else kind
 
     def row(first: str, link: Link) -> list[str]:
-        return [f"  {first}", _shown(link.value, hidden), link.holder + ", final" * link.final, str(link.where)]
+        return [
+            f"  {first}",
+            _shown(link.value, hidden),
+            f"{link.supplier}, final" if link.final else link.supplier,
+            str(link.where),
+        ]
 
     chain = columns([row(link.status, link) for link in explanation.chain])
-    colors = ["dim" if link.status == "shadowed" else "green" for link in explanation.chain]
+    colors = ["dim" if link.status is Standing.SHADOWED else "green" for link in explanation.chain]
     keys = columns([row(f"  {key}", link) for key, link in explanation.keys.items()])
     heading = f"{paint(printable(explanation.name), 'bold')} = {value}   {paint(kind, 'dim')}".rstrip()
-    return "\n".join([heading, *map(paint, chain, colors), *["  by key:"] * bool(keys), *keys])
+    return "\n".join([heading, *map(paint, chain, colors), *(["  by key:", *keys] if keys else [])])
 
 
 def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:
@@ -107,7 +111,12 @@ def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:
 
     def link_data(link: Link) -> dict[str, object]:
         value = MASKED if hidden or link.value is None else link.value
-        return {"status": link.status, "value": value, "source": link.holder, "final": link.final} | link.where.data()
+        return {
+            "status": link.status.value,
+            "value": value,
+            "source": link.supplier,
+            "final": link.final,
+        } | link.where.data()
 
     known = explanation.value is not None or explanation.unreadable
     return {

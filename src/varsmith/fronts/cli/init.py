@@ -7,10 +7,12 @@ import re
 from argparse import Namespace
 from pathlib import Path
 
+from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.evaluation import Evaluation, Request
-from varsmith.core.stacks.evaluator import evaluate
-from varsmith.fronts.cli.opening import bare_session
+from varsmith.fronts.cli.opening import machine_of
 from varsmith.fronts.cli.output import printable, tell
+from varsmith.fronts.wiring.machine import read_manifests
+from varsmith.fronts.wiring.reading import build_reading
 from varsmith.language.formats.json import write_json
 from varsmith.language.places import display_name, display_path, real_path
 from varsmith.language.problems import VarsmithError, failure
@@ -18,19 +20,21 @@ from varsmith.language.values.value import Value
 from varsmith.model.files.writing import write_atomically
 from varsmith.model.manifest.base import API_VERSION
 from varsmith.model.manifest.discover import ROOT_FILE, find_root
-from varsmith.model.manifest.project import load_project
-from varsmith.model.module.declarations import auto_var_files
+from varsmith.model.manifest.project import Project
+from varsmith.model.module.filenames import auto_var_files
 
 
 def run(args: Namespace) -> int:
     folder = real_path(Path(args.module))
     name = stack_name(args.name or folder.name)
-    with bare_session(args) as session:
-        evaluation = evaluate(folder, session, Request(shell=False, validate=False))
+    with machine_of(args) as machine:
+        evaluation = build_reading(machine.setup(None, None)).evaluator.evaluate(
+            folder, Request(shell=False, validate=False)
+        )
         if evaluation.module is None:
             raise VarsmithError(*evaluation.problems)
-        if root := find_root(Path.cwd()):
-            _refuse_taken_name(name, root)
+        if root := find_root(machine.files, Path.cwd()):
+            _refuse_taken_name(name, read_manifests(machine.files, [root]))
     output = args.output or (f"{name}.varsmith.yaml" if root else ROOT_FILE)
     write_manifest(_manifest(name, evaluation, Path(output).absolute().parent), output)
     if output != "-":
@@ -38,8 +42,10 @@ def run(args: Namespace) -> int:
     return 0
 
 
-def _refuse_taken_name(name: str, root: Path) -> None:
-    if stack := load_project([root]).find(name):
+def _refuse_taken_name(name: str, project: Project) -> None:
+    if project.problems:
+        raise VarsmithError(*project.problems)
+    if stack := project.find(name):
         raise failure("usage", f'a stack "{name}" exists already', stack.spec.at(), "Choose another with --name.")
 
 
@@ -75,7 +81,9 @@ def _manifest(name: str, evaluation: Evaluation, home: Path) -> str:
     lines += [f"    path: {relative(module.folder)}", "  vars:"]
     for resolved in sorted(evaluation.local.values(), key=lambda each: bool(each.offers)):
         variable, winner = resolved.variable, resolved.winner
-        status = "required" if not winner else "optional" if winner.tier == "default" else f"set in {winner.where.file}"
+        status = (
+            "required" if not winner else "optional" if winner.tier is Tier.DEFAULT else f"set in {winner.where.file}"
+        )
         about = " ".join(f"{variable.type.kind if variable.type else 'any'}, {status}. {variable.description}".split())
         given = f"value: {write_json(resolved.value or Value('...'))}"
         if resolved.sensitive:
@@ -84,7 +92,7 @@ def _manifest(name: str, evaluation: Evaluation, home: Path) -> str:
     unloaded = [
         each
         for each in module.names
-        if each.endswith((".tfvars", ".tfvars.json")) and each not in auto_var_files(module)
+        if each.endswith((".tfvars", ".tfvars.json")) and each not in auto_var_files(module.names)
     ]
     if unloaded:
         lines += [

@@ -1,29 +1,30 @@
-"""From the flags that commands share to a session, and from names to stacks or folders."""
+"""From the flags that commands share to the ports, and to the parts that read values."""
 
 from __future__ import annotations
 
 import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.workers import DEFAULT_PARALLELISM, Workers
 from varsmith.core.stacks.engine_inputs import flag_offers
 from varsmith.core.stacks.evaluation import Request
-from varsmith.core.stacks.session import Session
 from varsmith.fronts.cli.progress import TerminalProgress
-from varsmith.language.problems import failure
-from varsmith.model.manifest.discover import ROOT_FILE, find_root
-from varsmith.model.module.declarations import CONFIG_NAME
+from varsmith.fronts.wiring.machine import Machine, open_machine, read_manifests
+from varsmith.fronts.wiring.reading import Readers, build_reading
+from varsmith.fronts.wiring.setup import Setup
+from varsmith.language.problems import Problem, VarsmithError, failure
+from varsmith.model.files.disk import DiskFiles
+from varsmith.model.files.port import Files
+from varsmith.model.manifest.discover import find_root
 from varsmith.model.module.engine import find_engine
 
-if TYPE_CHECKING:
-    from varsmith.model.manifest.project import Project, Stack
 
-
-def manifest_paths(args: Namespace) -> list[Path]:
-    root = None if args.files else find_root(Path.cwd())
+def manifest_paths(args: Namespace, files: Files) -> list[Path]:
+    root = None if args.files else find_root(files, Path.cwd())
     return [root] if root else [Path(name) for name in args.files or ()]
 
 
@@ -33,89 +34,58 @@ def previews(args: Namespace) -> bool:
 
 
 @contextmanager
-def bare_session(args: Namespace) -> Iterator[Session]:
-    options = vars(args)
-    session = Session(dict(os.environ), find_engine(options.get("engine"), os.environ))
-    session.kube_context, session.offline = options.get("context"), options.get("offline", False)
-    session.store_address = options.get("store") or session.store_address
-    session.parallelism = options.get("parallelism") or session.parallelism
-    session.progress = progress = TerminalProgress()
-    session.cleanup.callback(progress.close)
-    with session.cleanup:
-        yield session
+def machine_of(args: Namespace) -> Iterator[Machine]:
+    options, environ = vars(args), dict(os.environ)
+    with ExitStack() as cleanup:
+        progress = cleanup.enter_context(closing(TerminalProgress()))
+        workers = Workers(Clock(), progress, options.get("parallelism") or DEFAULT_PARALLELISM)
+        engine = find_engine(options.get("engine"), environ)
+        context, offline = options.get("context"), options.get("offline", False)
+        yield open_machine(environ, engine, workers, cleanup, context=context, offline=offline)
 
 
 @contextmanager
-def open_session(args: Namespace, named: Sequence[str | None] = (), *, changes: bool = False) -> Iterator[Session]:
-    """With the project from the files here, or from a cluster if asked, or if only its store is to be had."""
-    if changes and previews(args):
+def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: bool = False) -> Iterator[Setup]:
+    """With the project from the files here, or from a cluster if asked, or if only its store is to be had.
+
+    A command that `acts` is refused if a manifest is faulty. Any other gets the rest of the project.
+    """
+    if acts and previews(args):
+        message = f"{args.command} does not take -f with -n: the cluster does not hold those files"
         hint = "`plan` previews them there. To change the cluster, use `kubectl apply`, and the operator delivers."
-        raise failure(
-            "usage", f"{args.command} does not take -f with -n: the cluster does not hold those files", hint=hint
-        )
-    with bare_session(args) as session:
-        paths = manifest_paths(args)
-        if args.namespace or (not paths and session.store_address == "kubernetes"):
-            from varsmith.providers.kubernetes.project import VAR_LAYER, VAR_STACK, read_project
+        raise failure("usage", message, hint=hint)
+    with machine_of(args) as machine:
+        paths = manifest_paths(args, machine.files)
+        store = args.store or machine.environ.get("VARSMITH_STORE") or None
+        if args.namespace or (not paths and store == "kubernetes"):
+            from varsmith.fronts.wiring.namespace import namespace_setup
 
-            kube = session.cluster()
-            spelled = (name.partition("/")[0] for name in named if name and "/" in name)
-            session.project = read_project(kube, args.namespace or next(spelled, kube.namespace), VAR_LAYER, VAR_STACK)
-            if previews(args):
-                from varsmith.model.manifest.overlay import overlay
-
-                overlay(session.project, paths, args.namespace)
-            session.confined, session.store_address = True, args.store or "kubernetes"
-        elif paths:
-            from varsmith.model.manifest.project import load_project
-
-            session.project = load_project(paths)
-        yield session
+            spelled = next((name.partition("/")[0] for name in named if name and "/" in name), None)
+            previewed = paths if previews(args) else []
+            setup = namespace_setup(machine, args.namespace or spelled, previewed, args.store or "kubernetes")
+        else:
+            setup = machine.setup(read_manifests(machine.files, paths) if paths else None, store)
+        faults = manifest_faults(setup)
+        if acts and faults:
+            raise VarsmithError(*faults)
+        try:
+            yield setup
+        except VarsmithError as cause:  # a faulty manifest is the likely cause, as of a stack that is not found
+            raise VarsmithError(*faults, *cause.problems) from None
 
 
-def require_project(session: Session) -> Project:
-    if session.project is None:
-        hint = "`varsmith init` writes one, and -f names manifests elsewhere."
-        raise failure("usage", f"there is no {ROOT_FILE} in this folder or above it", hint=hint)
-    return session.project
+@contextmanager
+def open_readers(args: Namespace, named: Sequence[str | None] = (), *, acts: bool = False) -> Iterator[Readers]:
+    with open_setup(args, named, acts=acts) as setup:
+        yield build_reading(setup)
 
 
-def is_subject(name: str, session: Session) -> bool:
-    return bool(session.project and session.project.find(name)) or _holds_module(Path(name))
+def manifest_faults(setup: Setup) -> Sequence[Problem]:
+    """A command that only reads tells of these, and fails, after it has done what it can."""
+    return setup.project.problems if setup.project else ()
 
 
-def find_subject(name: str | None, session: Session) -> Stack | Path:
-    """A stack's name wins over a folder's, so ./prod is always the folder."""
-    project = session.project
-    if name is not None:
-        if project and (project.find(name) or not os.path.isdir(name)):  # noqa: PTH112 - false, where Path would raise
-            return project.stack(name)
-        if not Path(name).exists():
-            raise failure("usage", f'there is no folder "{name}", and no {ROOT_FILE} that could make it a stack')
-        return Path(name).absolute()
-    here = Path.cwd()
-    stacks = list(project.stacks.values()) if project else []
-    if _holds_module(here):
-        using = project.stacks_using(here) if project else []
-        stacks = using or (stacks if project and project.root == here else [])
-    if len(stacks) > 1:
-        titles = sorted(stack.title for stack in stacks)
-        raise failure(
-            "usage", "name a stack", hint=f"The stacks are: {', '.join(titles[:20])}{', ...' * (len(titles) > 20)}."
-        )
-    return stacks[0] if stacks else here
-
-
-def _holds_module(folder: Path) -> bool:
-    return os.path.isdir(folder) and any(CONFIG_NAME.match(path.name) for path in folder.iterdir())  # noqa: PTH112
-
-
-def request_of(args: Namespace, *, remote: bool) -> Request:
-    return Request(tuple(flag_offers(vars(args).get("values", ()))), remote=remote, validate=not args.no_validate)
-
-
-def owner_named(name: str, session: Session) -> str:
-    """The owner of a stack, even of one that has left the manifests and that only the store remembers."""
-    if session.project and (stack := session.project.find(name)):
-        return stack.owner
-    return name if "/" in name or session.store.numbers(name, limit=1) else f"default/{name}"
+def request_of(args: Namespace, setup: Setup, *, remote: bool) -> Request:
+    """Call it once, since a var file may be a pipe. Those files are the caller's own, whoever wrote the stack."""
+    flags = flag_offers(vars(args).get("values", ()), DiskFiles(), setup.engine.name)
+    return Request(tuple(flags), remote=remote, validate=not args.no_validate)

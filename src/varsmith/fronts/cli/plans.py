@@ -8,26 +8,34 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from varsmith.core.ownership.actions import Action
 from varsmith.core.sync.plans import Plan, StackPlan
 from varsmith.core.targets.changes import ITSELF, Change
+from varsmith.core.targets.delivery import Purpose
 from varsmith.core.versions.content import SHORT
 from varsmith.fronts.cli.output import count, paint, printable
 from varsmith.language.hcl.write import write_key, write_value
-from varsmith.language.problems import grouped
+from varsmith.language.problems import grouped, has_errors
 from varsmith.language.values.value import MASKED, Value
 
-_SIGNS = {"create": "+", "attach": "+", "start": "+", "delete": "-", "detach": "-", "replace": "-/+", "release": "<"}
-_SIGNS |= {"keep": "!", "conflict": "!", "foreign": "!", "unverified": "?"}
+_SIGNS = {
+    **dict.fromkeys((Action.CREATE, Action.ATTACH, Action.START), "+"),
+    **dict.fromkeys((Action.DELETE, Action.DETACH), "-"),
+    **dict.fromkeys((Action.KEEP, Action.CONFLICT, Action.FOREIGN), "!"),
+    Action.REPLACE: "-/+",
+    Action.RELEASE: "<",
+    Action.UNVERIFIED: "?",
+}
 _COLORS = {"+": "green", "-": "red", "~": "yellow", "-/+": "red", "!": "red", "?": "dim", "<": "cyan"}
 _NOTES = {
-    "revert": "revert",
-    "adopt": "adopt",
-    "replace": "replace",
-    "release": "release: it stays, and is no longer ours",
-    "keep": "keep",
-    "conflict": "conflict",
-    "foreign": "claimed under another key",
-    "unverified": "unverified: --rewrite-secrets writes it again",
+    Action.REVERT: "revert",
+    Action.ADOPT: "adopt",
+    Action.REPLACE: "replace",
+    Action.RELEASE: "release: it stays, and is no longer ours",
+    Action.KEEP: "keep",
+    Action.CONFLICT: "conflict",
+    Action.FOREIGN: "claimed under another key",
+    Action.UNVERIFIED: "unverified: --rewrite-secrets writes it again",
 }
 _ONE_LINE = 60
 
@@ -51,9 +59,9 @@ def change_lines(changes: Sequence[Change], depth: int, *, reveal: bool) -> Iter
         note = "; ".join(filter(None, [what, after.origin if after and change.writes else ""]))
         old = None if before is None or (change.hides_before and not reveal) else before.value
         new = None if after is None or (after.sensitive and not reveal) else after.value
-        if change.action == "keep":
+        if change.action is Action.KEEP:
             lines = _whole(depth, sign, f"{name} = ", old)
-        elif change.action in ("create", "unverified") or after is None:
+        elif change.action in (Action.CREATE, Action.UNVERIFIED) or after is None:
             lines = _whole(depth, sign, f"{name} = ", new if after else old)
         elif old and new and not old.same(new):
             lines = list(_difference(depth, sign, f"{name} = ", old, new))
@@ -109,16 +117,14 @@ def _difference(depth: int, sign: str, label: str, old: Value, new: Value) -> It
 def heading(plan: StackPlan) -> str:
     if plan.delivery is None:
         return "suspended" if plan.suspended else "failed its check"
-    if plan.deletes is not None:
+    if plan.releases:
         return f"release by {plan.stack.owner}"
-    version = f"v{plan.number} ({'new, ' * plan.is_new}{plan.digest[:SHORT]})"
-    held = ", pinned" if plan.stack.spec.pin and plan.delivery.intent.action == "apply" else ""
-    return (
-        (f"v{plan.active_number} -> " if plan.active_number and plan.changes_version else "")
-        + version
-        + held
-        + (", once it is no longer suspended" if plan.suspended else "")
-    )
+    text = f"v{plan.number} ({'new, ' if plan.is_new else ''}{plan.digest[:SHORT]})"
+    if plan.active_number and plan.changes_version:
+        text = f"v{plan.active_number} -> {text}"
+    if plan.stack.spec.pin and plan.delivery.intent.purpose is Purpose.APPLY:
+        text += ", pinned"
+    return f"{text}, once it is no longer suspended" if plan.suspended else text
 
 
 def stack_lines(plan: StackPlan, *, reveal: bool) -> list[Line]:
@@ -130,7 +136,8 @@ def stack_lines(plan: StackPlan, *, reveal: bool) -> list[Line]:
         lines += change_lines(untold if plan.active_digest or not plan.targets else [], 1, reveal=reveal)
     for target in plan.targets:
         if target.changes or target.failed:
-            lines.append(Line(1, "", target.id, "cannot be applied" if target.failed else "leaving" * target.leaving))
+            note = "leaving" if target.leaving else ""
+            lines.append(Line(1, "", target.id, "cannot be applied" if target.failed else note))
             lines += change_lines(target.changes, 2, reveal=reveal)
     return lines
 
@@ -148,6 +155,8 @@ def summary(plan: Plan) -> str:
     changing = [stack for stack in plan.stacks if stack.pending]
     failing = sum(stack.failed for stack in plan.stacks)
     failed = f" {count(failing, 'stack')} cannot be applied in full." if failing else ""
+    if has_errors(plan.own_problems):
+        failed += " Nothing can be applied until every manifest can be read."
     if not changing:
         return failed.strip() or f"No changes. (Plan {plan.digest})"
     changes = [change for stack in changing for target in stack.targets if target.pending for change in target.changes]
@@ -186,7 +195,7 @@ def plan_markdown(plan: Plan, *, reveal: bool) -> str:
                 line.sign.replace("~", "!").ljust(1)
                 + "  " * line.depth
                 + line.text
-                + f"   # {line.note}" * bool(line.note)
+                + (f"   # {line.note}" if line.note else "")
                 for line in lines
             ]
             blocks.append(_fenced("diff", rows))

@@ -6,7 +6,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
-from varsmith.core.stacks.session import Progress
+from varsmith.core.ports.progress import Progress
 from varsmith.fronts.cli.output import paint, printable, tell
 
 if TYPE_CHECKING:

@@ -6,37 +6,51 @@ from argparse import Namespace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from varsmith.core.sync.guards import current_commit, is_dirty
-from varsmith.fronts.cli.opening import open_session, require_project
-from varsmith.fronts.cli.output import count, tell
+from varsmith.core.sync.working_tree import WorkingTree
+from varsmith.fronts.cli.opening import open_readers
+from varsmith.fronts.cli.output import count, report, tell
+from varsmith.fronts.cli.subjects import require_project
 from varsmith.fronts.report.page import render
-from varsmith.fronts.report.survey import survey
+from varsmith.fronts.report.survey import Surveyor
 from varsmith.fronts.report.table import tabulate
+from varsmith.fronts.wiring.delivery import build_delivery
 from varsmith.language.places import display_path
 from varsmith.language.problems import has_errors
 from varsmith.model.files.writing import write_atomically
+from varsmith.model.manifest.project import Project
 
 
 def run(args: Namespace) -> int:
-    """Succeeds if the page is written: that a stack fails is one of the things that it is there to show."""
-    with open_session(args, args.stacks) as session:
-        project = require_project(session)
-        standings = survey(project.select(args.stacks, args.selector), session)
-        commit, dirty = current_commit(session), is_dirty(session)
-    facts = [
-        f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-        commit and f"commit {commit[:12]}" + ("-dirty" if dirty else ""),
-        args.selector,
-        args.offline and "offline: no target or service was read",
-    ]
+    """A failing stack does not fail the command, since the page is there to show it. A faulty manifest does."""
+    with open_readers(args, args.stacks) as readers:
+        project = require_project(readers.setup)
+        stacks = project.select(args.stacks, args.selector)
+        delivery = build_delivery(readers, actor="")  # nothing is recorded
+        surveys = Surveyor(delivery.planner, args.offline).survey(stacks)
+        facts = _facts(args, project, delivery.guards.tree)
     title = project.root.name if project.root else args.namespace or "cluster"
-    page = render(tabulate(standings), title=title, facts=list(filter(None, facts)))
+    page = render(tabulate(surveys), title=title, facts=facts)
     page = page.encode(errors="replace").decode()  # a folder's name need not be Unicode
     if args.html == "-":
         print(page, end="")
     else:
         write_atomically(Path(args.html), page)
-        tell(f"Wrote {display_path(Path(args.html).absolute())}, with {count(len(standings), 'stack')}.")
-    if failing := sum(has_errors(standing.problems) for standing in standings):
+        tell(f"Wrote {display_path(Path(args.html).absolute())}, with {count(len(surveys), 'stack')}.")
+    if failing := sum(has_errors(survey.problems) for survey in surveys):
         tell(f"The page shows errors in {count(failing, 'stack')}.")
-    return 0
+    report(project.problems)
+    return 1 if project.problems else 0
+
+
+def _facts(args: Namespace, project: Project, tree: WorkingTree) -> list[str]:
+    facts = [f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]
+    if tree.commit:
+        suffix = "-dirty" if tree.is_dirty else ""
+        facts.append(f"commit {tree.commit[:12]}{suffix}")
+    if args.selector:
+        facts.append(args.selector)
+    if args.offline:
+        facts.append("offline: no target or service was read")
+    if project.problems:
+        facts.append("incomplete: a manifest is faulty, so stacks or values may be missing")
+    return facts

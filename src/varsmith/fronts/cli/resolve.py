@@ -6,27 +6,29 @@ import re
 import sys
 from argparse import Namespace
 
-from varsmith.core.stacks.evaluation import Evaluation, as_the_engine_would
-from varsmith.core.stacks.evaluator import evaluate
-from varsmith.fronts.cli.opening import find_subject, open_session, request_of
+from varsmith.core.resolution.offers import Tier
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.fronts.cli.opening import manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
+from varsmith.fronts.cli.subjects import find_subject
 from varsmith.language.formats.generated import write_var_file
 from varsmith.language.hcl.write import write_argument
-from varsmith.language.problems import Problem, VarsmithError, error
+from varsmith.language.problems import Problem, VarsmithError, error, has_errors
 from varsmith.language.values.value import MASKED, Value
 
 
 def run(args: Namespace) -> int:
-    with open_session(args, [args.subject]) as session:
-        evaluation = evaluate(find_subject(args.subject, session), session, request_of(args, remote=args.remote))
-    as_the_engine_would(evaluation)
+    with open_readers(args, [args.subject]) as readers:
+        setup = readers.setup
+        subject = find_subject(args.subject, setup)
+        evaluation = readers.evaluator.evaluate(subject, request_of(args, setup, remote=args.remote))
     # Where the answer would be partial, there is none.
-    partial = ("offline", "unknown")
-    evaluation.problems = [
-        each._replace(severity="error") if each.code in partial else each for each in evaluation.problems
+    problems = [
+        each._replace(severity="error") if each.code in ("offline", "unknown") else each
+        for each in evaluation.as_the_engine_would().problems
     ]
-    report(evaluation.problems, name_stacks=False)
-    if evaluation.failed:
+    report([*manifest_faults(setup), *problems], name_stacks=False)
+    if has_errors(problems):
         return 1
     hidden = [
         name
@@ -48,7 +50,7 @@ def run(args: Namespace) -> int:
     if hidden:
         reason = "The workspace does not give them out." if args.show_sensitive else "--show-sensitive prints them."
         report([Problem("note", "masked", f"masked: {', '.join(hidden)}. {reason}")])
-    return 0
+    return int(bool(manifest_faults(setup)))
 
 
 def _environment(evaluation: Evaluation, values: dict[str, Value], hidden: list[str]) -> str:
@@ -61,7 +63,7 @@ def _environment(evaluation: Evaluation, values: dict[str, Value], hidden: list[
         winner = evaluation.variables[name].winner
         if text is not None and "\0" not in text and re.fullmatch(r"\w+", name, re.ASCII):
             lines.append(f"TF_VAR_{name}={quote(text)}\n")
-        elif winner and winner.tier != "default":
+        elif winner and winner.tier is not Tier.DEFAULT:
             problems.append(
                 error("format", f'a shell variable cannot carry "{name}"', value.where, "Use --format json.")
             )

@@ -5,30 +5,40 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from varsmith.core.stacks.evaluation import as_the_engine_would
-from varsmith.core.stacks.evaluator import evaluate
-from varsmith.core.sync.runs import run_and_log
-from varsmith.core.targets.target import Intent
+from varsmith.core.sync.runs import Runs
+from varsmith.core.targets.delivery import Intent
+from varsmith.core.tasks.listing import Goal
 from varsmith.core.tasks.runner import Console
-from varsmith.fronts.cli.opening import open_session, request_of, require_project
+from varsmith.fronts.cli.delivering import open_delivery
+from varsmith.fronts.cli.opening import request_of
 from varsmith.fronts.cli.output import confirm, has_color, report, require_terminal
+from varsmith.fronts.cli.signals import signals_as_interrupts
+from varsmith.fronts.wiring.tasks import build_runner
 from varsmith.language.problems import failure
 
 
-def run_tasks(args: Namespace) -> int:
-    if args.goal != "plan" and not args.auto_approve:
+def run(args: Namespace) -> int:
+    goal = Goal(args.goal)
+    if goal is not Goal.PLAN and not args.auto_approve:
         require_terminal("Pass --auto-approve.")
-    with open_session(args, [args.stack]) as session:
-        stack = require_project(session).stack(args.stack)
-        if session.confined:
+    with open_delivery(args, [args.stack], acts=True) as opened:
+        readers, deliverers = opened
+        stack = opened.project().stack(args.stack)
+        if opened.project().root is None:
             raise failure("refused", "a cluster's stack runs in its job target, and not on this machine")
-        evaluation = evaluate(stack, session, request_of(args, remote=False))
+        request = request_of(args, readers.setup, remote=False)
+        evaluation = readers.evaluator.evaluate(stack, request)
         if evaluation.runs_remotely:  # the workspace may execute locally
-            evaluation = evaluate(stack, session, request_of(args, remote=True))
-        report(as_the_engine_would(evaluation).problems, name_stacks=False)
+            evaluation = readers.evaluator.evaluate(stack, request._replace(remote=True))
+        evaluation = evaluation.as_the_engine_would()
+        report(evaluation.problems, name_stacks=False)
         if evaluation.failed:
             return 1
-        question = f"{args.goal.capitalize()} {stack.title} as planned above?"
-        console = Console(lambda: args.auto_approve or confirm(question), has_color(sys.stdout))
-        run_and_log(args.goal, evaluation, session, Intent(adopt=args.adopt, force=args.force), console, report)
+        runs = Runs(
+            readers.evaluator, deliverers.contents, deliverers.history, deliverers.guards, build_runner(readers)
+        )
+        question = f"{goal.capitalize()} {stack.title} as planned above?"
+        with signals_as_interrupts() as interrupts:
+            console = Console(lambda: args.auto_approve or confirm(question), has_color(sys.stdout), interrupts)
+            runs.run(goal, evaluation, Intent(adopt=args.adopt, force=args.force), console, report)
     return 0

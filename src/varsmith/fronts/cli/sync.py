@@ -6,46 +6,53 @@ import sys
 import time
 from argparse import Namespace
 from collections import Counter
+from dataclasses import replace
 
-from varsmith.core.stacks.session import Session
-from varsmith.core.sync.applier import apply_stacks
+from varsmith.core.stacks.evaluation import PinnedValues, Secrets
 from varsmith.core.sync.json_shapes import plan_data, result_data
-from varsmith.core.sync.planner import plan_stacks
-from varsmith.core.sync.plans import Plan, StackResult
+from varsmith.core.sync.plans import Plan
 from varsmith.core.sync.promotion import changed_secrets, plan_promotion, require_target
-from varsmith.core.sync.release import add_removed_stacks, plan_owner_release, plan_release
-from varsmith.core.sync.waves import Wave, apply_waves, split_waves
-from varsmith.core.targets.target import Intent
+from varsmith.core.sync.results import Outcome, StackResult
+from varsmith.core.sync.waves import Rollout, Wave, split_waves
+from varsmith.core.targets.delivery import Intent, Purpose
 from varsmith.core.versions.content import SHORT
+from varsmith.core.versions.records import Version
 from varsmith.fronts.cli.arguments import parse_duration
-from varsmith.fronts.cli.opening import open_session, owner_named, previews, require_project
+from varsmith.fronts.cli.delivering import Opened, open_delivery
+from varsmith.fronts.cli.opening import previews
 from varsmith.fronts.cli.output import ask, columns, confirm, count, paint, report, require_terminal, tell
 from varsmith.fronts.cli.plans import plan_markdown, plan_text
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import failure
+from varsmith.model.manifest.project import Stack
 
 
-def _intent(args: Namespace, action: str) -> Intent:
-    return Intent(action, args.adopt, vars(args).get("rewrite_secrets", False), vars(args).get("force", False))
+def _intent(args: Namespace, purpose: Purpose) -> Intent:
+    options = vars(args)
+    return Intent(
+        purpose, args.adopt, options.get("rewrite_secrets", False), options.get("force", False), previews=previews(args)
+    )
 
 
-def _plan(args: Namespace, session: Session) -> Plan:
-    intent = _intent(args, "apply")._replace(previews=previews(args))
-    plan = plan_stacks(require_project(session).select(args.stacks, args.selector), session, intent)
+def _plan(args: Namespace, opened: Opened) -> Plan:
+    intent, project = _intent(args, Purpose.APPLY), opened.project()
+    plan = opened.deliverers.planner.plan(project.select(args.stacks, args.selector), intent)
     if not (args.stacks or args.selector or args.files):
-        add_removed_stacks(plan, session, intent)
-    return plan
+        plan = opened.deliverers.releaser.with_removed_stacks(plan, intent)
+    return replace(plan, own_problems=[*project.problems, *plan.own_problems])
 
 
 def run_plan(args: Namespace) -> int:
-    with open_session(args, args.stacks) as session:
-        plan = _plan(args, session)
+    with open_delivery(args, args.stacks) as opened:
+        plan = _plan(args, opened)
     report(plan.problems)
     if args.format == "json":
         print(write_json(plan_data(plan, reveal=args.show_sensitive), "", sort=False))
     else:
         print((plan_markdown if args.format == "markdown" else plan_text)(plan, reveal=args.show_sensitive))
-    return 1 if plan.failed else 2 if plan.pending and args.detailed_exitcode else 0
+    if plan.failed:
+        return 1
+    return 2 if plan.pending and args.detailed_exitcode else 0
 
 
 def run_apply(args: Namespace) -> int:
@@ -61,34 +68,25 @@ def run_apply(args: Namespace) -> int:
             time.sleep(seconds)
         return args.pause != "ask" or confirm(f"Go on to wave {wave.name}?")
 
-    with open_session(args, args.stacks, changes=True) as session:
-        plan = _plan(args, session)
+    with open_delivery(args, args.stacks, acts=True) as opened:
+        plan, deliverers = _plan(args, opened), opened.deliverers
         waves = split_waves(plan, args.waves) if args.waves else [Wave("", plan.stacks)]
         _approve(plan, args)
-        return _conclude(plan, apply_waves(waves, session, rollback=args.rollback, proceed=proceed), args)
+        rollout = Rollout(
+            deliverers.planner, deliverers.applier, deliverers.history.store, opened.readers.setup.workers
+        )
+        return _conclude(plan, rollout.apply(waves, rollback=args.rollback, proceed=proceed), args)
 
 
 def run_promote(args: Namespace) -> int:
-    with open_session(args, [args.stack], changes=True) as session:
-        stack = require_project(session).stack(args.stack)
-        version = session.store.named(stack.owner, args.version)
+    with open_delivery(args, [args.stack], acts=True) as opened:
+        stack, deliverers = opened.project().stack(args.stack), opened.deliverers
+        version = deliverers.history.store.named(stack.owner, args.version)
         require_target(stack, version)
-        secrets = args.secrets or "current"
-        if not args.secrets and (changed := changed_secrets(stack, version, session)):
-            message = f"{', '.join(changed)} changed after {version.name}, and the old secret may have been revoked"
-            hint = "Choose with --secrets old or --secrets current."
-            secrets = (
-                ask(f"{message}. Deliver which, old or current?", hint)
-                if sys.stdin.isatty() and not args.auto_approve
-                else ""
-            )
-            if secrets not in ("old", "current"):
-                raise failure("usage", message, hint=hint)
-        plan = plan_promotion(
-            stack, version, "old" if secrets == "old" else "current", session, _intent(args, "promote")
-        )
+        pinned = PinnedValues(version, _chosen_secrets(args, stack, version, opened))
+        plan = plan_promotion(stack, pinned, _intent(args, Purpose.PROMOTE), deliverers.planner)
         _approve(plan, args)
-        code = _conclude(plan, apply_stacks(plan.stacks, session), args)
+        code = _conclude(plan, deliverers.applier.apply_all(plan.stacks), args)
     if code == 0:
         notes = [
             f"The next apply returns {stack.title} to its manifest. To hold it at these values, add to its spec:",
@@ -102,27 +100,35 @@ def run_promote(args: Namespace) -> int:
     return code
 
 
+def _chosen_secrets(args: Namespace, stack: Stack, version: Version, opened: Opened) -> Secrets:
+    if args.secrets:
+        return Secrets(args.secrets)
+    deliverers = opened.deliverers
+    changed = changed_secrets(stack, version, opened.readers.evaluator, deliverers.contents, deliverers.history.keyring)
+    if not changed:
+        return Secrets.CURRENT
+    message = f"{', '.join(changed)} changed after {version.name}, and the old secret may have been revoked"
+    hint = "Choose with --secrets old or --secrets current."
+    if sys.stdin.isatty() and not args.auto_approve:
+        answer = ask(f"{message}. Deliver which, old or current?", hint)
+        if answer in list(Secrets):
+            return Secrets(answer)
+    raise failure("usage", message, hint=hint)
+
+
 def run_release(args: Namespace) -> int:
     if not (args.stack or args.owner):
         raise failure("usage", "name a stack, or an --owner")
-    with open_session(args, [args.stack or args.owner], changes=True) as session:
-        stack = require_project(session).stack(args.stack) if args.stack else None
-        intent = _intent(args, "release")
-        if args.owner:
-            plan = Plan(
-                plan_owner_release(
-                    args.owner if stack else owner_named(args.owner, session),
-                    stack,
-                    session,
-                    intent,
-                    delete=args.delete,
-                )
-            )
+    with open_delivery(args, [args.stack or args.owner], acts=True) as opened:
+        stack = opened.project().stack(args.stack) if args.stack else None
+        intent, releaser = _intent(args, Purpose.RELEASE), opened.deliverers.releaser
+        if stack and not args.owner:
+            plan = Plan([releaser.plan(stack, intent, delete=args.delete)])
         else:
-            assert stack
-            plan = Plan([plan_release(stack, session, intent, delete=args.delete)])
+            owner = args.owner if stack else opened.owner_named(args.owner)
+            plan = Plan([releaser.plan_for_owner(owner, stack, intent, delete=args.delete)])
         _approve(plan, args)
-        code = _conclude(plan, apply_stacks(plan.stacks, session), args)
+        code = _conclude(plan, opened.deliverers.applier.apply_all(plan.stacks), args)
     if code == 0 and not args.owner:
         tell("Remove the stack or its targets from the manifest too, or the next apply tries to take them back.")
     return code
@@ -151,14 +157,17 @@ def _conclude(plan: Plan, results: list[StackResult], args: Namespace) -> int:
         }
         print(write_json(data, "", sort=False))
     elif plan.pending:
-        rows = [_row(result) for result in results if result.outcome not in ("unchanged", "suspended")]
+        rows = [_row(result) for result in results if result.outcome not in (Outcome.UNCHANGED, Outcome.SUSPENDED)]
         tally = ", ".join(f"{count(number, 'stack')} {outcome}" for outcome, number in sorted(outcomes.items()))
-        print("\n" + "\n".join([*columns(rows), paint(f"Done: {tally}.", "red" if outcomes["failed"] else "green")]))
-    return int(bool(outcomes["failed"] or outcomes["skipped"]))
+        print(
+            "\n" + "\n".join([*columns(rows), paint(f"Done: {tally}.", "red" if outcomes[Outcome.FAILED] else "green")])
+        )
+    return int(bool(outcomes[Outcome.FAILED] or outcomes[Outcome.SKIPPED]))
 
 
 def _row(result: StackResult) -> list[str]:
-    details = [f"{each.id} {each.outcome}" for each in result.targets if result.outcome == "failed"]
-    details += [each.detail for each in result.targets if each.detail and each.outcome != "failed"]
-    details += ["rolled back"] * result.rolled_back
+    details = [f"{each.id} {each.outcome}" for each in result.targets if result.outcome is Outcome.FAILED]
+    details += [each.detail for each in result.targets if each.detail and each.outcome is not Outcome.FAILED]
+    if result.rolled_back:
+        details.append("rolled back")
     return [result.stack, result.outcome, f"v{result.number}" if result.number else "", "; ".join(details)]

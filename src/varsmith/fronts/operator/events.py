@@ -2,60 +2,87 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
-from varsmith.core.sync.plans import StackPlan, StackResult
+from varsmith.core.ownership.actions import Action
+from varsmith.core.sync.plans import StackPlan
+from varsmith.core.sync.results import StackResult
 from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.versions.records import now
-from varsmith.fronts.operator.status import MAX_MESSAGE, RECONCILED, Verdict, ready_condition
+from varsmith.fronts.operator.status import MAX_MESSAGE, ready_condition
+from varsmith.fronts.operator.verdicts import Reason, TargetState, Verdict
 from varsmith.providers.kubernetes.client import Json
 
-# By a write's action. Any other write is a delivery, or part of a release.
-_REASONS = {"start": "Started", "stop": "Stopped", "destroy": "Destroyed"}
+
+class EventReason(StrEnum):
+    """Those that are no reason of a condition."""
+
+    DELIVERED = "Delivered"
+    RELEASED = "Released"
+    DRIFT = "Drift"
+    STARTED = "Started"
+    STOPPED = "Stopped"
+    DESTROYED = "Destroyed"
+    PROBE = "Probe"  # only ever sent as a dry run
 
 
-def delivery_events(plan: StackPlan, result: StackResult) -> Iterator[tuple[str, str, str]]:
-    """The type, reason and message of each."""
+class Event(NamedTuple):
+    reason: EventReason | Reason
+    message: str
+    is_warning: bool = False
+
+
+# Any other write is a delivery, or part of a release.
+_OWN_EVENTS = {
+    Action.START: EventReason.STARTED,
+    Action.STOP: EventReason.STOPPED,
+    Action.DESTROY: EventReason.DESTROYED,
+}
+
+
+def delivery_events(plan: StackPlan, result: StackResult) -> Iterator[Event]:
     for planned, target in zip(plan.targets, result.targets, strict=True):
-        if reverted := [change.name for change in target.writes if change.action == "revert"]:
-            yield "Warning", "Drift", f"reverted outside edits of {', '.join(reverted)} in {target.id}"
-        others = [change for change in target.writes if change.action not in ("revert", *_REASONS)]
+        if reverted := [change.name for change in target.writes if change.action is Action.REVERT]:
+            message = f"reverted outside edits of {', '.join(reverted)} in {target.id}"
+            yield Event(EventReason.DRIFT, message, is_warning=True)
+        others = [change for change in target.writes if change.action not in (Action.REVERT, *_OWN_EVENTS)]
         if others and planned.leaving:
-            yield "Normal", "Released", f"{target.id}: {_listed(others)}"
+            yield Event(EventReason.RELEASED, f"{target.id}: {_listed(others)}")
         elif others:
-            yield "Normal", "Delivered", f"v{result.number} to {target.id}: {_listed(others)}"
+            yield Event(EventReason.DELIVERED, f"v{result.number} to {target.id}: {_listed(others)}")
         for change in target.writes:
-            if change.action in _REASONS:
-                yield "Normal", _REASONS[change.action], f"{target.id}: {_listed([change])}"
+            if change.action in _OWN_EVENTS:
+                yield Event(_OWN_EVENTS[change.action], f"{target.id}: {_listed([change])}")
 
 
-def _listed(changes: list[Change]) -> str:
+def _listed(changes: Sequence[Change]) -> str:
     variables = [change for change in changes if change.category != ITSELF]
     return ", ".join(f"{change.action} {change.name}" for change in variables or changes)
 
 
-def status_events(earlier: Json, status: Json, verdict: Verdict) -> Iterator[tuple[str, str, str]]:
+def status_events(earlier: Json, status: Json, verdict: Verdict) -> Iterator[Event]:
     """Only what is news, so that a stable conflict is told once."""
     before = ready_condition(earlier)
     is_new = (before.get("reason"), before.get("message")) != (verdict.reason, verdict.message[:MAX_MESSAGE])
-    if is_new and verdict.reason != RECONCILED:
-        yield "Warning" if verdict.failed else "Normal", verdict.reason, verdict.message
+    if is_new and verdict.reason is not Reason.RECONCILED:
+        yield Event(verdict.reason, verdict.message, is_warning=verdict.failed)
     for target in status.get("targets") or []:
-        if target["state"] == "Drifted" and target not in (earlier.get("targets") or []):
-            yield "Warning", "Drift", f"{target['name']}: {target['message']}"
+        if target["state"] == TargetState.DRIFTED and target not in (earlier.get("targets") or []):
+            yield Event(EventReason.DRIFT, f"{target['name']}: {target['message']}", is_warning=True)
 
 
-def event_body(body: Json, kind: str, reason: str, message: str) -> Json:
+def event_body(body: Json, event: Event, now: str) -> Json:
     metadata = body["metadata"]
     subject = {field: metadata[field] for field in ("name", "namespace", "uid")}
     return {
         "metadata": {"generateName": f"{metadata['name'][:50].rstrip('-.')}-"},
         "involvedObject": subject | {"apiVersion": body["apiVersion"], "kind": body["kind"]},
-        "type": kind,
-        "reason": reason,
-        "message": message[:MAX_MESSAGE],
+        "type": "Warning" if event.is_warning else "Normal",
+        "reason": event.reason.value,
+        "message": event.message[:MAX_MESSAGE],
         "source": {"component": "varsmith"},
-        "firstTimestamp": now(),
-        "lastTimestamp": now(),
+        "firstTimestamp": now,
+        "lastTimestamp": now,
         "count": 1,
     }

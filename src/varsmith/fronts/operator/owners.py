@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from threading import Lock
-from typing import Any
+from typing import NamedTuple
 
-from varsmith.fronts.operator.queue import Key
+from varsmith.fronts.operator.resources import StackKey, key_of
+from varsmith.providers.kubernetes.client import Json
+
+
+class _Owner(NamedTuple):
+    namespace: str
+    name: str
 
 
 class Owners:
     def __init__(self) -> None:
         self._guard = Lock()
-        self._owners: dict[Key, Key] = {}  # each stack's namespace and owner
-        self._stacks: dict[Key, dict[str, str]] = {}  # and the reverse, with when each was created
+        self._owners: dict[StackKey, _Owner] = {}
+        self._stacks: dict[_Owner, dict[StackKey, str]] = {}  # with when each was created
 
-    def note(self, body: Mapping[str, Any]) -> list[str]:
-        """The names of all the stacks with this one's owner, oldest first."""
-        namespace, name = key = body["metadata"]["namespace"], body["metadata"]["name"]
-        owner = (namespace, (body.get("spec") or {}).get("owner") or f"{namespace}/{name}")
+    def note(self, body: Json) -> list[StackKey]:
+        """All the stacks with this one's owner, oldest first. On a tie, the one that has the owner's name is first."""
+        key = key_of(body)
+        owner = _Owner(key.namespace, (body.get("spec") or {}).get("owner") or str(key))
         with self._guard:
             self._remove(key)
             self._owners[key] = owner
             created = self._stacks.setdefault(owner, {})
-            created[name] = body["metadata"]["creationTimestamp"]
-            return sorted(created, key=lambda each: (created[each], f"{namespace}/{each}" != owner[1], each))
+            created[key] = body["metadata"]["creationTimestamp"]
+            return sorted(created, key=lambda each: (created[each], str(each) != owner.name, each))
 
-    def forget(self, key: Key) -> list[str]:
-        """The names of the stacks that are left with its owner."""
+    def forget(self, key: StackKey) -> list[StackKey]:
+        """The stacks that are left with its owner."""
         with self._guard:
             owner = self._owners.get(key)
             self._remove(key)
             return list(self._stacks.get(owner, {})) if owner else []
 
-    def _remove(self, key: Key) -> None:
+    def _remove(self, key: StackKey) -> None:
         if owner := self._owners.pop(key, None):
-            del self._stacks[owner][key[1]]
+            del self._stacks[owner][key]
             if not self._stacks[owner]:
                 del self._stacks[owner]

@@ -10,33 +10,40 @@ from collections.abc import Mapping
 from threading import Event
 
 from varsmith.fronts.operator import telemetry
+from varsmith.fronts.operator.checkouts import Checkouts
 from varsmith.fronts.operator.controller import Controller
+from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.reconcile import Reconciler
-from varsmith.fronts.operator.sessions import Sessions
 from varsmith.fronts.operator.settings import Settings
+from varsmith.fronts.operator.snapshot import ClusterReads
+from varsmith.fronts.operator.tenancy import Tenancy
 from varsmith.fronts.operator.watching import start_watching
 from varsmith.language.problems import failure
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import CONFIG_MAP, JOB, SECRET, KubernetesClient
+from varsmith.providers.kubernetes.keys import operator_keyring
 from varsmith.providers.kubernetes.lease import Lease
 from varsmith.providers.kubernetes.project import VAR_LAYER, VAR_STACK
-from varsmith.providers.kubernetes.store import operator_keyring
 
 LEADER_LEASE = "varsmith-operator"
 _log = logging.getLogger("varsmith.operator")
 _RETRY_SECONDS = 1.0
 _GRACE_SECONDS = 20.0
+_READS_LAST_SECONDS = 10.0
+_CHECKOUT_INTERVALS = 12
 
 
-def run_operator(kube: KubernetesClient, settings: Settings, environ: Mapping[str, str]) -> int:
+def run_operator(client: KubernetesClient, settings: Settings, environ: Mapping[str, str]) -> int:
     telemetry.configure_logs(verbose=settings.verbose)
     gc.freeze()
     gc.set_threshold(10_000, 10, 10)  # a command can put collection off until it ends, and this never does
-    _check_access(kube, settings)
-    keyring = operator_keyring(kube, settings.home, environ)
+    _check_access(client, settings)
+    keyring = operator_keyring(client, settings.home, environ)
     _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
-    sessions = Sessions(kube, settings, keyring, environ)
-    controller = Controller(Reconciler(sessions))
+    reads, owners = ClusterReads(client, min(_READS_LAST_SECONDS, settings.interval)), Owners()
+    checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
+    reconciler = Reconciler(reads, owners, Tenancy(settings, keyring, environ, checkouts), settings)
+    controller = Controller(reconciler, settings, reads, owners, keyring)
     stopping, leading, watching, broken = Event(), Event(), Event(), Event()
     telemetry.QUEUED.set_function(controller.queue.depth)
     telemetry.LEADER.set_function(leading.is_set)
@@ -47,15 +54,14 @@ def run_operator(kube: KubernetesClient, settings: Settings, environ: Mapping[st
             alive=lambda: not watching.is_set() or controller.queue.dispatcher.is_alive(),
             ready=lambda: watching.is_set() or not leading.is_set(),
         )
-    lease = Lease(kube, settings.home, LEADER_LEASE)
-    lease.on_loss = _give_way
+    lease = Lease(client, settings.home, LEADER_LEASE, on_loss=_give_way)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
     if not _win_election(lease, stopping):
         return 0
     leading.set()
     try:
-        for watch in start_watching(kube, controller, settings.namespaces, stopping, broken):
+        for watch in start_watching(client, controller, settings.namespaces, stopping, broken):
             while not (watch.tried.wait(_RETRY_SECONDS) or stopping.is_set() or broken.is_set()):
                 pass
         controller.queue.dispatcher.start()  # only now, as namesakes must be known before either is at work
@@ -66,21 +72,21 @@ def run_operator(kube: KubernetesClient, settings: Settings, environ: Mapping[st
         _log.info("stopping")
         controller.queue.stop(_GRACE_SECONDS)
         lease.release()
-        sessions.checkouts.close()
+        checkouts.close()
         _log.info("stopped")
     return int(broken.is_set())  # a leader that sees nothing makes way for another, and Kubernetes starts it again
 
 
-def _check_access(kube: KubernetesClient, settings: Settings) -> None:
+def _check_access(client: KubernetesClient, settings: Settings) -> None:
     """Fails if no namespace can be served. One that has been deleted must not keep the operator from the rest."""
-    user = kube.access.config.user
+    user = client.login.config.user
     if user and user.exec:
         raise failure("cluster", "the operator needs a token or a client certificate, and cannot use an exec plugin")
     namespaces, refusals = settings.namespaces or ["*"], []
     for namespace in namespaces:
         try:
             for kind in (VAR_STACK, VAR_LAYER, CONFIG_MAP, SECRET, JOB):
-                kube.list(kind, namespace, {"varsmith.dev/probe": "access"})
+                client.list(kind, namespace, {"varsmith.dev/probe": "access"})
         except ApiError as cause:
             if cause.status != 403:
                 raise

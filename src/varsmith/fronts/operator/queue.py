@@ -7,22 +7,23 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from threading import Condition, Thread
 
-Key = tuple[str, str]
+from varsmith.fronts.operator.resources import StackKey
+
 _SLOW = 1.0  # seconds, after which a key no longer counts against the workers
 _MAX_THREADS = 256
 
 
 class WorkQueue:
-    def __init__(self, work: Callable[[Key], None], workers: int) -> None:
+    def __init__(self, work: Callable[[StackKey], None], workers: int) -> None:
         self._work, self._workers = work, workers
         self._changed = Condition()
-        self._due: dict[Key, float] = {}
-        self._heap: list[tuple[float, Key]] = []  # may hold entries that `_due` has since moved forward
-        self._running: dict[Key, float] = {}
+        self._due: dict[StackKey, float] = {}
+        self._heap: list[tuple[float, StackKey]] = []  # may hold entries that `_due` has since moved forward
+        self._running: dict[StackKey, float] = {}
         self._stopped = False
         self.dispatcher = Thread(target=self._dispatch, daemon=True)
 
-    def add(self, key: Key, delay: float = 0) -> None:
+    def add(self, key: StackKey, delay: float = 0) -> None:
         """The earliest of several requests wins."""
         with self._changed:
             due = time.monotonic() + delay
@@ -31,7 +32,7 @@ class WorkQueue:
                 heappush(self._heap, (due, key))
                 self._changed.notify_all()
 
-    def running(self) -> list[Key]:
+    def running(self) -> list[StackKey]:
         with self._changed:
             return list(self._running)
 
@@ -63,7 +64,7 @@ class WorkQueue:
                         self._running[key] = now
                         Thread(target=self._run, args=(key,), daemon=True).start()
 
-    def _run(self, key: Key) -> None:
+    def _run(self, key: StackKey) -> None:
         try:
             self._work(key)
         finally:

@@ -5,53 +5,56 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Hashable
 from threading import Lock
-from typing import NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-from varsmith.model.cache import Memo
+from varsmith.language.problems import VarsmithError
 
-_T = TypeVar("_T")
-
-
-class _Read(NamedTuple):
-    began: float
-    result: Memo
+_K = TypeVar("_K", bound=Hashable)
+_V = TypeVar("_V")
 
 
-class SharedReads:
+class Read(Generic[_V]):
+    """It is made by the first who asks for its result. A failure is a result too.
+
+    A `Cache` would not do: it remembers who asked, and so would keep every finished reconciliation alive.
+    """
+
+    def __init__(self, make: Callable[[], _V]) -> None:
+        self.began = time.monotonic()
+        self._make = make
+        self._guard = Lock()
+        self._outcome: _V | VarsmithError | None = None
+
+    def result(self) -> _V:
+        with self._guard:
+            if self._outcome is None:
+                try:
+                    self._outcome = self._make()
+                except VarsmithError as cause:
+                    self._outcome = cause
+        if isinstance(self._outcome, VarsmithError):
+            raise self._outcome.with_traceback(None)
+        return self._outcome
+
+
+class SharedReads(Generic[_K, _V]):
     """Kept until a watch tells of a change, and for `lifetime` at most, since a broken watch tells of none."""
 
-    def __init__(self, lifetime: float) -> None:
-        self._lifetime = lifetime
+    def __init__(self, read: Callable[[_K], _V], lifetime: float) -> None:
+        self._read, self._lifetime = read, lifetime
         self._guard = Lock()
-        self._reads: dict[Hashable, _Read] = {}
+        self._reads: dict[_K, Read[_V]] = {}
         self._cleared = time.monotonic()
 
-    def forget(self, key: Hashable) -> None:
+    def forget(self, key: _K) -> None:
         with self._guard:
             self._reads.pop(key, None)
 
-    def get(self, key: Hashable, not_before: float) -> _Read:
+    def get(self, key: _K, not_before: float) -> Read[_V]:
         with self._guard:
             now = time.monotonic()
             if now - self._cleared > self._lifetime:
                 self._reads, self._cleared = {}, now
             if key not in self._reads or self._reads[key].began < not_before:
-                self._reads[key] = _Read(now, Memo())
+                self._reads[key] = Read(lambda: self._read(key))
             return self._reads[key]
-
-
-class Snapshot(Memo):
-    """What one reconciliation has read. It stays as it is, whatever the watches tell meanwhile."""
-
-    def __init__(self, shared: SharedReads, not_before: float) -> None:
-        super().__init__()
-        self._shared, self._not_before = shared, not_before
-        self.read_at = time.monotonic()  # no part of it is older
-
-    def once(self, key: Hashable, compute: Callable[[], _T]) -> _T:
-        def borrow() -> _T:
-            read = self._shared.get(key, self._not_before)
-            self.read_at = min(self.read_at, read.began)
-            return read.result.once(key, compute)
-
-        return super().once(key, borrow)

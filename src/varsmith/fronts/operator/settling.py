@@ -16,7 +16,7 @@ _MAX_PERIODS = 10
 
 
 class Unsettled(Exception):
-    """Look again after `seconds`. A `reason` is worth a status."""
+    """Look again after `seconds`. A `reason`, if there is one, goes into the status."""
 
     def __init__(self, seconds: float, reason: str = "") -> None:
         self.seconds, self.reason = seconds, reason
@@ -93,6 +93,13 @@ class Settling:
             reason = f"waiting {self._grace:g} s for the rest of the change that removed {', '.join(gone)}"
             raise Unsettled(self._grace_patience.pause_until(due), reason if gone else "")
         self._accept(self._latest, offers)
+
+    def note_superseded(self) -> None:
+        """An edit has stopped a delivery. If the next could too, a stack that is edited often would starve."""
+        self.is_overdue = True
+
+    def end_attempt(self) -> None:
+        self.is_overdue = False
 
     def _observe(self, inputs: Inputs) -> None:
         now, earlier = time.monotonic(), self._latest

@@ -13,8 +13,9 @@ from threading import Thread
 
 from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, generate_latest
 
-from varsmith.fronts.operator.queue import Key
-from varsmith.fronts.operator.status import RECONCILED, Verdict
+from varsmith.core.ports.progress import Progress
+from varsmith.fronts.operator.resources import StackKey
+from varsmith.fronts.operator.verdicts import Reason, Verdict
 from varsmith.language.problems import failure
 
 RECONCILES = Counter("varsmith_reconciles", "Reconciliations, by the Ready condition's reason.", ["reason"])
@@ -24,14 +25,21 @@ QUEUED = Gauge("varsmith_queue_depth", "Stacks that are due and waiting for a wo
 LEADER = Gauge("varsmith_leader", "1 on the replica that reconciles.")
 
 
-def record(key: Key, verdict: Verdict | None, seconds: float) -> None:
+def record(key: StackKey, verdict: Verdict | None, seconds: float) -> None:
     SECONDS.observe(seconds)
     RECONCILES.labels(verdict.reason if verdict else "Deleted").inc()
     if verdict:
-        READY.labels(*key).set(verdict.reason == RECONCILED)
+        READY.labels(*key).set(verdict.reason is Reason.RECONCILED)
     else:
         with suppress(KeyError):
             READY.remove(*key)
+
+
+class LoggedProgress(Progress):
+    """A long wait for the cluster is told as one more JSON line."""
+
+    def announce(self, text: str) -> None:
+        logging.getLogger("varsmith.operator").info("%s", text)
 
 
 class _JsonLines(logging.Formatter):
@@ -61,13 +69,21 @@ def configure_logs(*, verbose: bool) -> None:
 
 
 def serve(address: str, alive: Callable[[], bool], ready: Callable[[], bool]) -> None:
+    probes = {"/healthz": alive, "/readyz": ready}
+
+    def answer(path: str) -> tuple[int, bytes]:
+        if path == "/metrics":
+            return 200, generate_latest()
+        if path not in probes:
+            return 404, b""
+        return (200 if probes[path]() else 503), b""
+
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
 
         def do_GET(self) -> None:
-            probe = {"/healthz": alive, "/readyz": ready}.get(self.path)
-            body = generate_latest() if self.path == "/metrics" else b""
-            self.send_response(200 if body or (probe and probe()) else 503 if probe else 404)
+            status, body = answer(self.path)
+            self.send_response(status)
             self.send_header("Content-Type", CONTENT_TYPE_LATEST)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()

@@ -18,7 +18,7 @@ _log = logging.getLogger("varsmith.operator")
 
 
 def start_watching(
-    kube: KubernetesClient, controller: Controller, namespaces: list[str], stopping: Event, broken: Event
+    client: KubernetesClient, controller: Controller, namespaces: list[str], stopping: Event, broken: Event
 ) -> list[Watch]:
     """`broken` is set if a watch fails for good."""
     watched: list[tuple[Kind, Callable[[Seen, Json], None], dict[str, str]]] = [
@@ -29,7 +29,7 @@ def start_watching(
         (JOB, controller.on_job, {"labelSelector": JOB_LABEL}),
     ]
     watches = [
-        Watch(kube.access, kind, namespace, partial(_tell, tell), selectors)
+        Watch(client.login, kind, namespace, partial(_tell, tell), selectors)
         for namespace in namespaces or ["*"]
         for kind, tell, selectors in watched
     ]

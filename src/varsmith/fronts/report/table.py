@@ -6,24 +6,37 @@ No digest enters it, since a version's covers its secrets; nor does a secret's l
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from enum import StrEnum, auto
 from typing import NamedTuple
 
+from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.explanation import Link, explain
+from varsmith.core.sync.plans import TargetPlan
 from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.fronts.report.survey import Standing
+from varsmith.fronts.report.survey import Survey
 from varsmith.language.hcl.write import write_value
 from varsmith.language.problems import has_errors
 from varsmith.language.values.value import MASKED, Value, from_plain
 
 _UNDECLARED = -1
-_EDITED = ("revert", "keep")
+
+
+class _State(StrEnum):
+    """The page's script and style sheet know these words."""
+
+    FAILED = auto()
+    SUSPENDED = auto()
+    DRIFTED = auto()
+    PENDING = auto()
+    CURRENT = auto()
+    UNKNOWN = auto()
 
 
 class _Mark(NamedTuple):
-    kind: str  # pending or drifted
+    kind: _State  # pending or drifted
     name: str
     text: str
 
@@ -34,9 +47,9 @@ class _Pool(dict[Hashable, int]):
         return self[item]
 
 
-def tabulate(standings: Sequence[Standing]) -> dict[str, object]:
-    table = _Table(standings)
-    stacks = list(map(table.stack, standings))
+def tabulate(surveys: Sequence[Survey]) -> dict[str, object]:
+    table = _Table(surveys)
+    stacks = list(map(table.stack, surveys))
     return {
         "variables": table.names,
         "stacks": stacks,
@@ -47,12 +60,14 @@ def tabulate(standings: Sequence[Standing]) -> dict[str, object]:
 
 
 def _identity(offer: Offer) -> Hashable:
-    return offer.holder, offer.value.where
+    return offer.supplier, offer.value.where
 
 
 def _secret_offers(resolved: Resolved) -> Sequence[Offer]:
     """A default or a shared value that a Secret merely replaces in one stack is no secret in the others."""
-    return resolved.offers if resolved.variable.secret else resolved.winners if resolved.sensitive else ()
+    if resolved.variable.secret:
+        return resolved.offers
+    return resolved.winners if resolved.sensitive else ()
 
 
 def _written(value: Value | None, indent: str | None = None) -> str:
@@ -61,10 +76,10 @@ def _written(value: Value | None, indent: str | None = None) -> str:
 
 
 class _Table:
-    def __init__(self, standings: Sequence[Standing]) -> None:
+    def __init__(self, surveys: Sequence[Survey]) -> None:
         self.texts, self.links, self.cells = _Pool(), _Pool(), _Pool()
         self._indexes: dict[Resolved, int] = {}
-        evaluations = [standing.evaluation for standing in standings]
+        evaluations = [survey.evaluation for survey in surveys]
         self.names = sorted({name for each in evaluations for name in each.variables})
         everything = {one for each in evaluations for one in (*each.variables.values(), *each.local.values())}
         # A layer's value is one stack's secret even where another stack's module does not mark it.
@@ -73,24 +88,24 @@ class _Table:
             each for each in everything if each.sensitive or any(_identity(offer) in secrets for offer in each.offers)
         }
 
-    def stack(self, standing: Standing) -> dict[str, object]:
-        evaluation = standing.evaluation
-        marks = list(self._marks(standing))
+    def stack(self, survey: Survey) -> dict[str, object]:
+        evaluation = survey.evaluation
+        marks = list(self._marks(survey))
         problems = [
             [each.severity, self.texts[each.message], self.texts[str(each.location)], self.texts[each.hint]]
-            for each in standing.problems
+            for each in survey.problems
         ]
         return {
-            "name": standing.stack.title,
-            "labels": standing.stack.labels,
-            "state": _state(standing, marks),
-            "version": standing.version,
+            "name": survey.stack.title,
+            "labels": survey.stack.labels,
+            "state": _state(survey, marks),
+            "version": survey.version,
             "complete": evaluation.complete,
-            "pinned": bool(standing.stack.spec.pin),
+            "pinned": bool(survey.stack.spec.pin),
             "cells": [self._cell(evaluation, name) for name in self.names],
             "marks": [[mark.kind, mark.name, self.texts[mark.text]] for mark in marks],
-            "targets": [self.texts[target.id] for target in standing.targets],
-            "events": [[each.time, each.action, each.outcome, each.version, each.who] for each in standing.events],
+            "targets": [self.texts[target.id] for target in survey.targets],
+            "events": [[each.time, each.action, each.outcome, each.version, each.who] for each in survey.events],
             "problems": problems,
         }
 
@@ -117,7 +132,8 @@ class _Table:
             kind, text = ("sensitive", MASKED) if hidden else ("value", _written(resolved.value))
 
         def link(first: str, each: Link) -> int:
-            parts = first, MASKED if hidden else _written(each.value), each.holder + ", final" * each.final, each.where
+            supplier = f"{each.supplier}, final" if each.final else each.supplier
+            parts = first, MASKED if hidden else _written(each.value), supplier, each.where
             return self.links[tuple(self.texts[str(part)] for part in parts)]
 
         chain = tuple(link(each.status, each) for each in explanation.chain)
@@ -133,43 +149,49 @@ class _Table:
             keys,
         )
 
-    def _marks(self, standing: Standing) -> Iterator[_Mark]:
+    def _marks(self, survey: Survey) -> Iterator[_Mark]:
         def holds(place: str, change: Change) -> str:
             # Of a variable that the stack no longer has, nothing says whether it is a secret.
-            known = change.category != "env" and change.name in standing.evaluation.variables
-            if change.before and known and not (change.hides_before or self._hides(standing.evaluation, change.name)):
+            known = change.category != "env" and change.name in survey.evaluation.variables
+            if change.before and known and not (change.hides_before or self._hides(survey.evaluation, change.name)):
                 return f"{place} has {_written(change.before.value)}"
-            return f"{place} does not have it" if change.action == "create" else place
+            return f"{place} does not have it" if change.action is Action.CREATE else place
 
-        def mark(kind: str, place: str, change: Change) -> _Mark:
+        def mark(kind: _State, place: str, change: Change) -> _Mark:
             if change.category == ITSELF:
                 return _Mark(kind, "", f"{place}: {change.action} {change.name}")
             name = f"env {change.name}" if change.category == "env" else change.name
-            action = "" if change.action == "conflict" else f"; apply would {change.action} it"
-            return _Mark(kind, name, holds(place, change) + (action or "; it is in conflict"))
+            fate = "it is in conflict" if change.action is Action.CONFLICT else f"apply would {change.action} it"
+            return _Mark(kind, name, f"{holds(place, change)}; {fate}")
 
-        for change in standing.changes:
-            yield mark("pending", f"v{standing.version}", change)
-        changed = {change.name.removeprefix("TF_VAR_") for change in standing.changes}
-        for target in standing.targets:
+        for change in survey.changes:
+            yield mark(_State.PENDING, f"v{survey.version}", change)
+        changed = {change.name.removeprefix("TF_VAR_") for change in survey.changes}
+        for target in survey.targets:
             for change in target.changes:
-                # The manifest is as it was applied, so it is the target that has moved.
-                moved = (
-                    standing.version is not None
-                    and target.id in standing.delivered
-                    and not (target.leaving or change.category == ITSELF or change.reason == "description")
-                    and change.name.removeprefix("TF_VAR_") not in changed
-                )
-                if change.action not in ("unverified", "foreign"):
-                    yield mark("drifted" if moved or change.action in _EDITED else "pending", target.id, change)
+                if change.action not in (Action.UNVERIFIED, Action.FOREIGN):
+                    kind = _State.DRIFTED if _is_drift(change, target, survey, changed) else _State.PENDING
+                    yield mark(kind, target.id, change)
 
 
-def _state(standing: Standing, marks: Sequence[_Mark]) -> str:
-    kinds = {mark.kind for mark in marks}
-    if has_errors(standing.problems) or standing.delivery_failed:
-        return "failed"
-    if standing.stack.spec.suspend:
-        return "suspended"
-    if kinds:
-        return "drifted" if "drifted" in kinds else "pending"
-    return "current" if standing.compared else "unknown"
+def _is_drift(change: Change, target: TargetPlan, survey: Survey, changed: set[str]) -> bool:
+    """Whether the target has moved, and not the manifest. `changed` names what differs from the version."""
+    if change.action in (Action.REVERT, Action.KEEP):
+        return True
+    if survey.version is None or target.id not in survey.delivered or target.leaving:
+        return False
+    if change.category == ITSELF or change.reason == Reason.DESCRIPTION.value:
+        return False
+    return change.name.removeprefix("TF_VAR_") not in changed
+
+
+def _state(survey: Survey, marks: Sequence[_Mark]) -> _State:
+    if has_errors(survey.problems) or survey.delivery_failed:
+        return _State.FAILED
+    if survey.stack.spec.suspend:
+        return _State.SUSPENDED
+    if any(mark.kind is _State.DRIFTED for mark in marks):
+        return _State.DRIFTED
+    if marks:
+        return _State.PENDING
+    return _State.CURRENT if survey.compared else _State.UNKNOWN

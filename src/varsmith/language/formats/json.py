@@ -8,6 +8,7 @@ from json.encoder import encode_basestring
 
 from varsmith.language.hcl.scanner import Scanner
 from varsmith.language.places import Document
+from varsmith.language.problems import VarsmithError
 from varsmith.language.values.numbers import parse_number
 from varsmith.language.values.value import Value, from_plain
 
@@ -15,6 +16,10 @@ _GAP = re.compile(r"[ \t\r\n]*")
 _SCALAR = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _DECODER = json.JSONDecoder()
+
+
+class DuplicateKey(VarsmithError):
+    """The text is JSON, but one of its objects gives a key twice."""
 
 
 class Repeated(Value):
@@ -103,7 +108,8 @@ class _Reader(Scanner):
             item.key = key
             if name in entries and name != "//":
                 if not self.repeats:
-                    raise self.fail("duplicate key", start, f"It is also set at {entries[name].key}.")
+                    hint = f"It is also set at {entries[name].key}."
+                    raise DuplicateKey(*self.fail("duplicate key", start, hint).problems)
                 first = entries[name]
                 earlier = first.data if isinstance(first, Repeated) and isinstance(first.data, list) else [first]
                 earlier.append(item)

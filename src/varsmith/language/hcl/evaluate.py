@@ -24,6 +24,11 @@ class Invalid(Value):
         super().__init__(None, where, key=key)
         self.cause = cause
 
+    def _copy(self) -> Value:
+        copy = Invalid(self.cause, self.where, self.key or self.where)
+        copy.sensitive = self.sensitive
+        return copy
+
 
 def read_tfvars(document: Document) -> dict[str, Value]:
     body = parse_file(document, {})

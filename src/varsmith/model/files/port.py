@@ -7,6 +7,8 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+SCRATCH_SUFFIX = ".varsmith-tmp"  # of the dot-file that is written before it takes another's place
+
 
 class FileKind(Enum):
     FILE = "file"
@@ -44,6 +46,10 @@ class Files(ABC):
     def real(self, path: Path) -> Path:
         """The path with its links resolved. A loop is left for whoever opens it to report."""
 
+    @abstractmethod
+    def link_target(self, path: Path) -> Path | None:
+        """As the link spells it. None if this is no link."""
+
     def kind(self, path: Path) -> FileKind | None:
         """None if it is absent or out of reach."""
         try:
@@ -56,3 +62,17 @@ class Files(ABC):
 
     def is_folder(self, path: Path) -> bool:
         return self.kind(path) is FileKind.FOLDER
+
+    def is_special(self, path: Path) -> bool:
+        return self.kind(path) is FileKind.SPECIAL
+
+    def is_ignored(self, path: Path) -> bool:
+        """Whether git ignores it. Then it is no part of a project, and need not be readable."""
+        return False
+
+    def is_our_output(self, path: Path) -> bool:
+        """Whether this command's own output is going there."""
+        return False
+
+    def sweep_unfinished_write(self, path: Path) -> None:  # noqa: B027 - only the disk has any
+        """Removes what a killed write of this file has left beside it."""

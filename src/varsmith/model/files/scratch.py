@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.model.files.writing import file_failure
+from varsmith.model.files.reading import file_failure
 
 
 class Scratch(NamedTuple):

@@ -1,59 +1,22 @@
-"""Reading and writing files, with errors that name the file and the cause."""
+"""Writing to the disk, so that a crash leaves no file half written."""
 
 from __future__ import annotations
 
 import os
-import stat
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from varsmith.language.formats.encoding import Form, decode
-from varsmith.language.limits import MAX_FILE_BYTES
-from varsmith.language.places import NOWHERE, Document, Location, display_path, real_path
-from varsmith.language.problems import VarsmithError, failure
-
-SCRATCH_SUFFIX = ".varsmith-tmp"
-
-
-def file_failure(verb: str, path: Path, cause: OSError, at: Location = NOWHERE) -> VarsmithError:
-    code = "not-found" if isinstance(cause, FileNotFoundError) and verb == "read" else "file"
-    return failure(code, f"cannot {verb} {display_path(path)}: {cause.strerror or cause}", at)
-
-
-def is_special(path: Path) -> bool:
-    """Whether it is a pipe, a socket or a device, which may block a reader and cannot be read twice."""
-    try:
-        mode = path.stat().st_mode
-    except OSError:  # left for whoever opens it to report
-        return False
-    return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
-
-
-def refuse_special(path: Path, at: Location = NOWHERE) -> None:
-    if is_special(path):
-        raise failure("file", f"cannot read {display_path(path)}: it is a pipe or a device, and not a file", at)
-
-
-def read_bytes(path: Path, at: Location = NOWHERE) -> bytes:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as cause:
-        raise file_failure("read", path, cause, at) from None
-    if len(content) > MAX_FILE_BYTES:
-        raise failure("limit", f"{display_path(path)} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB", at)
-    return content
-
-
-def read_document(path: Path, at: Location = NOWHERE, form: Form = "text") -> Document:
-    return Document(decode(read_bytes(path, at), form, display_path(path), at), path)
+from varsmith.language.places import display_path, real_path
+from varsmith.language.problems import failure
+from varsmith.model.files.port import SCRATCH_SUFFIX
+from varsmith.model.files.reading import file_failure
 
 
 def write_atomically(path: Path, text: str, *, private: bool = False) -> None:
     """Leave either the old content or the new, whatever happens. A private file is never readable by others."""
-    if is_special(path):
+    if os.path.exists(path) and not (path.is_file() or path.is_dir()):  # noqa: PTH110 - false, where Path would raise
         raise failure("file", f"cannot write {display_path(path)}: it is a device or a pipe, and would be replaced")
     path = real_path(path)
     scratch = _scratch_of(path)

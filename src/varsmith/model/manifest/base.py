@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
 from msgspec import Meta, Struct
 
-from varsmith.language.places import NOWHERE, Location
+from varsmith.language.places import NOWHERE, Location, real_path
 from varsmith.language.values.value import Value
 
 GROUP = "varsmith.dev"
@@ -20,10 +21,19 @@ def doc(description: str, pattern: str | None = None) -> Meta:
     return Meta(description=description, pattern=pattern)
 
 
+def digest_field(description: str, pattern: str) -> Meta:
+    """Text that needs no quotes even where it looks like a number."""
+    return Meta(description=description, pattern=pattern, extra={"digest": True})
+
+
 class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True, dict=True, eq=False):
     """Remembers the YAML that it was read from, so that any later error can name the line."""
 
     one_of: ClassVar[tuple[str, ...]] = ()  # fields of which exactly one must be written
+    # What it refers to, so that this is known without reading any of it.
+    object_fields: ClassVar[Mapping[str, str]] = {}  # those that name a ConfigMap or Secret, with that kind
+    file_field: ClassVar[str | None] = None  # the one that names a file of values, to read or to write
+    local_fields: ClassVar[tuple[str, ...]] = ()  # those that need this machine's files or environment
 
     @property
     def node(self) -> Value:
@@ -33,6 +43,21 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
     def at(self, field: str | None = None) -> Location:
         found = self.node.find([field]) if field else None
         return (found or self.node).where
+
+    @classmethod
+    def schema_name(cls) -> str:
+        """What the published schema calls it."""
+        return cls.__name__
+
+    def objects(self) -> Iterator[tuple[str, str]]:
+        """The kind and name of each ConfigMap and Secret that it names."""
+        for field, kind in self.object_fields.items():
+            if reference := getattr(self, field):
+                yield kind, reference.name
+
+    def value_file(self) -> Path | None:
+        path = getattr(self, self.file_field) if self.file_field else None
+        return real_path(self.local_path(path)) if path else None
 
     def local_path(self, path: str) -> Path:
         """A path is relative to the file that holds it."""

@@ -6,6 +6,7 @@ msgspec's own conversion stops at the first fault, knows no lines, and quotes th
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -16,9 +17,11 @@ from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.sources import SourceSpec
+from varsmith.model.manifest.targets import Policy, TargetEntry
 
 _P = TypeVar("_P", bound=Part)
-_DIGEST_FIELDS = ('"pin"', '"approve"')  # a digest that happens to look like a number needs no quotes
 # What the API server adds to the metadata of an object that it returns.
 _SERVER_METADATA = (
     *("annotations", "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers"),
@@ -26,8 +29,8 @@ _SERVER_METADATA = (
 )
 
 
-def decode(value: Value, part: type[_P]) -> _P:
-    decoder = _Decoder()
+def decode(value: Value, part: type[_P], kinds: Kinds) -> _P:
+    decoder = _Decoder(kinds)
     result = decoder.decode(value, _type_of(part), "the document")
     if decoder.problems:
         raise VarsmithError(*decoder.problems)
@@ -56,7 +59,8 @@ def _fields(part: type[Part]) -> dict[str, types.Field]:
 
 
 class _Decoder:
-    def __init__(self) -> None:
+    def __init__(self, kinds: Kinds) -> None:
+        self.kinds = kinds
         self.problems: list[Problem] = []
 
     def refuse(self, message: str, at: Location, hint: str = "") -> None:
@@ -65,23 +69,30 @@ class _Decoder:
     def decode(self, value: Value, wanted: types.Type, what: str, meaning: str = "") -> Any:
         data = value.data
         if isinstance(wanted, types.Metadata):
+            if wanted.extra and wanted.extra.get("digest") and value.spelling:
+                value = Value(value.spelling, value.where)
             return self.decode(value, wanted.type, what, (wanted.extra_json_schema or {}).get("description", ""))
         if isinstance(wanted, types.CustomType):
             return value
         if isinstance(wanted, types.StrType):
-            text = value.spelling if what in _DIGEST_FIELDS and value.spelling else text_of(value, what)
+            text = text_of(value, what)
             if isinstance(text, Problem):
                 return self.problems.append(text)
             if wanted.pattern and not re.fullmatch(wanted.pattern, text):
                 self.refuse(f"{what} is not valid", value.where, f"{meaning} It must match {wanted.pattern}".strip())
             return text
         if isinstance(wanted, types.UnionType):
-            options = [each for each in wanted.types if not isinstance(each, types.NoneType)]
-            if len(options) == 1:
-                return self.decode(value, options[0], what, meaning)
-            return self.tagged(value, cast(list[types.StructType], options), what)
-        if isinstance(wanted, types.StructType) and isinstance(data, dict):
-            return self.struct(value, data, wanted, what)
+            (present,) = (each for each in wanted.types if not isinstance(each, types.NoneType))
+            return self.decode(value, present, what, meaning)
+        if isinstance(wanted, types.StructType):
+            if wanted.cls is SourceSpec:
+                return self.source(value, what)
+            if isinstance(data, dict):
+                return (
+                    self.target(value, data, what)
+                    if wanted.cls is TargetEntry
+                    else self.struct(value, data, wanted, what)
+                )
         if isinstance(wanted, types.ListType) and isinstance(data, list):
             return [self.decode(item, wanted.item_type, f"an entry of {what}") for item in data]
         if isinstance(wanted, types.DictType) and isinstance(data, dict):
@@ -102,11 +113,29 @@ class _Decoder:
             self.refuse(f"{what} must be {listed}", value.where, did_you_mean(value.text or "", choices))
         return found
 
-    def tagged(self, value: Value, options: list[types.StructType], what: str) -> Any:
-        by_tag = {str(option.tag): option for option in options}
-        kind = value.find(["kind"]) or Value(None, value.where)
-        tag = self.choice(kind, list(by_tag), f"the kind of {what}")
-        return tag and self.decode(value, by_tag[tag], f"a {tag} source")
+    def source(self, value: Value, what: str) -> Any:
+        written = value.find(["kind"]) or Value(None, value.where)
+        kind = self.choice(written, list(self.kinds.sources), f"the kind of {what}")
+        return kind and self.decode(value, _type_of(self.kinds.sources[kind]), f"a {kind} source")
+
+    def target(self, value: Value, data: dict[str, Value], what: str) -> TargetEntry | None:
+        names = [*self.kinds.targets, "policy"]
+        unknown = [name for name in data if name not in names]
+        for name in unknown:
+            self.unknown(name, data[name], names, what)
+        given = {
+            name: self.decode(item, _type_of(Policy if name == "policy" else self.kinds.targets[name]), f'"{name}"')
+            for name, item in data.items()
+            if name in names and item.data is not None
+        }
+        policy = given.pop("policy", None)
+        if len(given) != 1:
+            if not unknown:
+                self.refuse(f"{what} needs exactly one of {', '.join(self.kinds.targets)}", value.where)
+            return None
+        entry = TargetEntry(*given.popitem(), policy)
+        entry.__dict__["node"] = value
+        return entry
 
     def struct(self, value: Value, data: dict[str, Value], wanted: types.StructType, what: str) -> Part | None:
         part = cast(type[Part], wanted.cls)
@@ -134,7 +163,7 @@ class _Decoder:
         result.__dict__["node"] = value
         return result
 
-    def unknown(self, name: str, item: Value, fields: dict[str, types.Field], what: str) -> None:
+    def unknown(self, name: str, item: Value, fields: Collection[str], what: str) -> None:
         at = item.key or item.where
         if item.data is None and "value" in fields and not did_you_mean(name, fields):
             # In {value: a,b} the rest of the text becomes a key, and it may be half of a secret.

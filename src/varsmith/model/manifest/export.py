@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
+import json
+import operator
+import re
+from functools import reduce
 from typing import Any
 
 import msgspec
 
 from varsmith.model.manifest.base import GROUP, VERSION, Part
-from varsmith.model.manifest.schema import VarLayer, VarStack
+from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.schema import LayerSpec, StackSpec, VarLayer, VarStack
+from varsmith.model.manifest.sources import SourceSpec
+from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 Json = dict[str, Any]
+_REFERENCE = "#/$defs/{name}"
 
 
 def _texts(**descriptions: str) -> Json:
@@ -70,9 +78,13 @@ _COLUMNS: dict[type, list[Json]] = {
 }
 
 
-def _definitions() -> Json:
-    _, found = msgspec.json.schema_components(
-        [VarStack, VarLayer], schema_hook=lambda _: {"title": "Value"}, ref_template="#/$defs/{name}"
+def _definitions(kinds: Kinds) -> Json:
+    """With the providers' kinds in the places that the model leaves open for them."""
+    fields = [(name, spec | None, None) for name, spec in kinds.targets.items()]
+    target = msgspec.defstruct("Target", [*fields, ("policy", Policy | None, None)], bases=(Part,))
+    any_source = reduce(operator.or_, kinds.sources.values())
+    (source, *_), found = msgspec.json.schema_components(
+        [any_source, target, VarStack, VarLayer], schema_hook=lambda _: {"title": "Value"}, ref_template=_REFERENCE
     )
     pending = [Part]
     while pending:
@@ -80,13 +92,25 @@ def _definitions() -> Json:
         pending += part.__subclasses__()
         if part.one_of and part.__name__ in found:
             found[part.__name__]["oneOf"] = [{"required": [name]} for name in part.one_of]
-    return found
+    found["Target"]["oneOf"] = [{"required": [name]} for name in kinds.targets]
+    for placeholder in (SourceSpec, TargetEntry, TargetSpec):
+        del found[placeholder.__name__]
+    for level in (StackSpec, LayerSpec):
+        properties = found[level.__name__]["properties"]
+        properties["varsFrom"]["items"] = source
+        if "targets" in properties:
+            properties["targets"]["items"] = {"$ref": _REFERENCE.format(name="Target")}
+    text = json.dumps(found)
+    for spec in kinds.targets.values():
+        text = re.sub(rf'(?<=["/]){spec.__name__}(?=")', spec.schema_name(), text)
+    renamed: Json = json.loads(text)
+    return renamed
 
 
-def json_schema() -> Json:
+def json_schema(kinds: Kinds) -> Json:
     """For editors. It passes the ConfigMaps and Secrets that may stand beside our two kinds."""
-    definitions = _definitions()
-    kinds = [
+    definitions = _definitions(kinds)
+    conditions = [
         {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": f"#/$defs/{kind}"}}
         for kind in ("VarStack", "VarLayer")
     ]
@@ -98,13 +122,13 @@ def json_schema() -> Json:
         "type": "object",
         "required": ["apiVersion", "kind"],
         "properties": {"kind": {"enum": ["VarStack", "VarLayer", "ConfigMap", "Secret", "List"]}},
-        "allOf": kinds,
+        "allOf": conditions,
         "$defs": definitions,
     }
 
 
-def crds() -> list[Json]:
-    definitions = _definitions()
+def crds(kinds: Kinds) -> list[Json]:
+    definitions = _definitions(kinds)
     return [_crd(kind, definitions) for kind in (VarStack, VarLayer)]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from typing import NamedTuple
 
+from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
 from varsmith.language.values.value import Value
@@ -18,8 +19,7 @@ class DataObject(NamedTuple):
     kind: str
     name: str
     namespace: str | None
-    # A key that cannot be read as text is a problem only for whoever uses it.
-    entries: dict[str, Value | Problem]
+    entries: dict[str, Value]  # one that cannot be read as text is Invalid: a problem only for whoever uses it
     where: Location
 
 
@@ -41,14 +41,16 @@ def read_object(document: Value, kind: str) -> DataObject:
         problems = [error("manifest", f"this {kind} is encrypted with SOPS", document.where, hint)]
     if name is None or name.text is None:
         raise VarsmithError(*problems, error("manifest", f"a {kind} needs metadata.name", document.where))
-    entries: dict[str, Value | Problem] = {}
+    entries: dict[str, Value] = {}
     for field in ("binaryData", "data", "stringData"):
         section = document.data.get(field) or Value(None)
         if isinstance(section.data, dict):
             encoded = field == "binaryData" or (field == "data" and kind == "Secret")
-            entries |= {
-                key: _entry(item, f"{kind} {name.text}, key {key}", encoded) for key, item in section.data.items()
-            }
+            for key, item in section.data.items():
+                entry = _entry(item, f"{kind} {name.text}, key {key}", encoded)
+                if isinstance(entry, Problem):
+                    entry = Invalid(VarsmithError(entry), entry.location, entry.location)
+                entries[key] = entry.as_sensitive(kind == "Secret")
         elif section.data is not None:
             problems.append(error("manifest", f'"{field}" must be a map, not {section.noun}', section.where))
     if problems:

@@ -2,37 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from msgspec import structs
-
-from varsmith.language.formats.yaml import read_yaml
-from varsmith.language.places import Document, real_path
-from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
-from varsmith.language.values.value import Value
-from varsmith.model.files.writing import is_special, read_document
-from varsmith.model.manifest import objects
-from varsmith.model.manifest.base import API_VERSION, GROUP, Part
-from varsmith.model.manifest.decode import decode
-from varsmith.model.manifest.discover import find_root, manifest_files
-from varsmith.model.manifest.schema import StackSpec, Values, VarLayer, VarStack
+from varsmith.language.places import real_path
+from varsmith.language.problems import Problem, did_you_mean, failure
+from varsmith.model.manifest.objects import DataObject
+from varsmith.model.manifest.references import value_files
+from varsmith.model.manifest.schema import LevelSpec, StackSpec, VarLayer
 from varsmith.model.manifest.selectors import matches, parse_selector
 
 STACK_PRIORITY = 100
-_KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", *objects.KINDS)}
-_P = TypeVar("_P", bound=Part)
 
 
 class Level(NamedTuple):
-    """A layer or a stack, in its place in one stack's order."""
+    """A layer or the stack itself, in its place in one stack's order of precedence."""
 
-    label: str
-    spec: Values
+    name: str
+    spec: LevelSpec
     priority: int
     is_layer: bool = False
     by_selector: bool = False
+
+    @property
+    def label(self) -> str:
+        return f"layer {self.name}" if self.is_layer else f"stack {self.name}"
 
 
 class Stack(NamedTuple):
@@ -54,47 +49,16 @@ class Stack(NamedTuple):
         return self.spec.owner or self.id
 
 
-class Project:
-    def __init__(self, root: Path | None, files: Sequence[Path] = ()) -> None:
-        self.root = root  # None for a project read from a cluster
-        self.files = files
-        self.stacks: dict[str, Stack] = {}
-        self.layers: dict[tuple[str | None, str], VarLayer] = {}
-        self.objects: dict[tuple[str, str], dict[str | None, objects.DataObject]] = {}
+class Project(NamedTuple):
+    root: Path | None  # None for a project read from a cluster
+    files: Sequence[Path] = ()  # its manifests
+    stacks: Mapping[str, Stack] = {}  # by id
+    layers: Mapping[tuple[str | None, str], VarLayer] = {}  # by namespace and name
+    objects: Mapping[tuple[str, str], Mapping[str | None, DataObject]] = {}  # by kind and name, then namespace
+    problems: Sequence[Problem] = ()  # of the documents that it lacks, since they could not be read
 
-    def add(self, document: Value) -> None:
-        kind_node, api_node = document.find(["kind"]), document.find(["apiVersion"])
-        written, api_version = (kind_node and kind_node.text) or "", (api_node and api_node.text) or ""
-        kind = _KINDS.get(written.lower())
-        items = document.find(["items"])
-        if written.endswith("List") and items and isinstance(items.data, list):
-            for item in items.data:
-                self.add(item)
-        elif kind in objects.KINDS:
-            found = objects.read_object(document, kind)
-            named = self.objects.setdefault((kind, found.name), {})
-            _refuse_twin(f"{kind} {found.name}", document, (twin := named.get(found.namespace)) and twin.where)
-            named[found.namespace] = found
-        elif kind and isinstance(document.data, dict):
-            self._add_ours(kind, Value({k: v for k, v in document.data.items() if k != "status"}, document.where))
-        elif not api_version or not written or api_version.startswith(GROUP) or did_you_mean(written, _KINDS.values()):
-            hint = did_you_mean(written, _KINDS.values()) or f"Start it with apiVersion: {API_VERSION} and a kind."
-            raise failure(
-                "manifest", f"this is none of {', '.join(_KINDS.values())}", (kind_node or document).where, hint
-            )
-
-    def _add_ours(self, kind: str, document: Value) -> None:
-        if kind == "VarLayer":
-            layer = decode(document, VarLayer)
-            key = (layer.metadata.namespace, layer.metadata.name)
-            _refuse_twin(f"layer {key[1]}", document, self.layers[key].at() if key in self.layers else None)
-            self.layers[key] = layer
-        else:
-            manifest = decode(document, VarStack)
-            manifest.spec.__dict__.setdefault("node", document)
-            stack = Stack(manifest.metadata.name, manifest.metadata.namespace, manifest.metadata.labels, manifest.spec)
-            _refuse_twin(f"stack {stack.title}", document, (twin := self.stacks.get(stack.id)) and twin.spec.at())
-            self.stacks[stack.id] = stack
+    def __repr__(self) -> str:
+        return f"<Project at {self.root}>"  # its manifests may hold secrets
 
     def find(self, name: str) -> Stack | None:
         if found := self.stacks.get(name) or self.stacks.get(f"default/{name}"):
@@ -128,7 +92,12 @@ class Project:
             if (module := stack.spec.module) and module.path and real_path(module.local_path(module.path)) == folder
         ]
 
-    def object(self, kind: str, name: str, namespace: str | None) -> objects.DataObject | None:
+    def value_files(self) -> frozenset[Path]:
+        """Every file that any manifest reads values from or writes them to, and the manifests themselves."""
+        specs = [*(stack.spec for stack in self.stacks.values()), *(layer.spec for layer in self.layers.values())]
+        return frozenset([*self.files, *(path for spec in specs for path in value_files(spec))])
+
+    def data_object(self, kind: str, name: str, namespace: str | None) -> DataObject | None:
         named = self.objects.get((kind, name), {})
         only = next(iter(named.values())) if namespace is None and len(named) == 1 else None
         return named.get(namespace or "default") or named.get(None) or only
@@ -151,67 +120,7 @@ class Project:
             if name not in stack.spec.layers and layer.spec.selector and matches(layer.spec.selector, stack.labels)
         ]
         layers = [
-            Level(f"layer {name}", visible[name].spec, visible[name].spec.priority, True, name in selected)
+            Level(name, visible[name].spec, visible[name].spec.priority, True, name in selected)
             for name in (*selected, *dict.fromkeys(stack.spec.layers))
         ]
-        return sorted(
-            [*layers, Level(f"stack {stack.title}", stack.spec, STACK_PRIORITY)], key=lambda each: each.priority
-        )
-
-
-def _refuse_twin(label: str, document: Value, earlier: object) -> None:
-    if earlier:
-        raise failure("manifest", f"{label} is defined twice", document.where, f"It is also at {earlier}.")
-
-
-def load_project(paths: Sequence[Path]) -> Project:
-    """The manifests in these files and folders."""
-    paths = [path.absolute() for path in paths]
-    files: list[Path] = []
-    for path in paths:
-        files += (list(manifest_files(path)) or sorted(path.glob("*.y*ml"))) if path.is_dir() else [path]
-    first = real_path(paths[0]) if paths[0].is_dir() else real_path(paths[0]).parent
-    if is_special(paths[0]):  # a pipe, as from -f <(...), is in no folder
-        first = Path.cwd()
-    files = [file if is_special(file) else real_path(file) for file in files]
-    project = Project(find_root(first) or first, list(dict.fromkeys(files)))
-    problems: list[Problem] = []
-    for file in project.files:
-        try:
-            problems += add_documents(project, read_yaml(_read_manifest(file)))
-        except VarsmithError as cause:
-            problems += cause.problems
-    owners: dict[str, Stack] = {}
-    for stack in project.stacks.values():
-        if (twin := owners.setdefault(stack.owner, stack)) is not stack:
-            message = f'stacks {twin.title} and {stack.title} have the same owner, "{stack.owner}"'
-            problems += failure("manifest", message, stack.spec.at("owner")).problems
-    if problems:
-        raise VarsmithError(*problems)
-    return project
-
-
-def _read_manifest(file: Path) -> Document:
-    """The paths in a piped manifest are relative to the working folder."""
-    document = read_document(file)
-    return Document(document.text, Path.cwd() / file.name) if is_special(file) else document
-
-
-def add_documents(project: Project, documents: Iterable[Value]) -> list[Problem]:
-    problems: list[Problem] = []
-    for document in documents:
-        try:
-            project.add(document)
-        except VarsmithError as cause:
-            problems += cause.problems
-    return problems
-
-
-def parts(root: object, kind: type[_P]) -> Iterator[_P]:
-    """Every part of this kind within `root`, at any depth."""
-    if isinstance(root, kind):
-        yield root
-    if isinstance(root, Part | list):
-        for child in structs.astuple(root) if isinstance(root, Part) else root:
-            if child and isinstance(child, Part | list):
-                yield from parts(child, kind)
+        return sorted([*layers, Level(stack.title, stack.spec, STACK_PRIORITY)], key=lambda each: each.priority)

@@ -7,9 +7,9 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import field
 
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import Part, doc
-from varsmith.model.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, Source, Var
-from varsmith.model.manifest.targets import Policy, Target
+from varsmith.model.manifest.base import Part, digest_field, doc
+from varsmith.model.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, SourceSpec, Var
+from varsmith.model.manifest.targets import Policy, TargetEntry
 
 STAGES = ("init", "plan", "apply")
 APPLY_TASKS = ("setup", *(hook + stage for stage in STAGES for hook in ("pre", "", "post")))
@@ -36,6 +36,8 @@ class Script(Part):
     """Replaces the task's default command. It runs under sh unless it starts with #!."""
 
     one_of: ClassVar = ("inline", "path", "configMapSelector")
+    object_fields: ClassVar = {"config_map_selector": "ConfigMap"}
+    local_fields: ClassVar = ("path",)
     inline: Annotated[str | None, doc("The script itself.")] = None
     path: FilePath | None = None
     config_map_selector: KeyRef | None = None
@@ -50,6 +52,9 @@ class TaskOption(Environment):
     ] = field(name="for")
     script: Script | None = None
 
+    def is_for(self, task: str) -> bool:
+        return task in self.tasks or "*" in self.tasks
+
 
 class SecretNameRef(Part):
     """The Secret to take."""
@@ -61,12 +66,14 @@ class SecretNameRef(Part):
 class Credential(Part):
     """A Secret whose keys become the environment of every task, but of no version or target."""
 
+    object_fields: ClassVar = {"secret_name_ref": "Secret"}
     secret_name_ref: SecretNameRef
 
 
 class GitModule(Part):
     """A module in a git repository."""
 
+    object_fields: ClassVar = {"secret_ref": "Secret"}
     url: Annotated[str, doc("The repository's URL, with no password in it.", r"^[^\s-]\S*$")]
     ref: Annotated[str, doc("A branch, tag or commit.", r"^[^\s:+*-][^\s:*]*$")] = "HEAD"
     path: Annotated[str, doc("The module's folder in the repository.", r"^[^\x00]*$")] = "."
@@ -77,14 +84,16 @@ class ModuleRef(Part):
     """The module whose variables these are."""
 
     one_of: ClassVar = ("path", "git", "configMap")
+    object_fields: ClassVar = {"config_map": "ConfigMap"}
+    local_fields: ClassVar = ("path",)
     path: FilePath | None = None
     git: GitModule | None = None
     config_map: Annotated[NameRef | None, doc("A ConfigMap with a key for each file.")] = None
 
 
-class Values(Part, kw_only=True):
+class LevelSpec(Part, kw_only=True):
     vars: Annotated[list[Var], doc("Values written here.")] = []
-    vars_from: Annotated[list[Source], doc("Sources of values. A later one beats an earlier one.")] = []
+    vars_from: Annotated[list[SourceSpec], doc("Sources of values. A later one beats an earlier one.")] = []
     precedence: Annotated[Literal["varsFrom", "vars"], doc("Which of the two wins here.")] = "varsFrom"
     variables: Annotated[list[Environment], doc("The environment of every task. TF_VAR_ keeps its prefix.")] = []
     credentials: list[Credential] = []
@@ -92,23 +101,23 @@ class Values(Part, kw_only=True):
     policy: Policy | None = None
 
 
-class LayerSpec(Values):
+class LayerSpec(LevelSpec):
     """Values and defaults that many stacks share."""
 
     selector: Selector | None = None
     priority: Annotated[int, doc("A higher one wins. The stack stands at 100.")] = 0
 
 
-class StackSpec(Values):
+class StackSpec(LevelSpec):
     """One module, its values, and where they go."""
 
     module: ModuleRef | None = None
     layers: Annotated[list[str], doc("Layers to take by name, weakest first.")] = []
-    targets: Annotated[list[Target], doc("Where the values go.")] = []
+    targets: Annotated[list[TargetEntry], doc("Where the values go.")] = []
     owner: Annotated[str, doc("The name on claims. Default: NAMESPACE/STACK.", r"^[-\w./@:]{1,200}$")] | None = None
-    pin: Annotated[str, doc("PinnedValues the values of the version with this digest.", r"^[0-9a-f]{7,64}$")] | None = (
-        None
-    )
+    pin: (
+        Annotated[str, digest_field("Hold the values of the version with this digest.", r"^[0-9a-f]{7,64}$")] | None
+    ) = None
     suspend: Annotated[bool, doc("Deliver nothing.")] = False
     deletion_policy: Annotated[
         Literal["retain", "delete"], doc("What becomes of the variables when the stack or a target is removed.")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, TypeAlias
+from collections.abc import Iterator
+from typing import Annotated, ClassVar
 
 from msgspec import field
 
@@ -38,11 +39,19 @@ class ValueFrom(Part):
     """Text kept somewhere else."""
 
     one_of: ClassVar = ("env", "file", "configMapKeyRef", "secretKeyRef")
+    object_fields: ClassVar = {"config_map_key_ref": "ConfigMap", "secret_key_ref": "Secret"}
+    file_field: ClassVar = "file"
+    local_fields: ClassVar = ("file", "env")
     env: Annotated[str | None, doc("An environment variable.")] = None
     file: FilePath | None = None
     config_map_key_ref: KeyRef | None = None
     secret_key_ref: KeyRef | None = None
     optional: Optional = False
+
+    @property
+    def is_optional(self) -> bool:
+        reference = self.secret_key_ref or self.config_map_key_ref
+        return self.optional or bool(reference and reference.optional)
 
 
 class Var(Part):
@@ -59,7 +68,9 @@ class Var(Part):
     final: Annotated[bool, doc("Make any stronger, different value an error.")] = False
 
 
-class BaseSource(Part, tag_field="kind", kw_only=True):
+class SourceSpec(Part, tag_field="kind", kw_only=True):
+    """An entry of `varsFrom`. A provider's kind subclasses this in its own folder."""
+
     vars_keys: Annotated[
         list[str] | None, doc('The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.')
     ] = None
@@ -67,39 +78,24 @@ class BaseSource(Part, tag_field="kind", kw_only=True):
     sensitive: Annotated[bool, doc("Treat every value as sensitive.")] = False
     merge: Annotated[bool, doc("Merge maps into the weaker value, at any depth.")] = False
 
-
-class FileSource(BaseSource, tag="File"):
-    """A .tfvars, .json, .yaml or .env file."""
-
-    path: FilePath
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
 
 
-class ConfigMapSource(BaseSource, tag="ConfigMap"):
+class ObjectSource(SourceSpec):
+    name: ObjectName
+
+    def objects(self) -> Iterator[tuple[str, str]]:
+        yield self.kind, self.name
+
+
+class ConfigMapSource(ObjectSource, tag="ConfigMap"):
     """A ConfigMap in the project's manifests, else in the cluster."""
 
-    name: ObjectName
 
-
-class SecretSource(BaseSource, tag="Secret"):
+class SecretSource(ObjectSource, tag="Secret"):
     """A Secret in the project's manifests, else in the cluster."""
-
-    name: ObjectName
-
-
-class SopsSource(BaseSource, tag="Sops"):
-    """A file that the sops program decrypts."""
-
-    path: FilePath
-
-
-class VaultSource(BaseSource, tag="Vault"):
-    """A KV secret in Vault or OpenBao."""
-
-    path: FilePath
-    mount: Annotated[str, doc("Where the KV engine is mounted.")] = "secret"
-    version: Annotated[int | None, doc("The secret's version, in KV version 2. Default: the latest.")] = None
-    address: Address | None = None
-    token_from: ValueFrom | None = None
 
 
 class WorkspaceRef(Part):
@@ -111,15 +107,13 @@ class WorkspaceRef(Part):
     token_from: ValueFrom | None = None
 
 
-class OutputsSource(BaseSource, tag="Outputs"):
+class OutputsSource(SourceSpec, tag="Outputs"):
     """Another configuration's outputs."""
 
     one_of: ClassVar = ("module", "workspace")
+    local_fields: ClassVar = ("module",)
     module: Annotated[str | None, doc("A folder in which `output` works.")] = None
     workspace: WorkspaceRef | None = None
-
-
-Source: TypeAlias = FileSource | ConfigMapSource | SecretSource | SopsSource | VaultSource | OutputsSource
 
 
 class EnvVar(Part):
@@ -135,6 +129,7 @@ class EnvFrom(Part):
     """Every key of a ConfigMap or Secret."""
 
     one_of: ClassVar = ("configMapRef", "secretRef")
+    object_fields: ClassVar = {"config_map_ref": "ConfigMap", "secret_ref": "Secret"}
     config_map_ref: ObjectRef | None = None
     secret_ref: ObjectRef | None = None
     prefix: Annotated[str, doc("Put before each key.", r"^[ -<>-~]*$")] = ""

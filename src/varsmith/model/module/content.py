@@ -5,18 +5,17 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterator, Set
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from varsmith.language.limits import MAX_MODULE_BYTES
-from varsmith.language.places import display_path, real_path
+from varsmith.language.places import display_path
 from varsmith.language.problems import failure
-from varsmith.model.files.writing import file_failure
-from varsmith.model.module.declarations import CONFIG_NAME
+from varsmith.model.files.port import FileKind, Files
+from varsmith.model.files.reading import file_failure
+from varsmith.model.module.filenames import CONFIG_NAME
 from varsmith.model.module.model import Module
-from varsmith.model.module.saved_plans import files_of_our_pipeline, is_saved_plan
-from varsmith.providers.git.ignored import is_git_ignored
+from varsmith.model.module.saved_plans import is_saved_plan
 
 _MOST_LISTED = 500
 _NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")
@@ -37,26 +36,26 @@ def is_content(name: str) -> bool:
 
 def module_files(module: Module, leave_out: Set[Path]) -> list[ModuleFile]:
     """Sorted by name. `leave_out` holds the resolved paths of value sources and of our own output."""
-    if module.folder is None:
+    if module.home is None:
         return [ModuleFile(name, module.inline[name].encode()) for name in module.names if is_content(name)]
-    files, plans, size = [], [], 0
-    outputs = cache(lambda: list(files_of_our_pipeline()))
-    for path in _walk(module.folder, leave_out, ()):
+    files, folder = module.home
+    kept, plans, size = [], [], 0
+    for path in _walk(files, folder, leave_out, ()):
         try:
-            status = path.stat()
-            size += status.st_size
+            status = files.status(path)
+            size += status.size
             if size > MAX_MODULE_BYTES:
-                message = f"{display_path(module.folder)} holds more than {MAX_MODULE_BYTES >> 20} MiB"
+                message = f"{display_path(folder)} holds more than {MAX_MODULE_BYTES >> 20} MiB"
                 raise failure("limit", message, hint="Keep the module in a folder of its own.")
-            relative = path.relative_to(module.folder)
-            file = ModuleFile(relative.as_posix(), path.read_bytes(), bool(status.st_mode & 0o100))
-            if not module.checkout and _may_be_plan(relative) and is_saved_plan(path, file.content, outputs):
+            relative = path.relative_to(folder)
+            file = ModuleFile(relative.as_posix(), files.read(path, MAX_MODULE_BYTES), status.executable)
+            if not module.checkout and _may_be_plan(relative) and is_saved_plan(files, path, file.content):
                 plans.append(file)
             else:
-                files.append(file)
+                kept.append(file)
         except OSError as cause:
-            _refuse_unless_ignored(path, cause)
-    return sorted([*files, *(plan for plan in plans if _is_mentioned(plan.name, files))])
+            _refuse_unless_ignored(files, path, cause)
+    return sorted([*kept, *(plan for plan in plans if _is_mentioned(plan.name, kept))])
 
 
 def _may_be_plan(relative: Path) -> bool:
@@ -74,8 +73,8 @@ def _is_mentioned(name: str, files: list[ModuleFile]) -> bool:
     )
 
 
-def _refuse_unless_ignored(path: Path, cause: OSError) -> None:
-    if not is_git_ignored(path):
+def _refuse_unless_ignored(files: Files, path: Path, cause: OSError) -> None:
+    if not files.is_ignored(path):
         raise file_failure("read", path, cause) from None
 
 
@@ -89,23 +88,21 @@ def digest_files(files: list[ModuleFile]) -> tuple[str, dict[str, str]]:
     return whole.hexdigest(), each if len(files) <= _MOST_LISTED else {}
 
 
-def _walk(folder: Path, leave_out: Set[Path], ancestors: tuple[Path, ...]) -> Iterator[Path]:
+def _walk(files: Files, folder: Path, leave_out: Set[Path], ancestors: tuple[Path, ...]) -> Iterator[Path]:
     """Links are followed, since shared files are often linked into a module, but never round a loop."""
-    real = real_path(folder)
+    real = files.real(folder)
     if any(ancestor.is_relative_to(real) for ancestor in ancestors):
         return
     try:
-        paths = [path for path in folder.iterdir() if is_content(path.name) and real_path(path) not in leave_out]
+        entries = [entry for entry in files.entries(folder) if is_content(entry.name)]
     except OSError as cause:
-        _refuse_unless_ignored(folder, cause)
+        _refuse_unless_ignored(files, folder, cause)
         return
-    for path in paths:
-        try:
-            is_folder, is_file = path.is_dir(), path.is_file()  # neither, for a pipe or a link that leads nowhere
-        except OSError as cause:
-            _refuse_unless_ignored(path, cause)
+    for name, kind, is_link in entries:
+        path = folder / name
+        if (files.real(path) if is_link else real / name) in leave_out:
             continue
-        if is_folder:
-            yield from _walk(path, leave_out, (*ancestors, real))
-        elif is_file:
+        if kind is FileKind.FOLDER:
+            yield from _walk(files, path, leave_out, (*ancestors, real))
+        elif kind is FileKind.FILE:  # and not a pipe, or a link that leads nowhere
             yield path

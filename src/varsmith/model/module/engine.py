@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -25,8 +26,6 @@ class Engine(NamedTuple):
 
 
 def find_program(name: str, environ: Mapping[str, str]) -> str | None:
-    import shutil  # a command that needs no program should not pay for the import
-
     found = shutil.which(name, path=os.pathsep.join(os.get_exec_path(environ)))
     return found and os.path.abspath(found)  # noqa: PTH100 - the program may be run from another folder
 

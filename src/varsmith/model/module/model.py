@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from varsmith.language.places import Location
 from varsmith.language.values.types import Type
 from varsmith.language.values.value import Value
+from varsmith.model.files.port import Files
 
 
 class Rule(NamedTuple):
@@ -66,19 +67,37 @@ class Checkout(NamedTuple):
     root: Path
 
 
-class Module:
-    def __init__(self, folder: Path | None, inline: dict[str, str] | None = None) -> None:
-        self.folder = folder
-        self.inline = inline or {}  # the files of a module that has no folder
-        self.checkout: Checkout | None = None
-        self.names: list[str] = []
-        self.variables: dict[str, Variable] = {}
-        self.locals: dict[str, str] = {}
-        self.children: list[str] = []  # the paths of the local modules that it calls
-        self.early_expressions: list[str] = []  # HCL text of the backend, the encryption and the modules' sources
-        self.partly_read = False  # a file's other blocks than variables could not be read
-        self.backend: Backend | None = None
-        self.encrypts = False  # it has OpenTofu's `encryption` block
+class Folder(NamedTuple):
+    """A module's folder, and the files through which it is read."""
+
+    files: Files
+    path: Path
+
+
+class Module(NamedTuple):
+    """Equal only to itself, so that it can key a cache."""
+
+    home: Folder | None
+    inline: Mapping[str, str]  # the files of a module that has no folder
+    checkout: Checkout | None
+    names: Sequence[str]  # of its files
+    variables: Mapping[str, Variable]
+    locals: Mapping[str, str]  # as HCL text
+    children: Sequence[str]  # the paths of the local modules that it calls
+    early_expressions: Sequence[str]  # HCL text of the backend, the encryption and the modules' sources
+    backend: Backend | None
+    encrypts: bool  # it has OpenTofu's `encryption` block
+    partly_read: bool  # a file's other blocks than variables could not be read
+
+    __hash__, __eq__, __ne__, __repr__ = object.__hash__, object.__eq__, object.__ne__, object.__repr__  # type: ignore[misc]
+
+    @property
+    def folder(self) -> Path | None:
+        return self.home.path if self.home else None
+
+    @property
+    def remote_backend(self) -> Backend | None:
+        return self.backend if self.backend and self.backend.remote else None
 
     @property
     def path_in_checkout(self) -> Path:

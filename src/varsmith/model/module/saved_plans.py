@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import io
-import os
 import re
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+import zipfile
 from pathlib import Path
+
+from varsmith.model.files.port import Files
 
 _HEAD, _TAIL = 4096, 1024
 _COLOR = re.compile(rb"\x1b\[[0-9;]*m")
@@ -30,11 +30,11 @@ _OUR_SUMMARY = re.compile(
 )
 
 
-def is_saved_plan(path: Path, content: bytes, outputs: Callable[[], list[os.stat_result]]) -> bool:
-    """By its content, whatever it is called. Ours is still empty while we make it: then it is among `outputs`."""
+def is_saved_plan(files: Files, path: Path, content: bytes) -> bool:
+    """By its content, whatever it is called. Ours is still empty while we make it."""
     if not content:
         is_named_so = "plan" in path.stem.lower() and path.suffix in _TEXT_SUFFIXES
-        return is_named_so or any(os.path.samestat(path.stat(), each) for each in outputs())
+        return is_named_so or files.is_our_output(path)
     if content.startswith(b"PK\x03\x04"):
         return is_plan_archive(io.BytesIO(content))
     head = content[:_HEAD].lstrip()
@@ -46,24 +46,8 @@ def is_saved_plan(path: Path, content: bytes, outputs: Callable[[], list[os.stat
 
 def is_plan_archive(file: Path | io.BytesIO) -> bool:
     """Whether it is what `plan -out` writes, unencrypted."""
-    import zipfile
-
     try:
         with zipfile.ZipFile(file) as archive:
             return "tfplan" in archive.namelist()
     except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
         return False
-
-
-def files_of_our_pipeline() -> Iterator[os.stat_result]:
-    """Where our output goes: by `>`, or on Linux through a program such as `tee`, which is in our process group."""
-    for descriptor in (1, 2):
-        with suppress(OSError):
-            yield os.fstat(descriptor)
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError):
-            if os.getpgid(int(process.name)) == os.getpgrp():
-                for link in (process / "fd").iterdir():
-                    with suppress(OSError):
-                        if link.lstat().st_mode & 0o200:  # open for writing
-                            yield link.stat()

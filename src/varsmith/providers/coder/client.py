@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-import csv
 import hashlib
-import os
-import re
-import subprocess
-import sys
 from collections.abc import Mapping
-from pathlib import Path
-from threading import Event, Lock
+from threading import Lock
 from typing import Any
 
-from varsmith.core.ports.programs import run_program
-from varsmith.language.problems import failure
-from varsmith.model.files.writing import read_document
 from varsmith.providers.coder.replies import (
     Acknowledgement,
     LogLine,
@@ -33,36 +24,6 @@ from varsmith.providers.common.retry import Retrier
 
 Json = dict[str, Any]
 REDACTED = "*redacted*"
-_HEADER = re.compile(r"([-\w.]+) *= *([ -~]*)", re.ASCII)
-
-
-def login_file(name: str, environ: Mapping[str, str]) -> str:
-    """What `coder login` saved as `url`, `session` or `organization`, or ""."""
-    home = Path(environ.get("HOME") or Path.home())
-    if os.name == "nt":
-        usual = Path(environ.get("APPDATA") or home)
-    elif sys.platform == "darwin":
-        usual = home / "Library/Application Support"
-    else:
-        usual = Path(environ.get("XDG_CONFIG_HOME") or home / ".config")
-    path = Path(environ.get("CODER_CONFIG_DIR") or usual / "coderv2") / name
-    return read_document(path).text.strip() if path.is_file() else ""
-
-
-def extra_headers(url: str, environ: Mapping[str, str], cancelled: Event) -> dict[str, str]:
-    """For a proxy in front of Coder. They are often secrets, so no message quotes them."""
-    items = [item for row in csv.reader(environ.get("CODER_HEADER", "").splitlines()) for item in row]
-    if command := environ.get("CODER_HEADER_COMMAND"):
-        try:  # through the shell, as Coder's own command line runs it
-            done = run_program(command, {**environ, "CODER_URL": url}, 60, cancelled)
-            done.check_returncode()
-        except (OSError, subprocess.SubprocessError):
-            raise failure("token", "CODER_HEADER_COMMAND failed", hint="Run it yourself to see why.") from None
-        items += done.stdout.decode(errors="replace").splitlines()
-    pairs = [_HEADER.fullmatch(item.strip()) for item in items if item.strip()]
-    if not all(pairs):
-        raise failure("token", "CODER_HEADER and CODER_HEADER_COMMAND must give each header as key=value")
-    return {pair[1]: pair[2] for pair in pairs if pair}
 
 
 class CoderClient(Api):

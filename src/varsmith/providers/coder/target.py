@@ -3,200 +3,92 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import json
-import posixpath
-import tarfile
-from datetime import UTC, datetime
 from typing import Any
 
-from varsmith.core.stacks.contents import files_of
+from varsmith.core.ownership.actions import Action
 from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.targets.target import Delivery, Journal, Target, token_locator
-from varsmith.core.tasks.masking import Masker, secret_texts
+from varsmith.core.targets.delivery import Assignment, Mode
+from varsmith.core.targets.target import Journal, Notes, Proposal, Target, TargetTools, token_locator
 from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import failure
-from varsmith.model.manifest.targets import Target as TargetEntry
-from varsmith.model.module.content import ModuleFile
-from varsmith.providers.coder.client import Json
-from varsmith.providers.coder.replies import Job, LogLine, Version
-from varsmith.providers.coder.values import CoderValues
-from varsmith.providers.common.addresses import ApiError, host_of
-from varsmith.providers.common.retry import Trouble
-from varsmith.providers.hcp.connections import coder_client, coder_url
+from varsmith.providers.coder.archive import module_archive
+from varsmith.providers.coder.client import CoderClient
+from varsmith.providers.coder.connections import Connections
+from varsmith.providers.coder.lookup import Seen, look_up
+from varsmith.providers.coder.publisher import Publication, Publisher
+from varsmith.providers.coder.replies import Version
+from varsmith.providers.coder.schema import CoderSpec
+from varsmith.providers.coder.values import coder_values
+from varsmith.providers.common.addresses import host_of
+from varsmith.providers.common.retry import Retrier
 
-_MAX_ARCHIVE_BYTES = 4 * 2**20  # the upload would take more, but the job that carries it would fail
 _MAX_NAME = 32
-_FAILED = ("failed", "canceled")
-_LOG_LINES = 40
 
 
-def archive(files: list[ModuleFile]) -> bytes:
-    """The same files always give the same bytes, which Coder stores once."""
-    buffer = io.BytesIO()
-    folders = {file.name[:end] for file in files for end, character in enumerate(file.name) if character == "/"}
-    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.PAX_FORMAT) as tar:
-        for name in sorted(folders):
-            folder = tarfile.TarInfo(name)
-            folder.type, folder.mode = tarfile.DIRTYPE, 0o755
-            tar.addfile(folder)
-        for file in files:
-            member = tarfile.TarInfo(file.name)
-            member.size, member.mode = len(file.content), 0o755 if file.executable else 0o644
-            tar.addfile(member, io.BytesIO(file.content))
-    return buffer.getvalue()
+class CoderTarget(Target[Publication | None]):
+    """Its basis is None where there is nothing to do. It holds no claims, so a release or a rekey never has any."""
 
-
-class CoderTarget(Target):
-    def __init__(self, entry: TargetEntry, delivery: Delivery) -> None:
-        super().__init__(entry, delivery)
-        assert entry.coder
-        self.spec = entry.coder
-        self.url = coder_url(self.session, self.spec)
-        self.id = "/".join(filter(None, [f"coder {host_of(self.url)}", self.spec.organization, self.spec.template]))
-        self.name = f"varsmith-{delivery.digest[:SHORT]}"
-        if self.spec.tags is not None:  # a version's tags cannot change, so other tags make another version
-            self.name += "-" + hashlib.sha256(json.dumps(self.spec.tags, sort_keys=True).encode()).hexdigest()[:6]
+    def __init__(
+        self, spec: CoderSpec, connections: Connections, retrier: Retrier, assignment: Assignment, tools: TargetTools
+    ) -> None:
+        self._spec, self._connections, self._retrier = spec, connections, retrier
+        self._url = connections.url(spec)
+        id = "/".join(filter(None, [f"coder {host_of(self._url)}", spec.organization, spec.template]))
+        super().__init__(id, assignment, tools)
+        self._version_name = f"varsmith-{self.delivery.digest[:SHORT]}"
+        if spec.tags is not None:  # a version's tags cannot change, so other tags make another version
+            self._version_name += "-" + hashlib.sha256(json.dumps(spec.tags, sort_keys=True).encode()).hexdigest()[:6]
 
     def locator(self) -> dict[str, Any]:
-        place = {"address": self.url, "organization": self.spec.organization, "template": self.spec.template}
-        return {"coder": place | token_locator(self.spec.token_from)}
+        place = {"address": self._url, "organization": self._spec.organization, "template": self._spec.template}
+        return {"coder": place | token_locator(self._spec.token_from)}
 
-    def plan(self) -> list[Change]:
-        if len(self.spec.template) > _MAX_NAME or self.spec.template in ("new", "create"):
-            raise failure(
-                "manifest",
-                f'a template has at most {_MAX_NAME} characters, and is not "new" or "create"',
-                self.spec.at("template"),
-            )
-        self.client, self.organization = coder_client(self.session, self.delivery.stack.namespace, self.spec)
-        self._look()
-        if self._is_active():
-            return []
-        status = self.version["job"]["status"] if self.version else None
-        if self.template and status == "succeeded" and not self.spec.activate:
-            return []
-        if status in _FAILED and not self.delivery.intent.retry:
-            raise failure("import", f"the import of version {self.name} into {self.id} failed")
-        self.active = self.client.version(self.template["active_version_id"]) if self.template else None
-        self.values = CoderValues(self.delivery, self.client.variables(self.active["id"]) if self.active else [])
-        self.problems += self.values.problems
-        changes = [] if self.template else [Change("create", f"template {self.spec.template}", ITSELF)]
-        if status != "succeeded":
-            self.archive = self._archive()
-            changes.append(Change("create", f"version {self.name}", ITSELF))
-        elif self.version and self.active:
-            self.problems += self.values.turned_back(self.client.variables(self.version["id"]), self.name)
-        if self.active and self.spec.activate:
-            reason = f"{self.active['name']} is active"
-            changes.append(Change("activate", f"version {self.name}", ITSELF, reason=reason))
-        return changes + self.values.changes()
+    def propose(self, notes: Notes, *, fresh: bool) -> Proposal[Publication | None]:
+        """Every look is fresh: the client remembers no template or version."""
+        spec = self._spec
+        if self.mode is not Mode.DELIVER:
+            return Proposal(None, notes)
+        if len(spec.template) > _MAX_NAME or spec.template in ("new", "create"):
+            message = f'a template has at most {_MAX_NAME} characters, and is not "new" or "create"'
+            raise failure("manifest", message, spec.at("template"))
+        organization = self._connections.open(spec, self.delivery.stack.namespace)
+        seen = look_up(organization, spec.template, self._version_name, notes)
+        if seen.is_active or (seen.template and seen.is_imported and not spec.activate):
+            return Proposal(None, notes)
+        if seen.has_failed and not self.delivery.intent.retry:
+            raise failure("import", f"the import of version {self._version_name} into {self.id} failed")
+        return self._propose_publication(organization.client, seen, notes)
 
-    def _look(self) -> None:
-        self.template = self.client.template(self.organization, self.spec.template)
-        self.version: Version | None = self.client.version_named(self.template, self.name) if self.template else None
-        # Until the template exists, its first version can be found only by the id that we noted.
-        if not self.template and (first := self.notes.get("first")):
-            found = self.client.version_if_any(first)
-            self.version = found if found and found["name"] == self.name else None
+    def _propose_publication(self, client: CoderClient, seen: Seen, notes: Notes) -> Proposal[Publication | None]:
+        name = self._version_name
+        active = client.version(seen.template["active_version_id"]) if seen.template else None
+        values = coder_values(self.delivery, client.variables(active["id"]) if active else [])
+        changes, problems, archive = [], list(values.problems), b""
+        if seen.template is None:
+            changes.append(Change(Action.CREATE, f"template {self._spec.template}", ITSELF))
+        if not seen.is_imported:
+            archive = self._archive()
+            changes.append(Change(Action.CREATE, f"version {name}", ITSELF))
+        elif seen.version and active:
+            problems += values.turned_back(client.variables(seen.version["id"]), name)
+        if active and self._spec.activate:
+            changes.append(Change(Action.ACTIVATE, f"version {name}", ITSELF, reason=f"{active['name']} is active"))
+        changes += values.changes
+        return Proposal(Publication(name, seen, values, self._tags(active), archive), notes, changes, problems)
 
-    def _is_active(self) -> bool:
-        return bool(self.template and self.version and self.template["active_version_id"] == self.version["id"])
+    def _tags(self, active: Version | None) -> dict[str, str]:
+        if self._spec.tags is not None:
+            return self._spec.tags
+        inherited = active["job"].get("tags") if active else None
+        return inherited or {}
 
     def _archive(self) -> bytes:
         module = self.delivery.evaluation.module
-        files = files_of(module, self.session) if module else []
-        if not any("/" not in file.name and file.name.endswith((".tf", ".tf.json")) for file in files):
-            raise failure("manifest", "a coder target needs a module with a .tf or .tf.json file", self.spec.at())
-        for source in module.children if module else ():
-            if posixpath.normpath(source).split("/")[0] == "..":
-                message = f"the module calls {source}, which lies outside the folder that Coder gets"
-                raise failure("manifest", message, self.spec.at(), "Move it inside, or link to it from there.")
-        if len(packed := archive(files)) > _MAX_ARCHIVE_BYTES:
-            raise failure(
-                "limit", f"the module packs to more than Coder's {_MAX_ARCHIVE_BYTES >> 20} MiB", self.spec.at()
-            )
-        return packed
+        files = self.tools.contents.files_of(module) if module else []
+        return module_archive(files, module.children if module else (), self._spec.at())
 
-    def apply(self, journal: Journal) -> None:
-        if not self.version or self.version["job"]["status"] in _FAILED:
-            self.session.retrier.repeat(lambda: self._create(journal), Trouble.UNCERTAIN_WRITE, look_again=self._look)
-            journal.wrote(Change("create", f"version {self.name}", ITSELF))
-        assert self.version
-        if self.version["job"]["status"] != "succeeded":
-            self._follow(self.version)
-        if self.template is None:
-            made = [Change("create", f"template {self.spec.template}", ITSELF)]
-        else:
-            made = [Change("activate", f"version {self.name}", ITSELF)] if self.spec.activate else []
-        self.session.retrier.repeat(self._activate, Trouble.UNCERTAIN_WRITE, look_again=self._look)
-        for change in [*made, *self.values.changes()] if made else ():
-            journal.wrote(change)
-        self.notes.clear()
-
-    def _create(self, journal: Journal) -> None:
-        if self.version and self.version["job"]["status"] in _FAILED:
-            # A failed version keeps its name for ever, unless it is given another.
-            id = self.version["id"]
-            self.client.rename_version(id, f"{self.name}-failed-{id[:8]}")
-        elif self.version:
-            return
-        inherited = self.active["job"].get("tags") if self.active else None
-        body: Json = {
-            "name": self.name,
-            "message": f"Varsmith: {self.delivery.stack.owner}",
-            "storage_method": "file",
-            "file_id": self.client.upload(self.archive),
-            "provisioner": "terraform",
-            "tags": (inherited or {}) if self.spec.tags is None else self.spec.tags,
-            "user_variable_values": [{"name": name, "value": text} for name, (_, text) in self.values.sent.items()],
-        } | ({"template_id": self.template["id"]} if self.template else {})
-        try:
-            self.version = self.client.create_version(self.organization, body, confidential=bool(self.values.secrets))
-        except ApiError as cause:
-            if cause.status == 409:  # another runner has made the same version
-                self._look()
-            if cause.status != 409 or not self.version:
-                raise
-        if self.version and not self.template:
-            self.notes["first"] = self.version["id"]
-            journal.save()
-
-    def _activate(self) -> None:
-        if self.version is None:
-            raise failure("stale-plan", f"{self.id} was changed by someone else during the apply", hint="Apply again.")
-        if self.template is None:
-            self.client.create_template(self.organization, self.spec.template, self.version["id"])
-        elif self.spec.activate and not self._is_active():
-            self.client.activate(self.template, self.version)
-
-    def _follow(self, version: Version) -> None:
-        masker = Masker(text for value in self.values.secrets for text in secret_texts(value))
-        log: list[LogLine] = []
-        said: set[str] = set()
-
-        def masked(text: str) -> str:
-            return (masker.feed(text.encode()) + masker.flush()).decode()
-
-        def finished() -> Job | None:
-            current = self.client.version(version["id"])
-            job = current["job"]
-            log.extend(self.client.logs(version["id"], log[-1]["id"] if log else 0))
-            news = [f"importing {self.name}: {line['stage']}" for line in log if line.get("stage")]
-            if job["status"] == "pending" and (current.get("matched_provisioners") or {}).get("available") == 0:
-                news.append(f"no provisioner that matches the tags of {self.name} is online")
-            for text in dict.fromkeys(news):
-                if text not in said:
-                    said.add(text)
-                    self.say(masked(text))
-            # Whoever does not wait comes back later, so the deadline runs from the version's creation.
-            age = datetime.now(UTC) - current["created_at"]
-            late = not self.delivery.intent.waits and age.total_seconds() > self.spec.timeout
-            return job if late or job["status"] in ("succeeded", *_FAILED) else None
-
-        job = self.wait(f"the import of {self.name}", self.spec.timeout, finished)
-        if job["status"] != "succeeded":
-            lines = masked("\n".join(line["output"] for line in log if line.get("output"))).splitlines()
-            outcome = "failed" if job["status"] in _FAILED else "has not ended"
-            message = f"the import of {self.name} into {self.id} {outcome}: {job.get('error') or job['status']}"
-            raise failure("import", masked(message), hint="\n".join(lines[-_LOG_LINES:]))
+    def apply(self, proposal: Proposal[Publication | None], journal: Journal) -> None:
+        if proposal.basis:
+            organization = self._connections.open(self._spec, self.delivery.stack.namespace)
+            Publisher(self, self._spec, organization, self._retrier, proposal.basis, journal).publish()

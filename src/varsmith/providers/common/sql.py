@@ -37,11 +37,14 @@ class SqlStore(Store):
     @abstractmethod
     def transact(self, statements: list[Statement]) -> None: ...
 
+    def lock_for_creation(self) -> list[Statement]:
+        """What must come first in the transaction that makes the tables."""
+        return []
+
     def _exists(self) -> bool:
         if not self._ready and self.has_tables():
-            self.check_format(
-                max((number for (number,) in self.query("SELECT number FROM varsmith_format")), default=0)
-            )
+            formats = [number for (number,) in self.query("SELECT number FROM varsmith_format")]
+            self.check_format(max(formats, default=0))
             self._ready = True
         return self._ready
 
@@ -56,7 +59,8 @@ class SqlStore(Store):
         with self.mutex:
             if not self._exists():
                 tables: list[Statement] = [(f"CREATE TABLE IF NOT EXISTS {table}", ()) for table in _SCHEMA]
-                self.transact([*tables, ("INSERT INTO varsmith_format VALUES (?) ON CONFLICT DO NOTHING", (FORMAT,))])
+                stamp = ("INSERT INTO varsmith_format VALUES (?) ON CONFLICT DO NOTHING", (FORMAT,))
+                self.transact([*self.lock_for_creation(), *tables, stamp])
             self.transact(statements)
 
     def owners(self) -> list[str]:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from varsmith.language.places import real_path
 from varsmith.language.problems import failure
 from varsmith.language.values.value import Value
-from varsmith.model.module.declarations import auto_var_files
+from varsmith.model.module.filenames import auto_var_files
+from varsmith.model.module.model import Module
 from varsmith.providers.common.importing.backends import carry_backend, require_backend
 from varsmith.providers.common.importing.draft import Draft, filled
 from varsmith.providers.common.importing.entries import env, env_from, withheld
@@ -38,7 +38,9 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
     if environment := filled(envFrom=env_from(pod), env=env(pod, draft, {})):
         draft.add("variables", environment)
     _state(spec, draft, around)
-    limits = [name for name in ("planOnly", "destroy") if spec.flag(name)] + ["targets"] * bool(spec.texts("targets"))
+    limits = [name for name in ("planOnly", "destroy") if spec.flag(name)]
+    if spec.texts("targets"):
+        limits.append("targets")
     if limits:
         draft.note(f"A job has no {' or '.join(limits)}: once approved, it applies the whole module.")
     spec.skip("interval", "suspend")
@@ -72,7 +74,8 @@ def _module(spec: Fields, draft: Draft, around: Surroundings) -> None:
 
 def _scalars(value: Value) -> Iterator[Value]:
     if isinstance(value.data, list | dict):
-        for item in value.data.values() if isinstance(value.data, dict) else value.data:
+        items = value.data.values() if isinstance(value.data, dict) else value.data
+        for item in items:
             yield from _scalars(item)
     else:
         yield value
@@ -122,12 +125,10 @@ def _vars_from(spec: Fields, draft: Draft) -> None:
 
 
 def _var_files(spec: Fields, draft: Draft) -> None:
-    """They outrank everything, so they come last. Their paths start at the source's root."""
-    folder = draft.module.folder if draft.module else None
-    inside = PurePosixPath(spec.text("path").lstrip("/")).parts
-    root = folder and real_path(Path(folder, *[".."] * len(inside)))
+    """They outrank everything, so they come last."""
+    module_path = spec.text("path")
     for name in spec.texts("tfVarsFiles"):
-        if root and (path := root / name.lstrip("/")).is_file():
+        if path := _file_in_source(draft.module, module_path, name):
             draft.add("varsFrom", {"kind": "File", "path": draft.relative(path)})
         else:
             draft.note(
@@ -137,11 +138,22 @@ def _var_files(spec: Fields, draft: Draft) -> None:
     for mapping in spec.parts("fileMappings"):
         mapping.skip("location", "secretRef")
         name = mapping.required("path")
-        advice = " Add its values to varsFrom." * name.endswith((".tfvars", ".tfvars.json"))
+        advice = " Add its values to varsFrom." if name.endswith((".tfvars", ".tfvars.json")) else ""
         draft.note(f"A job does not get the file {name} (fileMappings).{advice}")
-    for name in auto_var_files(draft.module) if draft.module else ():
+    module_files = draft.module.names if draft.module else ()
+    for name in auto_var_files(module_files):
         if ".auto." in name and name > _GENERATED:
             draft.note(f"The module's {name} beat the resource's values. Now the stack's values beat it.")
+
+
+def _file_in_source(module: Module | None, module_path: str, name: str) -> Path | None:
+    """None if it is not at hand. Both paths start at the source's root, which is found from the module's folder."""
+    if module is None or module.home is None:
+        return None
+    files, folder = module.home
+    way_up = [".." for _ in PurePosixPath(module_path.lstrip("/")).parts]
+    path = files.real(folder.joinpath(*way_up)) / name.lstrip("/")
+    return path if files.is_file(path) else None
 
 
 def _state(spec: Fields, draft: Draft, around: Surroundings) -> None:

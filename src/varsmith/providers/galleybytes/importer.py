@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from varsmith.model.manifest.schema import TASKS
-from varsmith.model.module.declarations import load_inline_module
+from varsmith.model.module.loading import load_inline_module
 from varsmith.providers.common.importing.backends import carry_backend
 from varsmith.providers.common.importing.draft import Draft, Entry, filled, variable_set_by
 from varsmith.providers.common.importing.entries import env, env_from
@@ -97,8 +97,11 @@ def _options(spec: Fields, draft: Draft) -> list[_Option]:
         tasks = [task for task in named if task not in unknown]
         reach = set(TASKS if "*" in tasks else tasks)
         visible: dict[str, str | None] = {}
-        for others, defined in definitions:  # a text that only some of these tasks see cannot be put in for all
-            visible |= defined if reach <= others else dict.fromkeys(defined if reach & others else ())
+        for others, defined in definitions:
+            if reach <= others:
+                visible |= defined
+            elif reach & others:  # a text that only some of these tasks see cannot be put in for all
+                visible |= dict.fromkeys(defined)
         entries = env(option, draft, visible)
         definitions.append((reach, {entry["name"]: visible[entry["name"]] for entry in entries}))
         if tasks:

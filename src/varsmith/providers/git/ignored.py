@@ -6,13 +6,14 @@ import os
 from pathlib import Path
 
 from varsmith.language.problems import VarsmithError
+from varsmith.model.module.engine import find_program
+from varsmith.providers.git.program import Git
 
 
 def is_git_ignored(path: Path) -> bool:
-    from varsmith.providers.git.fetching import git
-
+    git = Git(find_program("git", os.environ), os.environ)
     try:
-        git(path.parent, os.environ, "check-ignore", "--quiet", "--", f"./{path.name}")
+        git.output(path.parent, "check-ignore", "--quiet", "--", f"./{path.name}")
     except VarsmithError:  # not ignored, in no repository, or no git
         return False
     return True

@@ -1,34 +1,61 @@
-"""Whether the project's files are what its commit says."""
+"""The repository that holds the project. See the port for each method's contract."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
 
+from varsmith.core.ports.clock import Clock
+from varsmith.core.ports.repository import Uncommitted
 from varsmith.language.places import real_path
-from varsmith.language.problems import VarsmithError
-from varsmith.model.manifest.project import Project
-from varsmith.model.manifest.references import value_files
-from varsmith.model.module.declarations import CONFIG_NAME, load_order
-from varsmith.providers.git.fetching import git
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.model.files.overlay import OverlayFiles
+from varsmith.model.files.port import Files
+from varsmith.model.module.engine import find_program
+from varsmith.providers.git.program import Git, GitRefusal
+from varsmith.providers.git.working_tree import WorkingTree
 
 
-def has_uncommitted_inputs(project: Project, environ: Mapping[str, str]) -> bool:
-    """Any edit of a tracked file counts, and a new file only if it is read. What targets write is no input."""
-    assert project.root
-    try:
-        top = real_path(project.root / git(project.root, environ, "rev-parse", "--show-cdup"))
-        edited = git(top, environ, "--no-optional-locks", "diff", "--name-only", "-z", "HEAD", "--")
-        untracked = git(top, environ, "ls-files", "--others", "--exclude-standard", "-z")
-    except VarsmithError:
+class GitRepository:
+    def __init__(self, root: Path, environ: Mapping[str, str], clock: Clock) -> None:
+        self._root, self._environ, self._clock = root, environ, clock
+
+    def head(self) -> str | None:
+        try:
+            return self._git.text(self._root, "rev-parse", "--verify", "HEAD")
+        except VarsmithError:
+            return None
+
+    def contains(self, commit: str, ancestor: str) -> bool:
+        try:
+            self._git.output(self._root, "merge-base", "--is-ancestor", "--", ancestor, commit)
+        except VarsmithError:
+            return False
         return True
-    specs = [*(stack.spec for stack in project.stacks.values()), *(layer.spec for layer in project.layers.values())]
-    named = {*project.files, *(path for spec in specs for path in value_files(spec))}
-    files = (target.file for stack in project.stacks.values() for target in stack.spec.targets)
-    written = {real_path(file.local_path(file.path)) for file in files if file}
-    changed = {real_path(top / name) for name in edited.split("\0") if name}
-    for path in (real_path(top / name) for name in untracked.split("\0") if name):
-        if path in named or (
-            ".terraform" not in path.parts and (CONFIG_NAME.match(path.name) or load_order(path.name))
-        ):
-            changed.add(path)
-    return bool(changed - written)
+
+    def is_shallow(self) -> bool:
+        return self._git.text(self._root, "rev-parse", "--is-shallow-repository") == "true"
+
+    def uncommitted(self) -> Uncommitted:
+        tree = self._working_tree()
+        edited = frozenset(real_path(tree.top / name) for name in tree.edited_since("HEAD"))
+        untracked = frozenset(real_path(tree.top / name) for name in tree.untracked())
+        return Uncommitted(edited, untracked)
+
+    def files_at(self, ref: str, today: Files) -> Files:
+        tree = self._working_tree()
+        try:
+            commit = self._git.text(tree.top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+        except GitRefusal:
+            hint = "A shallow clone may have to fetch it first."
+            raise failure("git", f'git knows no commit "{ref}"', hint=hint) from None
+        return OverlayFiles(today, tree.replacements_for(commit))
+
+    @cached_property
+    def _git(self) -> Git:
+        return Git(find_program("git", self._environ), self._environ, self._clock.cancelled)
+
+    def _working_tree(self) -> WorkingTree:
+        way_up = self._git.text(self._root, "rev-parse", "--show-cdup")
+        return WorkingTree(self._git, real_path(self._root / way_up))

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TypeVar
 from urllib.parse import urljoin, urlsplit
 
-from varsmith.model.cache import Memo
+from varsmith.core.ports.workers import Turns
+from varsmith.model.cache import Cache
 from varsmith.providers.common.addresses import ApiError, base_url, host_of, segment
 from varsmith.providers.common.connection import Reply
 from varsmith.providers.common.http import ACCESS_HINTS, Api, decode
@@ -18,15 +18,14 @@ from varsmith.providers.common.paging import PageGuard
 from varsmith.providers.common.rate import RateLimiter
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.hcp import replies
+from varsmith.providers.hcp.listing import WorkspaceListing
 from varsmith.providers.hcp.objects import RemoteVariable, Run, VariableSet, Workspace, applies
-
-__all__ = ["HcpClient", "Json", "RemoteVariable", "Run", "VariableSet", "Workspace", "applies"]
 
 Json = dict[str, Any]
 _A = TypeVar("_A")
+_Query = tuple[tuple[str, str], ...]
 # By host, since a limit is the user's across all their tokens: the general one, and that for listing runs.
 _LIMITERS: dict[str, tuple[RateLimiter, RateLimiter]] = {}
-_FEW = 5  # past this many workspaces of one organization, listing them takes fewer requests
 _PAGE = 100
 _RUNS_SEARCHED = 1000
 _CATEGORIES = ("terraform", "env")  # the API knows others, which no run takes as variables
@@ -43,9 +42,16 @@ class HcpClient(Api):
         origin = url.removesuffix(urlsplit(url).path)
         limiter, self._run_lists = _LIMITERS.setdefault(host_of(url), (RateLimiter(30), RateLimiter(None)))
         super().__init__(origin, headers, limiter, retrier or Retrier())
-        self._memo = Memo()
-        self._asked: Counter[str] = Counter()
-        self._variables: dict[str, list[RemoteVariable]] = {}
+        self._api_path: Cache[None, str] = Cache()
+        self._listings: Cache[str, WorkspaceListing] = Cache()  # by organization
+        self._workspaces: Cache[tuple[str, str], Workspace] = Cache()  # by organization and name
+        self._tagged: Cache[tuple[str, _Query], list[Workspace]] = Cache()  # by organization and query
+        self._project_ids: Cache[str, dict[str, str]] = Cache()  # by organization
+        self._organization_sets: Cache[str, list[VariableSet]] = Cache()
+        self._workspace_sets: Cache[str, list[VariableSet]] = Cache()  # by the workspace's id
+        self._outputs: Cache[str, dict[str, tuple[object, bool]]] = Cache()  # by the workspace's id
+        self._variables: dict[str, list[RemoteVariable]] = {}  # by path. Unlike a Cache, it keeps no failure
+        self._turns = Turns()
 
     def reason(self, content: bytes, *, confidential: bool) -> str:
         reasons = []
@@ -59,7 +65,7 @@ class HcpClient(Api):
     def _api(self, method: str, path: str, data: Json | list[Json] | None = None, **request: Any) -> Reply:
         if data is not None:
             request["content"] = json.dumps({"data": data})
-        return self.send(method, self._memo.once("discovery", self._discover) + path, **request)
+        return self.send(method, self._api_path.get(None, self._discover) + path, **request)
 
     def _discover(self) -> str:
         services = self.find("/.well-known/terraform.json", replies.Discovery)
@@ -104,30 +110,29 @@ class HcpClient(Api):
         path = f"/organizations/{segment(organization)}/workspaces"
 
         def look_up() -> Workspace:
-            if listed := self._listed(organization, path, name):
+            if listed := self._listing(organization).find(name):
                 return listed
             found = self._one(replies.WorkspaceFields, "GET", f"{path}/{segment(name)}")
             return replies.workspace(organization, found)
 
-        return self._memo.once((path, name), look_up)
+        return self._workspaces.get((organization, name), look_up)
 
-    def _listed(self, organization: str, path: str, name: str) -> Workspace | None:
-        """A name that is not known yet reads one more page, so a few stacks never list a large organization."""
-        known, unread = self._memo.once(
-            path, lambda: (dict[str, Workspace](), self._pages(replies.WorkspaceFields, path))
-        )
-        with self._memo.lock(path), suppress(ApiError):  # asking by name tells what is wrong, if anything is
-            self._asked[organization] += 1
-            if self._asked[organization] > _FEW and name not in known:
-                known |= {each.attributes.name: replies.workspace(organization, each) for each in islice(unread, _PAGE)}
-        return known.get(name)
+    def _listing(self, organization: str) -> WorkspaceListing:
+        return self._listings.get(organization, lambda: WorkspaceListing(self._list_workspaces(organization), _PAGE))
+
+    def _list_workspaces(self, organization: str, params: Mapping[str, str] | None = None) -> Iterator[Workspace]:
+        for each in self._pages(replies.WorkspaceFields, f"/organizations/{segment(organization)}/workspaces", params):
+            yield replies.workspace(organization, each)
 
     def tagged_workspaces(self, organization: str, tags: list[str] | dict[str, str]) -> list[Workspace]:
-        params = {"search[tags]": ",".join(tags)} if isinstance(tags, list) else {}
-        for index, (key, value) in enumerate(tags.items() if isinstance(tags, dict) else ()):
-            params |= {f"filter[tagged][{index}][key]": key, f"filter[tagged][{index}][value]": value}
-        listed = self._pages(replies.WorkspaceFields, f"/organizations/{segment(organization)}/workspaces", params)
-        return [replies.workspace(organization, each) for each in listed]
+        params = {}
+        if isinstance(tags, list):
+            params["search[tags]"] = ",".join(tags)
+        else:
+            for index, (key, value) in enumerate(tags.items()):
+                params |= {f"filter[tagged][{index}][key]": key, f"filter[tagged][{index}][value]": value}
+        query = tuple(params.items())
+        return self._tagged.get((organization, query), lambda: list(self._list_workspaces(organization, params)))
 
     def project_id(self, organization: str, name: str) -> str:
         path = f"/organizations/{segment(organization)}/projects"
@@ -136,7 +141,7 @@ class HcpClient(Api):
             with _explaining_404(_NO_PROJECTS):
                 return {each.attributes.name: each.id for each in self._pages(replies.Named, path)}
 
-        known = self._memo.once(path, listed)
+        known = self._project_ids.get(organization, listed)
         if name not in known:
             raise ApiError(404, f'organization {organization} has no project "{name}"', ACCESS_HINTS[404])
         return known[name]
@@ -144,15 +149,16 @@ class HcpClient(Api):
     # Variable sets
 
     def sets_of(self, workspace: Workspace) -> list[VariableSet]:
-        if self._asked[workspace.organization] > _FEW:
+        if self._listing(workspace.organization).is_worth_reading:
             path = f"/organizations/{segment(workspace.organization)}/varsets"
             try:
-                return [each for each in self._memo.once(path, lambda: self._sets(path)) if applies(each, workspace)]
+                every_set = self._organization_sets.get(workspace.organization, lambda: self._sets(path))
+                return [each for each in every_set if applies(each, workspace)]
             except ApiError as cause:
                 if cause.status not in (403, 404):  # a team's token may see only its workspaces' sets
                     raise
         path = f"/workspaces/{segment(workspace.id)}/varsets"
-        return self._memo.once(path, lambda: self._sets(path))
+        return self._workspace_sets.get(workspace.id, lambda: self._sets(path))
 
     def _sets(self, path: str, params: Mapping[str, str] | None = None) -> list[VariableSet]:
         with _explaining_404(_NO_VARIABLES):
@@ -180,7 +186,7 @@ class HcpClient(Api):
 
     def variables(self, holder: Workspace | VariableSet, *, fresh: bool = False) -> list[RemoteVariable]:
         path = holder.variables_path
-        with self._memo.lock(path), _explaining_404(_NO_VARIABLES):
+        with self._turns.at(path), _explaining_404(_NO_VARIABLES):
             if fresh or path not in self._variables:
                 if isinstance(holder, Workspace):
                     listed = self.read(self._api("GET", path), replies.page(replies.VariableFields)).data
@@ -193,8 +199,11 @@ class HcpClient(Api):
         """Create one, or with `id` change the attributes given."""
         self._variables.pop(holder.variables_path, None)
         path = f"{holder.variables_path}/{segment(id)}" if id else holder.variables_path
-        data = {"type": "vars", "attributes": attributes} | ({"id": id} if id else {})
-        method, confidential = "PATCH" if id else "POST", bool(attributes.get("sensitive"))
+        data: Json = {"type": "vars", "attributes": attributes}
+        if id:
+            data["id"] = id
+        method = "PATCH" if id else "POST"
+        confidential = bool(attributes.get("sensitive"))
         return replies.variable(self._one(replies.VariableFields, method, path, data, confidential=confidential))
 
     def delete_variable(self, holder: Workspace | VariableSet, id: str) -> None:
@@ -213,7 +222,9 @@ class HcpClient(Api):
     def start_run(self, workspace: Workspace, message: str, configuration: str | None, *, applies: bool) -> Run:
         # Left out, auto-apply would be inherited from the workspace. plan-only is inherited from the configuration,
         # and must be: set to false, it lets OTF apply a speculative one.
-        attributes = {"message": message, "auto-apply": applies} | ({} if applies else {"plan-only": True})
+        attributes = {"message": message, "auto-apply": applies}
+        if not applies:
+            attributes["plan-only"] = True
         relationships = {"workspace": {"data": {"type": "workspaces", "id": workspace.id}}}
         if configuration:
             relationships["configuration-version"] = {"data": {"type": "configuration-versions", "id": configuration}}
@@ -233,6 +244,9 @@ class HcpClient(Api):
 
     def outputs(self, workspace: Workspace) -> dict[str, tuple[object, bool]]:
         """Each output's value and whether it is sensitive. After an apply, the service needs time to extract them."""
+        return self._outputs.get(workspace.id, lambda: self._read_outputs(workspace))
+
+    def _read_outputs(self, workspace: Workspace) -> dict[str, tuple[object, bool]]:
         found = {}
         path = f"/workspaces/{segment(workspace.id)}/current-state-version-outputs"
         for listed in self._pages(replies.OutputFields, path, slow_to_prepare=True):

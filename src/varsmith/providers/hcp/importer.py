@@ -6,19 +6,32 @@ What cannot be brought over as it is goes into `policy.exclude`, so that no poli
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from varsmith.core.ownership.claims import untagged
-from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.offers import Decoding, Offer, Tier
 from varsmith.core.resolution.variable import Resolved
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import NOWHERE
 from varsmith.language.problems import VarsmithError, has_errors
 from varsmith.language.values.value import from_plain
 from varsmith.model.manifest.decode import decode
+from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.sources import EnvVar, Var
 from varsmith.providers.common.importing.draft import Draft, Entry, as_globs, filled, variable_set_by
-from varsmith.providers.hcp.client import HcpClient, RemoteVariable, Workspace
-from varsmith.providers.hcp.ranking import remote_value
+from varsmith.providers.hcp.client import HcpClient
+from varsmith.providers.hcp.objects import RemoteVariable, Workspace
+from varsmith.providers.hcp.values import remote_value
+
+
+class _Obstacle(NamedTuple):
+    """Why a variable cannot be brought over."""
+
+    text: str
+    is_secret: bool = False
+
+
+_NAMESAKE = _Obstacle("it shares its name with one that is, and exclude goes by name.")
 
 
 def import_workspace(draft: Draft, client: HcpClient, workspace: Workspace) -> None:
@@ -29,15 +42,15 @@ def import_workspace(draft: Draft, client: HcpClient, workspace: Workspace) -> N
     environment = []
     for variable in listed:
         if variable.key in excluded:
-            reason = obstacles.get(variable, "it shares its name with one that is, and exclude goes by name.")
-            draft.note(f"{'env ' * (variable.category == 'env')}{variable.key} is left untouched: {reason}")
+            name = f"env {variable.key}" if variable.category == "env" else variable.key
+            draft.note(f"{name} is left untouched: {obstacles.get(variable, _NAMESAKE).text}")
         elif variable.category == "env":
             environment.append(_entry(variable))
         else:
             draft.add("vars", _entry(variable))
     if environment:
         draft.add("variables", {"env": environment})
-    if any(reason.startswith("it is sensitive") for reason in obstacles.values()):
+    if any(obstacle.is_secret for obstacle in obstacles.values()):
         draft.note(
             "To take a sensitive variable over, add its entry, give it its value, remove its name from policy.exclude "
             "and run apply --adopt once. That overwrites the value in the workspace."
@@ -59,27 +72,29 @@ def _entry(variable: RemoteVariable) -> Entry:
     return {"name": variable.key, "value": remote_value(variable, NOWHERE)} | filled(description=description)
 
 
-def _obstacle(variable: RemoteVariable, draft: Draft, secrets: set[str | None]) -> str | None:
+def _obstacle(variable: RemoteVariable, draft: Draft, secrets: set[str | None]) -> _Obstacle | None:
     is_env, name = variable.category == "env", _sets(variable)
     claim = untagged(variable.description)[1]
     if claim and claim.owner != draft.id:
-        return f"it belongs to the stack {claim.owner}."
+        return _Obstacle(f"it belongs to the stack {claim.owner}.")
     if not is_env and draft.lacks(variable.key):
-        return "the module does not declare it."
+        return _Obstacle("the module does not declare it.")
     if variable.sensitive or name in secrets or draft.marks_secret(name):
         why = "cannot be read" if variable.sensitive else "does not belong in a manifest"
         source = re.sub(r"\W", "_", variable.key.upper().removeprefix("TF_VAR_"))
         entry = f"{{name: {variable.key}, valueFrom: {{env: {source}}}, sensitive: true}}"
-        return f"it is sensitive, and {why}. Its entry in {'env' if is_env else 'vars'} would be: {entry}"
+        field = "env" if is_env else "vars"
+        return _Obstacle(f"it is sensitive, and {why}. Its entry in {field} would be: {entry}", is_secret=True)
     value = remote_value(variable, NOWHERE)
     if isinstance(value, Invalid):
-        return "its HCL is not a literal value."
+        return _Obstacle("its HCL is not a literal value.")
     try:
-        decode(from_plain(_entry(variable)), EnvVar if is_env else Var)
+        decode(from_plain(_entry(variable)), EnvVar if is_env else Var, Kinds(sources={}, targets={}))
     except VarsmithError:
-        return "a manifest cannot hold its name or its text."
-    if declared := draft.module.variables.get(name or "") if draft.module else None:
-        offer = Offer(declared.name, value, "workspace", "manifest", decoding="engine" if is_env else None)
+        return _Obstacle("a manifest cannot hold its name or its text.")
+    declared = draft.module.variables.get(name or "") if draft.module else None
+    if declared:
+        offer = Offer(declared.name, value, "workspace", Tier.MANIFEST, decoding=Decoding.ENGINE if is_env else None)
         if has_errors(Resolved(declared, [offer]).problems) or (value.data is None and not declared.nullable):
-            return f"its value does not fit the declaration at {declared.where}."
+            return _Obstacle(f"its value does not fit the declaration at {declared.where}.")
     return None

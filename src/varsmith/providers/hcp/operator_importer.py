@@ -14,10 +14,13 @@ DEFAULTS = {"allowDestroyPlan": True, "applyMethod": "manual", "applyRunTrigger"
 
 def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
     deletion = spec.text("deletionPolicy") or "retain"
-    draft.note(
+    removal = (
         "Remove the Workspace resource before the first apply: the operator deletes every variable that it does not "
-        "list." + ' Set its deletionPolicy to "retain" first, or the workspace goes with it.' * (deletion != "retain")
+        "list."
     )
+    if deletion != "retain":
+        removal += ' Set its deletionPolicy to "retain" first, or the workspace goes with it.'
+    draft.note(removal)
     draft.note(
         "reconcile with adopt does as the operator did: it deletes whatever is not listed here, sensitive or not. "
         "With tolerate, variables that others put in the workspace stay."

@@ -17,7 +17,7 @@ from varsmith.providers.common.http import NOT_OF_THAT_SHAPE
 from varsmith.providers.common.paging import PageGuard
 from varsmith.providers.common.retry import Retrier, Trouble, asked_wait
 from varsmith.providers.kubernetes import replies as kube_replies
-from varsmith.providers.kubernetes.kubeconfig import Access
+from varsmith.providers.kubernetes.kubeconfig import ClusterLogin
 from varsmith.providers.kubernetes.login import TRUST_HINT, login_failure, open_cluster
 
 Json = dict[str, Any]
@@ -45,6 +45,14 @@ LEASE = Kind("coordination.k8s.io/v1", "Lease")
 MAX_SECRET_BYTES = 2**20
 # Secrets of these types hold Varsmith's own key, history and Jobs' input. No manifest may read or write one.
 OWN_SECRET_TYPE = "varsmith.dev/"
+
+
+def is_own_secret(body: Mapping[str, Any]) -> bool:
+    return str(body.get("type")).startswith(OWN_SECRET_TYPE)
+
+
+class NamespaceEnding(ApiError):
+    """The namespace is being deleted, so nothing can be created in it."""
 
 
 class _Call(NamedTuple):
@@ -77,14 +85,14 @@ class _Call(NamedTuple):
 
 
 class KubernetesClient:
-    def __init__(self, access: Access, retrier: Retrier | None = None) -> None:
-        self.access = access
-        self.namespace = access.config.namespace
-        self.server = access.config.cluster.server
+    def __init__(self, login: ClusterLogin, retrier: Retrier | None = None) -> None:
+        self.login = login
+        self.namespace = login.config.namespace
+        self.server = login.config.cluster.server
         self._retrier = retrier or Retrier()
         self._name = f"the cluster at {self.server}"
         self._connection = Connection(
-            open_cluster(access), self._name, TRUST_HINT, self._retrier.cancelled, _CLEANUP_SECONDS
+            open_cluster(login), self._name, TRUST_HINT, self._retrier.cancelled, _CLEANUP_SECONDS
         )
 
     def close(self) -> None:
@@ -185,7 +193,8 @@ class KubernetesClient:
             if reply.succeeded:
                 return reply
             reason = kube_replies.reason(reply, confidential=call.kind == SECRET and method != "GET")
-            raise ApiError(
+            refusal = NamespaceEnding if kube_replies.has_cause(reply, "NamespaceTerminating") else ApiError
+            raise refusal(
                 reply.status,
                 f"cannot {call.action}: {reason}",
                 _hint(call.kind, reply.status, call.name),

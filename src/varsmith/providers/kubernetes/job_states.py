@@ -8,8 +8,9 @@ import hashlib
 import msgspec
 from msgspec import Struct, structs
 
-from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.targets.delivery import Delivery
 from varsmith.core.tasks.handover import backend_settings
+from varsmith.core.tasks.listing import Goal
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import failure
 from varsmith.providers.kubernetes.client import OWN_SECRET_TYPE, SECRET, Json, KubernetesClient
@@ -35,19 +36,19 @@ class AppliedState(Struct, frozen=True):
     earlier: AppliedState | None = None  # how it stood before that Job; None if that Job was its first
 
 
-def address_of(evaluation: Evaluation) -> StateAddress:
-    assert evaluation.stack
-    backend = evaluation.module.backend if evaluation.module else None
+def address_of(delivery: Delivery) -> StateAddress:
+    module = delivery.evaluation.module
+    backend = module.backend if module else None
     block = [backend.kind, backend.settings] if backend else []
     digest = hashlib.sha256(write_json(block).encode()).hexdigest()
-    return StateAddress(evaluation.stack.spec.workspace, backend_settings(evaluation), digest)
+    return StateAddress(delivery.stack.spec.workspace, backend_settings(delivery.stack), digest)
 
 
 class AppliedStates:
     """They are kept in a Secret and not in the store, since a backend's settings can hold a password."""
 
-    def __init__(self, kube: KubernetesClient, namespace: str, base: str) -> None:
-        self._kube, self._namespace, self._base = kube, namespace, base
+    def __init__(self, client: KubernetesClient, namespace: str, base: str) -> None:
+        self._client, self._namespace, self._base = client, namespace, base
         self._name = f"{base}-applied"
 
     def after(self, last: Run | None, last_job: Json | None) -> list[AppliedState]:
@@ -56,7 +57,7 @@ class AppliedStates:
             return []
         stored = self._read()
         if stored is None:
-            return self._recovered(last, last_job) if last.goal == "apply" and last_job else []
+            return self._recovered(last, last_job) if last.goal is Goal.APPLY and last_job else []
         states = []
         for state in stored:
             was_never_started = state.serial > last.serial
@@ -64,16 +65,16 @@ class AppliedStates:
                 states.append(state)
             elif state.earlier:
                 states.append(state.earlier)
-        if last.outcome == "succeeded" and last.goal == "apply":
+        if last.succeeded and last.goal is Goal.APPLY:
             return [state for state in states if state.serial == last.serial]
-        if last.outcome == "succeeded" and last.goal == "destroy":
+        if last.succeeded and last.goal is Goal.DESTROY:
             return [state for state in states if state.serial != last.serial]
         return states
 
     def begin(self, run: Run, address: StateAddress, states: list[AppliedState]) -> None:
         """Call before the run's Job is created, with the states as the Job before it left them."""
         states = [structs.replace(state, earlier=None) for state in states]
-        if run.goal != "plan":
+        if run.goal is not Goal.PLAN:
             earlier = next((state for state in states if state.address.is_same_place(address)), None)
             begun = AppliedState(address, run.serial, earlier)
             states = [begun if state is earlier else state for state in states] if earlier else [*states, begun]
@@ -85,13 +86,13 @@ class AppliedStates:
             "type": f"{OWN_SECRET_TYPE}states",
             "data": {"states": base64.b64encode(msgspec.json.encode(states)).decode()},
         }
-        self._kube.apply(SECRET, self._namespace, body, "varsmith")
+        self._client.apply(SECRET, self._namespace, body, "varsmith")
 
     def remove(self) -> None:
-        self._kube.delete(SECRET, self._namespace, self._name)
+        self._client.delete(SECRET, self._namespace, self._name)
 
     def _read(self) -> list[AppliedState] | None:
-        secret = self._kube.get(SECRET, self._namespace, self._name)
+        secret = self._client.get(SECRET, self._namespace, self._name)
         if secret is None:
             return None
         try:
@@ -104,7 +105,7 @@ class AppliedStates:
         """The first release kept no such Secret. Its last Job's input tells the same, while that Job is kept."""
         pod = job["spec"]["template"]["spec"]
         volume = next(each["secret"] for each in pod["volumes"] if each["name"] == "input")
-        given = self._kube.get(SECRET, self._namespace, volume["secretName"])
+        given = self._client.get(SECRET, self._namespace, volume["secretName"])
         if given is None or run.left_state_alone:
             return []
         texts = {key: base64.b64decode(data).decode(errors="replace") for key, data in given["data"].items()}

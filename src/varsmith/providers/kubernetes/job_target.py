@@ -3,185 +3,212 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+from varsmith.core.ownership.actions import Action
+from varsmith.core.sources.objects import Objects
 from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.targets.target import Delivery, Journal, Pending, Target
+from varsmith.core.targets.delivery import Assignment, Delivery, Mode, Purpose
+from varsmith.core.targets.target import Journal, Notes, Pending, Proposal, Target, TargetTools
 from varsmith.core.tasks.listing import Goal
 from varsmith.core.versions.content import SHORT
-from varsmith.language.problems import failure
-from varsmith.model.manifest.targets import Target as TargetEntry
+from varsmith.language.problems import VarsmithError, failure
 from varsmith.providers.common.addresses import ApiError
-from varsmith.providers.kubernetes.client import JOB, SECRET, Json
-from varsmith.providers.kubernetes.job_manifest import JobManifest
-from varsmith.providers.kubernetes.job_runs import GOAL_LABEL, JOB_LABEL, RUN_ANNOTATION, STACK_ANNOTATION, Run, run_of
+from varsmith.providers.kubernetes.client import JOB, SECRET, Json, KubernetesClient
+from varsmith.providers.kubernetes.job_input import JobInput, JobInputBuilder
+from varsmith.providers.kubernetes.job_manifest import input_secret, job_manifest
+from varsmith.providers.kubernetes.job_runs import (
+    GOAL_LABEL,
+    JOB_LABEL,
+    RUN_ANNOTATION,
+    STACK_ANNOTATION,
+    JobHistory,
+    Run,
+    account_of,
+    history_of,
+    run_of,
+)
 from varsmith.providers.kubernetes.job_states import AppliedStates, StateAddress, address_of
+from varsmith.providers.kubernetes.schema import JobSpec
 from varsmith.providers.kubernetes.store import APPLIED_NOTE, object_name
 
+_LAST_NOTE = "last"
 _KEPT_JOBS = 3
 _POD_SECONDS = 10  # after which a Job without a pod is worth a word
+_EFFECTS = {Goal.APPLY: Action.APPLY, Goal.DESTROY: Action.DESTROY}
 
 
-class JobTarget(Target):
-    """The cluster's Jobs say what has run. The notes remember the last one after it has been cleaned away."""
+class NextJob(NamedTuple):
+    address: StateAddress
+    given: JobInput
 
-    def __init__(self, entry: TargetEntry, delivery: Delivery) -> None:
-        super().__init__(entry, delivery)
-        assert entry.job
-        self.spec = entry.job
-        self.kube = self.session.cluster(self.spec.at())
-        self.namespace = delivery.stack.namespace or self.kube.namespace
-        self.base = object_name(delivery.stack.owner)
-        self.id = f"job {self.namespace}/{self.base}"
-        approve = self.spec.approve or "nothing"
-        approved = approve == "auto" or delivery.digest.startswith(approve)
-        self.goal: Goal = "destroy" if delivery.intent.action == "destroy" else "apply" if approved else "plan"
-        self.states = AppliedStates(self.kube, self.namespace, self.base)
-        self.manifest: JobManifest | None = None  # set if a Job is to be started
+
+class JobBasis(NamedTuple):
+    history: JobHistory
+    next_job: NextJob | None = None
+
+
+class JobTarget(Target[JobBasis]):
+    def __init__(
+        self, spec: JobSpec, assignment: Assignment, tools: TargetTools, client: KubernetesClient, objects: Objects
+    ) -> None:
+        stack = assignment.delivery.stack
+        self._namespace, self._base = stack.namespace or client.namespace, object_name(stack.owner)
+        super().__init__(f"job {self._namespace}/{self._base}", assignment, tools)
+        self._spec, self._client, self._objects = spec, client, objects
+        self._goal = _goal_of(spec, assignment.delivery)
+        self._states = AppliedStates(client, self._namespace, self._base)
 
     def locator(self) -> dict[str, Any]:
         return {"job": {}}
 
+    def propose(self, notes: Notes, *, fresh: bool) -> Proposal[JobBasis]:
+        if self.mode is not Mode.DELIVER:  # a Job holds no claims
+            return Proposal(JobBasis(JobHistory()), notes)
+        history = history_of(self._client.list(JOB, self._namespace, {JOB_LABEL: self._base}), notes.get(_LAST_NOTE))
+        last, is_stuck = history.last, self._is_stuck(history)
+        serving = last if last and self._serves(last) and not is_stuck else None
+        awaiting = ""
+        if self._goal is Goal.PLAN and not (serving and serving.goal is Goal.APPLY):
+            awaiting = f"to apply this version, set the job's approve to {self.delivery.digest[:SHORT]}"
+        doomed = self._states.after(history.last, history.last_job) if self._goal is Goal.DESTROY else []
+        if serving:
+            if history.must_follow:
+                follow = Change(Action.FOLLOW, f"Job {self._name(serving)}", ITSELF)
+                return Proposal(JobBasis(history), notes, [follow], awaiting=awaiting)
+            if serving.succeeded and not doomed:
+                return Proposal(JobBasis(history), notes, awaiting=awaiting)
+            if serving.failed and not self.delivery.intent.retry:
+                raise self._failure(serving)
+        address = self._address_to_destroy(doomed[0].address) if doomed else address_of(self.delivery)
+        builder = JobInputBuilder(self._spec, self.delivery, self.tools, self._objects)
+        given = builder.build(self._goal, address, self._namespace, f"{self._base}-state")
+        stops = [self._stop_of(last)] if last and is_stuck else []
+        start = Change(Action.START, f"a Job that will {self._goal}", ITSELF, reason=awaiting)
+        changes = [*stops, start, *self.delivery.changes]
+        return Proposal(JobBasis(history, NextJob(address, given)), notes, changes, awaiting=awaiting)
+
+    def apply(self, proposal: Proposal[JobBasis], journal: Journal) -> None:
+        history, next_job = proposal.basis
+        run = history.last
+        if run and self._is_stuck(history):
+            self._client.delete(JOB, self._namespace, self._name(run))
+            journal.wrote(self._stop_of(run))
+            run = run.vanished()
+        elif run and history.must_follow:
+            run = self._follow(run, journal, self._pod_remark(run, history.last_job))
+        if next_job:
+            run = self._follow(self._start(next_job, run, history, journal), journal)
+        assert run
+        if run.failed:
+            raise self._failure(run)
+        if run.goal is Goal.DESTROY:
+            if self._states.after(run, None):
+                raise Pending("another state that was applied has yet to be destroyed")
+            journal.notes.pop(APPLIED_NOTE, None)
+            self._states.remove()
+
     def _name(self, run: Run) -> str:
         """Two who would start the next Job choose the same name, so only one of them can."""
-        return f"{self.base}-{run.serial}"
-
-    def _read_runs(self) -> None:
-        jobs = {run_of(job): job for job in self.kube.list(JOB, self.namespace, {JOB_LABEL: self.base})}
-        self.runs = sorted(jobs)
-        noted = Run(*self.notes["last"]) if "last" in self.notes else None
-        if noted and (not self.runs or self.runs[-1].serial < noted.serial):
-            self.runs.append(noted.vanished() if noted.outcome == "running" else noted)
-        self.last = self.runs[-1] if self.runs else None
-        self.last_job = jobs.get(self.last) if self.last else None
+        return f"{self._base}-{run.serial}"
 
     def _serves(self, run: Run) -> bool:
         """A version that has been applied needs no plan, even once its approval is taken away."""
-        applied = (run.goal, self.goal) == ("apply", "plan") and run.outcome != "failed"
-        return run.digest == self.delivery.digest and (run.goal == self.goal or applied)
+        applied = run.goal is Goal.APPLY and self._goal is Goal.PLAN and not run.failed
+        return run.digest == self.delivery.digest and (run.goal is self._goal or applied)
 
-    def _is_stuck(self) -> bool:
+    def _is_stuck(self, history: JobHistory) -> bool:
         """Whether the last Job has no pod, and names a ServiceAccount that the stack has since replaced."""
-        if not (self.last and self.last.outcome == "running" and self.last_job and self.last.is_without_pod):
+        last, job = history.last, history.last_job
+        if not (last and job and last.is_running and last.is_without_pod):
             return False
-        return _account_of(self.last_job) != (self.spec.service_account_name or "default")
-
-    def plan(self) -> list[Change]:
-        self._read_runs()
-        last, self.is_stuck = self.last, self._is_stuck()
-        is_served = last is not None and self._serves(last) and not self.is_stuck
-        if self.goal == "plan" and not (is_served and last and last.goal == "apply"):
-            self.awaiting = f"to apply this version, set the job's approve to {self.delivery.digest[:SHORT]}"
-        doomed = self.states.after(last, self.last_job) if self.goal == "destroy" else []
-        if last and is_served:
-            if last.outcome == "running" or self.notes.get("last") == last.as_started().as_note():
-                return [Change("follow", f"Job {self._name(last)}", ITSELF)]
-            if last.outcome == "succeeded" and not doomed:
-                return []
-            if last.outcome == "failed" and not self.delivery.intent.retry:
-                raise self._failure(last)
-        self.address = self._address_to_destroy(doomed[0].address) if doomed else address_of(self.delivery.evaluation)
-        self.manifest = JobManifest(
-            self.goal, self.spec, self.delivery, self.namespace, f"{self.base}-state", self.address
-        )
-        start = Change("start", f"a Job that will {self.goal}", ITSELF, reason=self.awaiting)
-        stops = [self._stop_of(last)] if last and self.is_stuck else []
-        return [*stops, start, *self.delivery.changes]
+        return account_of(job) != (self._spec.service_account_name or "default")
 
     def _stop_of(self, run: Run) -> Change:
-        return Change("stop", f"Job {self._name(run)}", ITSELF, reason="it has no pod, and another ServiceAccount")
+        return Change(Action.STOP, f"Job {self._name(run)}", ITSELF, reason="it has no pod, and another ServiceAccount")
 
     def _address_to_destroy(self, applied: StateAddress) -> StateAddress:
-        if applied.block not in (None, address_of(self.delivery.evaluation).block):
+        if applied.block not in (None, address_of(self.delivery).block):
             message = "the module's backend block has changed since the last apply, so a destroy could miss its state"
             hint = "Give the stack the module that was applied, or set destroyOnDelete to false."
-            raise failure("refused", message, self.spec.at(), hint)
+            raise failure("refused", message, self._spec.at(), hint)
         return applied
 
-    def _failure(self, run: Run) -> Exception:
+    def _failure(self, run: Run) -> VarsmithError:
         name, task = self._name(run), run.failed_task
-        hint = f"See: kubectl logs -n {self.namespace} job/{name} -c {task}" if task else ""
+        hint = f"See: kubectl logs -n {self._namespace} job/{name} -c {task}" if task else ""
         return failure("job", f"Job {name} failed: {run.cause}", hint=hint)
 
-    def apply(self, journal: Journal) -> None:
-        run = self.last
-        if run and self.is_stuck:
-            self.kube.delete(JOB, self.namespace, self._name(run))
-            journal.wrote(self._stop_of(run))
-            run = run.vanished()
-        elif run and (run.outcome == "running" or self.notes.get("last") == run.as_started().as_note()):
-            run = self._follow(run, journal)
-        if self.manifest:
-            run = self._follow(self._start(run, self.manifest, journal), journal)
-        assert run
-        if run.outcome == "failed":
-            raise self._failure(run)
-        if run.goal == "destroy":
-            if self.states.after(run, None):
-                raise Pending("another state that was applied has yet to be destroyed")
-            self.notes.pop(APPLIED_NOTE, None)
-            self.states.remove()
-
-    def _start(self, last: Run | None, manifest: JobManifest, journal: Journal) -> Run:
-        run = Run(last.serial + 1 if last else 1, self.goal, self.delivery.digest, "running")
+    def _start(self, next_job: NextJob, last: Run | None, history: JobHistory, journal: Journal) -> Run:
+        """`last` is the history's last run, as it has ended."""
+        run = Run(last.serial + 1 if last else 1, self._goal, self.delivery.digest)
         name = self._name(run)
+        self._states.begin(run, next_job.address, self._states.after(last, history.last_job))
+        if run.goal is Goal.APPLY:
+            journal.notes[APPLIED_NOTE] = run.digest  # even a failed apply can leave something to destroy
+            journal.save()
+        # Named for its content, so that a rival with other values cannot change what this Job runs.
+        secret = f"{name}-{next_job.given.digest(self.tools.keyring)[:10]}"
+        job = self._create(run, next_job.given, secret)
+        journal.notes[_LAST_NOTE] = run.as_note()
+        journal.wrote(Change(Action.START, f"Job {name}, which will {run.goal}", ITSELF))
+        journal.save()
+        owner = JOB.header | {"name": name, "uid": job["metadata"]["uid"]}
+        self._client.patch(SECRET, self._namespace, secret, {"metadata": {"ownerReferences": [owner]}})
+        self._remove_spent(history, secret)
+        self.say(f"started Job {name}")
+        return run
+
+    def _create(self, run: Run, given: JobInput, secret: str) -> Json:
+        name, labels = self._name(run), {JOB_LABEL: self._base, GOAL_LABEL: run.goal.value}
         annotations = {
             STACK_ANNOTATION: self.delivery.stack.name,
             RUN_ANNOTATION: f"{run.serial} {run.goal} {run.digest}",
         }
-        labels = {JOB_LABEL: self.base, GOAL_LABEL: run.goal}
-        self.states.begin(run, self.address, self.states.after(last, self.last_job))
-        if run.goal == "apply":
-            self.notes[APPLIED_NOTE] = run.digest  # even a failed apply can leave something to destroy
-            journal.save()
-        # Named for its content, so that a rival with other values cannot change what this Job runs.
-        secret = f"{name}-{manifest.digest[:10]}"
-        self.kube.apply(SECRET, self.namespace, manifest.secret({"name": secret, "labels": labels}), "varsmith")
+        self._client.apply(SECRET, self._namespace, input_secret(given, {"name": secret, "labels": labels}), "varsmith")
+        body = job_manifest(self._spec, given, {"name": name, "labels": labels, "annotations": annotations}, secret)
         try:
-            body = manifest.job({"name": name, "labels": labels, "annotations": annotations}, secret)
-            job = self.kube.create(JOB, self.namespace, body)
+            return self._client.create(JOB, self._namespace, body)
         except ApiError as cause:
             if cause.status == 409:
                 raise failure("locked", f"another process has just started Job {name}", hint="Try again.") from None
             if not cause.uncertain:
-                self.kube.delete(SECRET, self.namespace, secret)
+                self._client.delete(SECRET, self._namespace, secret)
             raise
-        self.notes["last"] = run.as_note()
-        journal.wrote(Change("start", f"Job {name}, which will {run.goal}", ITSELF))
-        journal.save()
-        owner = JOB.header | {"name": name, "uid": job["metadata"]["uid"]}
-        self.kube.patch(SECRET, self.namespace, secret, {"metadata": {"ownerReferences": [owner]}})
-        for spent in self.kube.list(SECRET, self.namespace, {JOB_LABEL: self.base}):
-            if spent["metadata"]["name"] != secret:
-                self.kube.delete(SECRET, self.namespace, spent["metadata"]["name"])
-        for old in self.runs[: 1 - _KEPT_JOBS]:
-            self.kube.delete(JOB, self.namespace, self._name(old))
-        self.say(f"started Job {name}")
-        return run
 
-    def _follow(self, run: Run, journal: Journal) -> Run:
+    def _remove_spent(self, history: JobHistory, secret_in_use: str) -> None:
+        for secret in self._client.list(SECRET, self._namespace, {JOB_LABEL: self._base}):
+            if secret["metadata"]["name"] != secret_in_use:
+                self._client.delete(SECRET, self._namespace, secret["metadata"]["name"])
+        for old in history.runs[: 1 - _KEPT_JOBS]:  # the new one is among those kept
+            self._client.delete(JOB, self._namespace, self._name(old))
+
+    def _follow(self, run: Run, journal: Journal, remark: str = "") -> Run:
         name = self._name(run)
 
         def finished() -> Run | None:
-            job = self.kube.get(JOB, self.namespace, name)
+            job = self._client.get(JOB, self._namespace, name)
             now = run_of(job) if job else run.vanished()
-            return None if now.outcome == "running" else now
+            return None if now.is_running else now
 
-        if run.outcome == "running":
-            run = self.wait(f"Job {name}{self._pod_remark(run)}", self.spec.timeout, finished)
-        self.notes["last"] = run.as_note()
-        if run.outcome == "succeeded" and run.goal != "plan" and run.digest == self.delivery.digest:
-            journal.wrote(Change(run.goal, f"in Job {name}", ITSELF))
-        return run
+        ended = self.wait(f"Job {name}{remark}", self._spec.timeout, finished) if run.is_running else run
+        journal.notes[_LAST_NOTE] = ended.as_note()
+        if ended.succeeded and ended.goal in _EFFECTS and ended.digest == self.delivery.digest:
+            journal.wrote(Change(_EFFECTS[ended.goal], f"in Job {name}", ITSELF))
+        return ended
 
-    def _pod_remark(self, run: Run) -> str:
-        if not (run.is_without_pod and self.last_job):
+    def _pod_remark(self, run: Run, job: Json | None) -> str:
+        if not (run.is_without_pod and job):
             return ""
-        age = datetime.now(UTC) - datetime.fromisoformat(self.last_job["metadata"]["creationTimestamp"])
+        age = datetime.now(UTC) - datetime.fromisoformat(job["metadata"]["creationTimestamp"])
         if age.total_seconds() < _POD_SECONDS:
             return ""
-        return f" (it has no pod; does the ServiceAccount {_account_of(self.last_job)} exist?)"
+        return f" (it has no pod; does the ServiceAccount {account_of(job)} exist?)"
 
 
-def _account_of(job: Json) -> str:
-    return job["spec"]["template"]["spec"].get("serviceAccountName") or "default"
+def _goal_of(spec: JobSpec, delivery: Delivery) -> Goal:
+    if delivery.intent.purpose is Purpose.DESTROY:
+        return Goal.DESTROY
+    if spec.approve and (spec.approve == "auto" or delivery.digest.startswith(spec.approve)):
+        return Goal.APPLY
+    return Goal.PLAN

@@ -13,7 +13,8 @@ import yaml
 from lightkube.config.kubeconfig import SERVICE_ACCOUNT, KubeConfig, SingleConfig
 
 from varsmith.language.problems import did_you_mean, failure
-from varsmith.model.files.writing import read_document
+from varsmith.model.files.port import Files
+from varsmith.model.files.reading import read_document
 
 _Entry = dict[str, Any]
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
@@ -22,34 +23,38 @@ _UNSUPPORTED = ("as", "as-uid", "as-groups", "auth-provider")
 PROXY_HINT = "Reach this cluster through `kubectl proxy`, with a kubeconfig that names its address."
 
 
-class Access(NamedTuple):
+class ClusterLogin(NamedTuple):
     config: SingleConfig
     proxy: str | None = None
     server_name: str | None = None
 
 
-def load_config(environ: Mapping[str, str], context: str | None) -> Access | None:
+def find_login(files: Files, environ: Mapping[str, str], context: str | None) -> ClusterLogin | None:
     """KUBECONFIG, else ~/.kube/config, else the pod's account. None if there is none."""
     default = Path(environ.get("HOME") or Path.home()) / ".kube/config"
     paths = [Path(name).absolute() for name in (environ.get("KUBECONFIG") or str(default)).split(os.pathsep)]
-    paths = [path for path in paths if path.is_file()]
+    paths = [path for path in paths if files.is_file(path)]
     try:
-        files = {path: yaml.safe_load(read_document(path).text) or {} for path in paths}
-        if context := context or next(filter(None, (each.get("current-context") for each in files.values())), None):
-            return _access(files, context)
-        in_pod = "KUBERNETES_SERVICE_HOST" in environ and Path(SERVICE_ACCOUNT, "token").exists()
+        kubeconfigs = {path: yaml.safe_load(read_document(files, path).text) or {} for path in paths}
+        if chosen := context or _current_context(kubeconfigs):
+            return _login(kubeconfigs, chosen)
+        in_pod = "KUBERNETES_SERVICE_HOST" in environ and files.is_file(Path(SERVICE_ACCOUNT, "token"))
         config = KubeConfig.from_service_account().get() if in_pod else None
     except (yaml.YAMLError, KeyError, TypeError, AttributeError, ValueError, lightkube.ConfigError) as cause:
         # The cause's own text could quote a token.
         message = f"cannot use the kubeconfig in {', '.join(map(str, paths))} ({type(cause).__name__})"
         raise failure("cluster", message, hint="`kubectl config view` says what is wrong with it.") from None
-    return Access(config) if config else None
+    return ClusterLogin(config) if config else None
 
 
-def _access(files: dict[Path, _Entry], name: str) -> Access:
-    context = _entry(files, "context", name)
-    cluster = _entry(files, "cluster", context["cluster"])
-    user = _entry(files, "user", context["user"]) if context.get("user") else {}
+def _current_context(kubeconfigs: dict[Path, _Entry]) -> str | None:
+    return next((each["current-context"] for each in kubeconfigs.values() if each.get("current-context")), None)
+
+
+def _login(kubeconfigs: dict[Path, _Entry], name: str) -> ClusterLogin:
+    context = _entry(kubeconfigs, "context", name)
+    cluster = _entry(kubeconfigs, "cluster", context["cluster"])
+    user = _entry(kubeconfigs, "user", context["user"]) if context.get("user") else {}
     for field in _UNSUPPORTED:
         if (cluster | user).get(field):
             message = f'the kubeconfig\'s context "{name}" uses {field}, which Varsmith does not support'
@@ -64,12 +69,12 @@ def _access(files: dict[Path, _Entry], name: str) -> Access:
     sections = {f"{section}s": [{"name": name, section: part}] for section, part in parts.items()}
     config = KubeConfig.from_dict(sections).get(name)
     assert config
-    return Access(config, cluster.get("proxy-url"), cluster.get("tls-server-name"))
+    return ClusterLogin(config, cluster.get("proxy-url"), cluster.get("tls-server-name"))
 
 
-def _entry(files: dict[Path, _Entry], section: str, name: str) -> _Entry:
+def _entry(kubeconfigs: dict[Path, _Entry], section: str, name: str) -> _Entry:
     """The first file that has the name wins, and paths are relative to that file."""
-    listed = [(path, each) for path, content in files.items() for each in content.get(f"{section}s") or []]
+    listed = [(path, each) for path, content in kubeconfigs.items() for each in content.get(f"{section}s") or []]
     for path, each in listed:
         if each["name"] == name:
             entry = {field: value for field, value in (each.get(section) or {}).items() if value}

@@ -15,10 +15,18 @@ from varsmith.providers.kubernetes.client import LEASE, Json, KubernetesClient
 
 
 class Lease:
-    def __init__(self, kube: KubernetesClient, namespace: str, name: str, seconds: int = 15) -> None:
-        self.kube, self.namespace, self.name, self.seconds = kube, namespace, name, seconds
+    def __init__(
+        self,
+        client: KubernetesClient,
+        namespace: str,
+        name: str,
+        seconds: int = 15,
+        on_loss: Callable[[], None] | None = None,
+    ) -> None:
+        """`on_loss` is called, from another thread, if someone else has taken it."""
+        self.client, self.namespace, self.name, self.seconds = client, namespace, name, seconds
         self.holder = f"{socket.gethostname()}-{secrets.token_hex(4)}"
-        self.on_loss: Callable[[], None] = lambda: None
+        self._on_loss = on_loss
         self._renewed = float("-inf")
         self._released = Event()
         self._keeper: Thread | None = None
@@ -42,10 +50,10 @@ class Lease:
             self._keeper.join()
             if self.held:
                 with suppress(ApiError):  # it will expire
-                    self.kube.delete(LEASE, self.namespace, self.name)
+                    self.client.delete(LEASE, self.namespace, self.name)
 
     def _claim(self) -> bool:
-        current = self.kube.get(LEASE, self.namespace, self.name)
+        current = self.client.get(LEASE, self.namespace, self.name)
         spec = current.get("spec", {}) if current else {}
         if spec.get("holderIdentity") not in (None, "", self.holder) and "renewTime" in spec:
             age = datetime.now(UTC) - datetime.fromisoformat(spec["renewTime"])
@@ -59,9 +67,9 @@ class Lease:
         spec = {"holderIdentity": self.holder, "leaseDurationSeconds": self.seconds, "renewTime": moment}
         try:
             if current:
-                self.kube.replace(LEASE, self.namespace, {"metadata": current["metadata"], "spec": spec})
+                self.client.replace(LEASE, self.namespace, {"metadata": current["metadata"], "spec": spec})
             else:
-                self.kube.create(LEASE, self.namespace, {"metadata": {"name": self.name}, "spec": spec})
+                self.client.create(LEASE, self.namespace, {"metadata": {"name": self.name}, "spec": spec})
         except ApiError as cause:
             if cause.status == 409:
                 return False
@@ -75,5 +83,6 @@ class Lease:
             with suppress(ApiError):
                 if not self._claim():
                     self._renewed = float("-inf")
-                    self.on_loss()
+                    if self._on_loss:
+                        self._on_loss()
                     return

@@ -8,17 +8,17 @@ from lightkube.config.client_adapter import user_auth, verify_cluster
 
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.providers.common.connection import Route, open_http
-from varsmith.providers.kubernetes.kubeconfig import PROXY_HINT, Access
+from varsmith.providers.kubernetes.kubeconfig import PROXY_HINT, ClusterLogin
 
 TRUST_HINT = "Check the kubeconfig's certificate-authority."
 
 
-def open_cluster(access: Access) -> httpx2.Client:
-    config = access.config
+def open_cluster(login: ClusterLogin) -> httpx2.Client:
+    config = login.config
     server = config.cluster.server
     assert config.user
     try:
-        route = Route(verify_cluster(config.cluster, config.user, config.abs_file), access.proxy, access.server_name)
+        route = Route(verify_cluster(config.cluster, config.user, config.abs_file), login.proxy, login.server_name)
         return open_http(server, route, {}, user_auth(config.user))
     except (OSError, ValueError, ImportError, ConfigError, httpx2.InvalidURL) as cause:
         message = f"cannot set up a connection to the cluster at {server} ({type(cause).__name__})"

@@ -9,7 +9,9 @@ from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value, from_plain
 from varsmith.model.manifest.base import API_VERSION
-from varsmith.model.manifest.project import Project, add_documents
+from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.loading import ProjectBuilder
+from varsmith.model.manifest.project import Project
 from varsmith.providers.kubernetes.client import Json, Kind, KubernetesClient
 
 VAR_STACK = Kind(API_VERSION, "VarStack")
@@ -41,13 +43,12 @@ def _rounded(data: object, path: str) -> Iterator[str]:
             yield path
 
 
-def read_project(kube: KubernetesClient, namespace: str, *kinds: Kind) -> Project:
-    project = Project(None)
-    documents = (as_document(kind, body) for kind in kinds for body in kube.list(kind, namespace))
-    if problems := add_documents(project, documents):
-        raise VarsmithError(*problems)
-    return project
-
-
-def selector_only(layer: Json) -> Value:
-    return as_document(VAR_LAYER, layer | {"spec": {"selector": (layer.get("spec") or {}).get("selector")}})
+def read_project(client: KubernetesClient, namespace: str, kinds: Kinds) -> Project:
+    builder = ProjectBuilder(kinds)
+    for kind in (VAR_LAYER, VAR_STACK):
+        for body in client.list(kind, namespace):
+            try:
+                builder.add(as_document(kind, body))
+            except VarsmithError as cause:
+                builder.problems += cause.problems
+    return builder.build()

@@ -60,6 +60,10 @@ class _Status(Struct):
     reason: str = ""
     details: _Details | None = None
 
+    @property
+    def causes(self) -> list[_Cause]:
+        return (self.details.causes or []) if self.details else []
+
 
 _SHAPES: dict[str, type[_Object]] = {"ConfigMap": _ConfigMap, "Secret": _Secret}
 
@@ -81,12 +85,20 @@ def read_page(content: bytes, kind: str) -> tuple[list[Json], str | None]:
 
 def reason(reply: Reply, *, confidential: bool) -> str:
     """A rejected Secret can be quoted in the message, so of that only the fields at fault are told."""
-    try:
-        status = msgspec.json.decode(reply.content, type=_Status)
-    except NOT_OF_THAT_SHAPE:
-        status = _Status(reply.content.decode(errors="replace"))
+    status = _status(reply)
     if not confidential or reply.status in (401, 403, 404):
         return " ".join(status.message.split())[:_MAX_REASON] or f"status {reply.status}"
-    causes = status.details.causes if status.details else None
-    faults = ", ".join(f"{each.field}: {each.reason}" for each in causes or [])
-    return (status.reason or f"status {reply.status}") + (f" ({faults})" if faults else "")
+    faults = ", ".join(f"{each.field}: {each.reason}" for each in status.causes)
+    summary = status.reason or f"status {reply.status}"
+    return f"{summary} ({faults})" if faults else summary
+
+
+def has_cause(reply: Reply, cause: str) -> bool:
+    return any(each.reason == cause for each in _status(reply).causes)
+
+
+def _status(reply: Reply) -> _Status:
+    try:
+        return msgspec.json.decode(reply.content, type=_Status)
+    except NOT_OF_THAT_SHAPE:
+        return _Status(reply.content.decode(errors="replace"))

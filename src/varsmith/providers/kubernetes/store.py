@@ -7,24 +7,22 @@ import gzip
 import hashlib
 import re
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import msgspec
 
-from varsmith.core.versions.keys import Keyring, new_key, split_keys
 from varsmith.core.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.core.versions.store import Store, locked_elsewhere
 from varsmith.language.problems import failure
-from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, KubernetesClient
+from varsmith.providers.kubernetes.cluster import ClusterView
 from varsmith.providers.kubernetes.lease import Lease
 
 STORE_LABEL = "varsmith.dev/store"
 OWNER_LABEL = "varsmith.dev/owner"
 APPLIED_NOTE = "applied"  # in a target's notes, the digest of a version that it will need again
-KEY_SECRET = "varsmith-key"
 KEPT_VERSIONS = 20
 KEPT_EVENTS = 100
 _MAX_ENCODED = (MAX_SECRET_BYTES - 100) * 4 // 3
@@ -45,36 +43,10 @@ def object_name(owner: str) -> str:
     return f"varsmith-{readable}-{hashlib.sha256(owner.encode()).hexdigest()[:10]}"
 
 
-class ClusterKeys(NamedTuple):
-    current: str
-    previous: str  # as in VARSMITH_PREVIOUS_KEYS
-
-
-def cluster_keys(kube: KubernetesClient, namespace: str, *, create: bool) -> ClusterKeys | None:
-    secret = kube.get(SECRET, namespace, KEY_SECRET)
-    if secret is None and create:
-        body = {"metadata": {"name": KEY_SECRET}, "type": f"{OWN_SECRET_TYPE}key", "stringData": {"key": new_key()}}
-        try:
-            secret = kube.create(SECRET, namespace, body)
-        except ApiError as cause:
-            if cause.status != 409:
-                raise
-            secret = kube.get(SECRET, namespace, KEY_SECRET)
-    if secret and secret.get("type") != f"{OWN_SECRET_TYPE}key":
-        # Only that type keeps a stack in the same namespace from reading it.
-        raise failure("key", f"Secret {namespace}/{KEY_SECRET} must have the type {OWN_SECRET_TYPE}key")
-    if secret is None:
-        return None
-    data = secret.get("data", {})
-    return ClusterKeys(*(base64.b64decode(data.get(name, "")).decode(errors="replace") for name in ("key", "previous")))
-
-
-def operator_keyring(kube: KubernetesClient, namespace: str, environ: Mapping[str, str]) -> Keyring:
-    """The environment's keys, else those of the operator's Secret, which is made if need be."""
-    given = ClusterKeys(environ.get("VARSMITH_KEY", ""), "")
-    keys = given if "VARSMITH_KEY" in environ else cluster_keys(kube, namespace, create=True) or given
-    previous = split_keys(f"{keys.previous},{environ.get('VARSMITH_PREVIOUS_KEYS', '')}")
-    return Keyring(lambda: keys.current, lambda: previous)
+def applied_digest(state: State) -> str | None:
+    """Of the version that a Job last applied, or began to."""
+    notes = (record.notes for record in state.targets.values())
+    return next((each[APPLIED_NOTE] for each in notes if APPLIED_NOTE in each), None)
 
 
 def _too_large(secret: Json) -> bool:
@@ -90,16 +62,21 @@ def _expired(head: _Head) -> list[int]:
 
 class KubernetesStore(Store):
     label = "the Kubernetes store"
+    is_service = True
 
-    def __init__(self, kube: KubernetesClient, newest: dict[str, Version] | None = None) -> None:
+    def __init__(self, cluster: ClusterView, newest: dict[str, Version] | None = None) -> None:
         """`newest` outlives this store, and spares reading back the version that each stack last added."""
-        self.kube = kube
+        self._cluster = cluster
         self._newest = {} if newest is None else newest
         self._heads: dict[str, tuple[_Head, str | None]] = {}  # with the resourceVersion that each was read at
 
+    @property
+    def _client(self) -> KubernetesClient:
+        return self._cluster.client()
+
     def _namespace(self, owner: str) -> str:
         found = re.match(r"([a-z0-9][-a-z0-9]*)/", owner)
-        return found[1] if found else self.kube.namespace
+        return found[1] if found else self._client.namespace
 
     def _unpack(self, secret: Json, record: type[_R]) -> _R:
         try:
@@ -121,7 +98,7 @@ class KubernetesStore(Store):
 
     def _head(self, owner: str) -> _Head:
         if owner not in self._heads:
-            secret = self.kube.get(SECRET, self._namespace(owner), object_name(owner))
+            secret = self._client.get(SECRET, self._namespace(owner), object_name(owner))
             revision = secret["metadata"]["resourceVersion"] if secret else None
             head = self._unpack(secret, _Head) if secret else _Head(owner=owner)
             if head.owner != owner:  # a copy from another namespace would send the next write there
@@ -138,17 +115,19 @@ class KubernetesStore(Store):
             head.events.pop()
         if revision:
             body["metadata"]["resourceVersion"] = revision
-        written = (self.kube.replace if revision else self.kube.create)(SECRET, self._namespace(owner), body)
+            written = self._client.replace(SECRET, self._namespace(owner), body)
+        else:
+            written = self._client.create(SECRET, self._namespace(owner), body)
         self._heads[owner] = (head, written["metadata"]["resourceVersion"])
 
     def owners(self) -> list[str]:
         return sorted(
-            self._unpack(secret, _Head).owner for secret in self.kube.list(SECRET, "*", {STORE_LABEL: "head"})
+            self._unpack(secret, _Head).owner for secret in self._client.list(SECRET, "*", {STORE_LABEL: "head"})
         )
 
     @contextmanager
     def lock(self, owner: str) -> Iterator[None]:
-        lease = Lease(self.kube, self._namespace(owner), object_name(owner))
+        lease = Lease(self._client, self._namespace(owner), object_name(owner))
         if not lease.acquire():
             raise locked_elsewhere(owner)
         self._heads.pop(owner, None)
@@ -169,7 +148,7 @@ class KubernetesStore(Store):
             del head.digests[number]
         self._write_head(head)
         for number in expired:
-            self.kube.delete(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
+            self._client.delete(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
 
     def events(self, owner: str, limit: int | None = None) -> list[Event]:
         return self._head(owner).events[:limit]
@@ -179,7 +158,7 @@ class KubernetesStore(Store):
             message = f"{version.name} of {owner} is larger, even compressed, than the 1 MiB that a Secret holds"
             raise failure("limit", message, hint="Split the stack.")
         # Applied rather than created: a crash may have left a Secret of this number that the head never listed.
-        self.kube.apply(SECRET, self._namespace(owner), body, "varsmith")
+        self._client.apply(SECRET, self._namespace(owner), body, "varsmith")
         head = self._head(owner)
         head.digests[version.number] = version.digest
         self._write_head(head)
@@ -190,7 +169,7 @@ class KubernetesStore(Store):
 
     def replace(self, owner: str, version: Version) -> None:
         self._newest.pop(owner, None)
-        self.kube.apply(SECRET, self._namespace(owner), self._pack(owner, version), "varsmith")
+        self._client.apply(SECRET, self._namespace(owner), self._pack(owner, version), "varsmith")
 
     def rewrite_events(self, owner: str, rewrite: Callable[[Event], Event]) -> None:
         head = self._head(owner)
@@ -200,9 +179,11 @@ class KubernetesStore(Store):
 
     def numbered(self, owner: str, number: int) -> Version | None:
         listed, newest = self._head(owner).digests.get(number), self._newest.get(owner)
+        if not listed:
+            return None
         if newest and (newest.number, newest.digest) == (number, listed):
             return newest
-        secret = self.kube.get(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}") if listed else None
+        secret = self._client.get(SECRET, self._namespace(owner), f"{object_name(owner)}-v{number}")
         return self._unpack(secret, Version) if secret else None
 
     def numbers(self, owner: str, digest_prefix: str = "", limit: int | None = None) -> list[int]:

@@ -14,7 +14,7 @@ import lightkube
 from varsmith.language.problems import failure
 from varsmith.providers.common.addresses import segment
 from varsmith.providers.kubernetes.client import Json, Kind
-from varsmith.providers.kubernetes.kubeconfig import Access
+from varsmith.providers.kubernetes.kubeconfig import ClusterLogin
 from varsmith.providers.kubernetes.login import open_cluster
 
 _log = logging.getLogger("varsmith.watch")
@@ -40,7 +40,7 @@ class Watch:
 
     def __init__(
         self,
-        access: Access,
+        login: ClusterLogin,
         kind: Kind,
         namespace: str,
         tell: Callable[[Seen, Json], None],
@@ -54,7 +54,7 @@ class Watch:
         root = "apis" if "/" in kind.api_version else "api"
         scope = "" if namespace == "*" else f"/namespaces/{segment(namespace)}"
         self._path = f"{root}/{kind.api_version}{scope}/{kind.name.lower()}s"
-        self._http = open_cluster(access)
+        self._http = open_cluster(login)
         self._http.timeout = httpx2.Timeout(seconds * 1.5, connect=5)
         self._version = ""  # where to go on from; empty if it must list first
         self._objects: dict[tuple[str, str], str] | None = None  # each one's resourceVersion; None until listed

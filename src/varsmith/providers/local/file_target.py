@@ -3,109 +3,139 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from varsmith.core.stacks.file_targets import shared_file
+from varsmith.core.ownership.actions import Action
+from varsmith.core.resolution.offers import Tier
 from varsmith.core.targets.changes import ITSELF, Change, compare
-from varsmith.core.targets.target import Delivery, Journal, Target
+from varsmith.core.targets.delivery import Assignment, Mode
+from varsmith.core.targets.target import Journal, Notes, Proposal, Target, TargetTools
 from varsmith.core.versions.content import Item
 from varsmith.language.formats.generated import read_header, write_var_file
 from varsmith.language.formats.varfile import read_engine_file
 from varsmith.language.limits import MAX_FILE_BYTES
-from varsmith.language.places import display_name, real_path, system_name
-from varsmith.language.problems import VarsmithError, error, failure
-from varsmith.model.files.writing import file_failure, read_document, sweep_unfinished_write, write_atomically
-from varsmith.model.manifest.targets import Target as TargetEntry
+from varsmith.language.places import display_name, system_name
+from varsmith.language.problems import Problem, VarsmithError, error, failure
+from varsmith.model.files.port import Files
+from varsmith.model.files.reading import file_failure, read_document
+from varsmith.model.files.writing import write_atomically
+from varsmith.providers.local.schema import FileSpec
 
 
-class FileTarget(Target):
-    def __init__(self, entry: TargetEntry, delivery: Delivery) -> None:
-        super().__init__(entry, delivery)
-        assert entry.file
-        self.spec = entry.file
-        root = (self.session.project and self.session.project.root) or Path.cwd()
+class NewFile(NamedTuple):
+    text: str
+    private: bool
+
+
+class _ExistingFile(NamedTuple):
+    text: str
+    owner: str | None  # None if it lacks our header
+    items: Mapping[str, Item] | None  # None also if someone has broken its syntax
+
+
+class FileTarget(Target[NewFile | None]):
+    """A proposal's basis is the file as it is to be, or None if there is none to write."""
+
+    def __init__(self, assignment: Assignment, tools: TargetTools, files: Files, root: Path) -> None:
+        spec = assignment.entry.spec
+        assert isinstance(spec, FileSpec)
+        self._files, self._at = files, spec.at()
         # An entry from the store has no file to be relative to.
-        self.path = real_path(
-            self.spec.local_path(self.spec.path) if self.spec.at().document else root / system_name(self.spec.path)
-        )
-        self.relative = display_name(Path(os.path.relpath(self.path, root)).as_posix())
-        self.id = f"file {self.relative}"
-        self.text: str | None = None  # what to write; None deletes
-        self.private = False
-        self.changes: list[Change] = []
+        self._path = files.real(spec.local_path(spec.path) if self._at.document else root / system_name(spec.path))
+        self._name = display_name(Path(os.path.relpath(self._path, root)).as_posix())
+        super().__init__(f"file {self._name}", assignment, tools)
 
     def locator(self) -> dict[str, Any]:
-        return {"file": {"path": self.relative}}
+        return {"file": {"path": self._name}}
 
-    def _render(self, items: dict[str, Item], owner: str) -> str:
-        secrets = [name for name, item in items.items() if item.sensitive]
-        self.private = bool(secrets)
-        values = {name: item.value for name, item in items.items()}
-        return write_var_file(values, as_json=self.path.suffix == ".json", owner=owner, sensitive=secrets)
+    def propose(self, notes: Notes, *, fresh: bool) -> Proposal[NewFile | None]:
+        if self.mode is Mode.REKEY:  # nothing in the file depends on the key
+            return Proposal(None, notes)
+        return self._propose_leaving(notes) if self.mode.leaves else self._propose_delivery(notes)
 
-    def _read(self) -> tuple[str, str | None, dict[str, Item] | None]:
-        """The text, its owner, and its values unless someone has broken its syntax."""
-        document = read_document(self.path, self.spec.at())
-        header = read_header(document.text)
-        if header is None:
-            return document.text, None, None
-        try:
-            values = read_engine_file(document, self.path.name)
-        except VarsmithError:
-            return document.text, header.owner, None
-        items = {n: Item(v, n in header.sensitive or self.delivery.is_secret(n), self.id) for n, v in values.items()}
-        return document.text, header.owner, items
-
-    def plan(self) -> list[Change]:
-        self.changes = self._compare()
-        return self.changes
-
-    def _compare(self) -> list[Change]:
-        wanted, owner = self.delivery.content.routed("manifest", "variables"), self.delivery.stack.owner
-        self.text = self._render(wanted, owner)
-        if len(self.text.encode()) > MAX_FILE_BYTES:
-            message = f"{self.relative} would be larger than the {MAX_FILE_BYTES >> 20} MiB that Varsmith can read back"
-            raise failure("limit", message, self.spec.at(), "Split the stack.")
-        if conflict := shared_file(self.path, self.spec.at(), self.session):
-            raise VarsmithError(conflict)
-        sweep_unfinished_write(self.path)
-        if not self.path.exists():
-            return [Change("create", "the file", ITSELF), *compare({}, wanted)]
-        text, found_owner, items = self._read()
-        if found_owner is None:
-            message = f"{self.relative} exists and lacks Varsmith's header, so it is someone else's"
-            self.problems.append(error("conflict", message, self.spec.at(), "Move it away, or choose another path."))
-            return []
-        if found_owner != owner and not self.delivery.intent.adopt:
-            hint = f"If that is this stack's old name, set `owner: {found_owner}`. Otherwise --adopt takes it."
-            self.problems.append(error("conflict", f"{self.relative} belongs to {found_owner}", self.spec.at(), hint))
-            return []
-        exposed = self.private and os.name != "nt" and self.path.stat().st_mode & 0o077
-        if text.replace("\r\n", "\n") == self.text and not exposed:
-            return []
-        reason = "others can read it" if exposed else "its header or layout differs"
-        return compare(items or {}, wanted) or [Change("update", "the file", ITSELF, reason=reason)]
-
-    def plan_release(self, *, delete: bool) -> list[Change]:
-        text, owner, items = self._read() if self.path.exists() else ("", None, None)
-        if owner != self.delivery.stack.owner:
-            return []
-        if not delete:
-            self.text = (
-                self._render(items, "") if items is not None else text.replace("Written by Varsmith", "Released", 1)
-            )
-            self.private = self.private or items is None
-        self.changes = [Change("delete" if delete else "release", "the file", ITSELF)]
-        return self.changes
-
-    def apply(self, journal: Journal) -> None:
-        if self.text is not None:
-            write_atomically(self.path, self.text, private=self.private)
+    def apply(self, proposal: Proposal[NewFile | None], journal: Journal) -> None:
+        if not proposal.changes:
+            return
+        if proposal.basis:
+            write_atomically(self._path, proposal.basis.text, private=proposal.basis.private)
         else:
             try:
-                self.path.unlink()
+                self._path.unlink()
             except OSError as cause:
-                raise file_failure("delete", self.path, cause) from None
-        for change in self.changes:
+                raise file_failure("delete", self._path, cause) from None
+        for change in proposal.changes:
             journal.wrote(change)
+
+    def _propose_delivery(self, notes: Notes) -> Proposal[NewFile | None]:
+        wanted = self.delivery.content.routed(Tier.MANIFEST, Tier.VARIABLES)
+        new = self._render(wanted, self.delivery.stack.owner)
+        if len(new.text.encode()) > MAX_FILE_BYTES:
+            message = f"{self._name} would be larger than the {MAX_FILE_BYTES >> 20} MiB that Varsmith can read back"
+            raise failure("limit", message, self._at, "Split the stack.")
+        self._files.sweep_unfinished_write(self._path)
+        existing = self._read()
+        if existing is None:
+            return Proposal(new, notes, [Change(Action.CREATE, "the file", ITSELF), *compare({}, wanted)])
+        if conflict := self._conflict(existing.owner):
+            return Proposal(None, notes, problems=[conflict])
+        is_exposed = new.private and _others_have_access(self._path)
+        if existing.text.replace("\r\n", "\n") == new.text and not is_exposed:
+            return Proposal(None, notes)
+        if changes := compare(existing.items or {}, wanted):
+            return Proposal(new, notes, changes)
+        reason = "others can read it" if is_exposed else "its header or layout differs"
+        return Proposal(new, notes, [Change(Action.UPDATE, "the file", ITSELF, reason=reason)])
+
+    def _propose_leaving(self, notes: Notes) -> Proposal[NewFile | None]:
+        existing = self._read()
+        if existing is None or existing.owner != self.delivery.stack.owner:
+            return Proposal(None, notes)
+        if self.mode is Mode.DELETE:
+            return Proposal(None, notes, [Change(Action.DELETE, "the file", ITSELF)])
+        if existing.items is None:
+            released = NewFile(existing.text.replace("Written by Varsmith", "Released", 1), private=True)
+        else:
+            released = self._render(existing.items, owner="")
+        return Proposal(released, notes, [Change(Action.RELEASE, "the file", ITSELF)])
+
+    def _conflict(self, owner: str | None) -> Problem | None:
+        if owner is None:
+            message = f"{self._name} exists and lacks Varsmith's header, so it is someone else's"
+            return error("conflict", message, self._at, "Move it away, or choose another path.")
+        if owner != self.delivery.stack.owner and not self.delivery.intent.adopt:
+            hint = f"If that is this stack's old name, set `owner: {owner}`. Otherwise --adopt takes it."
+            return error("conflict", f"{self._name} belongs to {owner}", self._at, hint)
+        return None
+
+    def _render(self, items: Mapping[str, Item], owner: str) -> NewFile:
+        secrets = [name for name, item in items.items() if item.sensitive]
+        values = {name: item.value for name, item in items.items()}
+        text = write_var_file(values, as_json=self._path.suffix == ".json", owner=owner, sensitive=secrets)
+        return NewFile(text, private=bool(secrets))
+
+    def _read(self) -> _ExistingFile | None:
+        try:
+            self._files.status(self._path)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as cause:
+            raise file_failure("read", self._path, cause, self._at) from None
+        document = read_document(self._files, self._path, self._at)
+        header = read_header(document.text)
+        if header is None:
+            return _ExistingFile(document.text, None, None)
+        try:
+            values = read_engine_file(document, self._path.name)
+        except VarsmithError:
+            return _ExistingFile(document.text, header.owner, None)
+        items = {
+            name: Item(value.as_sensitive(name in header.sensitive or self.delivery.is_secret(name)), self.id)
+            for name, value in values.items()
+        }
+        return _ExistingFile(document.text, header.owner, items)
+
+
+def _others_have_access(path: Path) -> bool:
+    return os.name != "nt" and bool(path.stat().st_mode & 0o077)

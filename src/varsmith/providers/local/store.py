@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from varsmith.core.versions.store import locked_elsewhere
-from varsmith.language.places import display_path
+from varsmith.language.places import display_path, real_path
 from varsmith.language.problems import failure
-from varsmith.model.files.writing import file_failure, make_ignored_folder
+from varsmith.model.files.reading import file_failure
+from varsmith.model.files.writing import make_ignored_folder
 from varsmith.providers.common.sql import SqlStore, Statement
 
 FOLDER = ".varsmith"
@@ -22,15 +23,24 @@ class SqliteStore(SqlStore):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.path = path
-        self.label = f"the store {display_path(path)}"
+        self._locks_folder = Path(f"{path}.locks")
         self._connection: sqlite3.Connection | None = None
+
+    @property
+    def label(self) -> str:
+        return f"the store {display_path(self.path)}"
+
+    def own_files(self) -> frozenset[Path]:
+        journal = Path(f"{self.path}-journal")
+        return frozenset(map(real_path, (self.path, journal, self._locks_folder)))
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.DatabaseError as cause:
-            if type(cause) is sqlite3.DatabaseError or "no such" in str(cause):
+            lacks_our_tables = getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_ERROR
+            if type(cause) is sqlite3.DatabaseError or lacks_our_tables:
                 raise self.damaged(str(cause)) from None
             raise failure("store", f"cannot use {self.label}: {cause}") from None
         except OSError as cause:
@@ -66,11 +76,11 @@ class SqliteStore(SqlStore):
     @contextmanager
     def lock(self, owner: str) -> Iterator[None]:
         """An empty database for each stack, held open: SQLite's own locking works on every system."""
-        folder = self.path.with_name(f"{self.path.name}.locks")
+        name = hashlib.sha256(owner.encode()).hexdigest()[:24]
         with self._errors():
             self._prepare_folder()
-            folder.mkdir(exist_ok=True)
-            connection = sqlite3.connect(folder / hashlib.sha256(owner.encode()).hexdigest()[:24], timeout=0)
+            self._locks_folder.mkdir(exist_ok=True)
+            connection = sqlite3.connect(self._locks_folder / name, timeout=0)
         with closing(connection):
             with self._errors():
                 try:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from typing import Any
 
 import psycopg
@@ -12,25 +13,44 @@ from psycopg.conninfo import conninfo_to_dict
 
 from varsmith.core.versions.store import locked_elsewhere
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.model.cache import Cache
 from varsmith.providers.common.sql import SqlStore, Statement
 
 
 class PostgresStore(SqlStore):
+    is_service = True
+
     def __init__(self, url: str) -> None:
         super().__init__()
+        self._url = url
         self._held: set[str] = set()  # one connection can take the same advisory lock twice
+        self._connections: Cache[None, psycopg.Connection[Any]] = Cache()  # the only one, or why there is none
+        self._cleanup = ExitStack()
+
+    @property
+    def label(self) -> str:
+        return f"the store postgresql://{self._settings.get('host', '')}/{self._settings.get('dbname', '')}"
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
         try:
-            settings: dict[str, Any] = conninfo_to_dict(url)
+            settings: dict[str, Any] = conninfo_to_dict(self._url)
         except psycopg.Error:  # its message quotes the URL, password and all
             hint = "It looks like postgresql://user@host/database, with special characters percent-encoded."
             raise failure("store", "the store's URL cannot be read", hint=hint) from None
         if "@" in settings.get("host", "") + settings.get("port", "") + settings.get("dbname", ""):
             raise failure("store", "the store's URL cannot be read", hint="Percent-encode @ and / in its password.")
-        self.label = f"the store postgresql://{settings.get('host', '')}/{settings.get('dbname', '')}"
+        return {"connect_timeout": 10, "tcp_user_timeout": 60_000, **settings}
+
+    @property
+    def _connection(self) -> psycopg.Connection[Any]:
+        return self._connections.get(None, self._connect)
+
+    def _connect(self) -> psycopg.Connection[Any]:
         with self._errors():
-            self._connection = psycopg.connect(
-                **{"connect_timeout": 10, "tcp_user_timeout": 60_000, **settings}, autocommit=True
-            )
+            connection = psycopg.connect(**self._settings, autocommit=True)
+        self._cleanup.callback(connection.close)
+        return connection
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -48,10 +68,12 @@ class PostgresStore(SqlStore):
 
     def transact(self, statements: list[Statement]) -> None:
         with self._errors(), self._connection.transaction():
-            if statements[0][0].startswith("CREATE"):  # IF NOT EXISTS is not safe against a second runner
-                self.query("SELECT pg_advisory_xact_lock(?)", _lock_number(""))
             for sql, parameters in statements:
                 self._connection.execute(sql.replace("?", "%s"), parameters)
+
+    def lock_for_creation(self) -> list[Statement]:
+        """IF NOT EXISTS is not safe against a second runner."""
+        return [("SELECT pg_advisory_xact_lock(?)", (_lock_number(""),))]
 
     @contextmanager
     def lock(self, owner: str) -> Iterator[None]:
@@ -67,7 +89,7 @@ class PostgresStore(SqlStore):
                 self.query("SELECT pg_advisory_unlock(?)", _lock_number(owner))
 
     def close(self) -> None:
-        self._connection.close()
+        self._cleanup.close()
 
 
 def _lock_number(owner: str) -> int:

@@ -6,19 +6,24 @@ import json
 import re
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
+from varsmith.core.ports.access import Access
+from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.programs import run_program
-from varsmith.core.sources.context import Context
+from varsmith.core.provider import Ports, Provider
 from varsmith.core.sources.reading import Reading
+from varsmith.core.sources.value_files import dotenv_reading, file_reading
 from varsmith.language.formats.encoding import decode
 from varsmith.language.formats.varfile import has_source_format, read_source_file, source_form
-from varsmith.language.places import Document, Location, display_path, real_path
+from varsmith.language.places import Document, Location, display_path
 from varsmith.language.problems import failure
 from varsmith.language.values.value import Value
-from varsmith.model.files.writing import read_document, refuse_special
-from varsmith.model.manifest.sources import SopsSource
-from varsmith.model.module.engine import find_program
-from varsmith.providers.local.file_source import dotenv_reading, parse
+from varsmith.model.cache import Cache
+from varsmith.model.files.reading import file_failure, read_bytes, refuse_special
+from varsmith.model.files.scratch import scratch_folder
+from varsmith.model.manifest.sources import SourceSpec
+from varsmith.providers.sops.schema import SopsSource
 
 _TIMEOUT = 60
 # sops has its own dialects of dotenv and INI, with no quoting, so it is asked for those values as JSON.
@@ -38,22 +43,42 @@ _NOT_SOPS = (
 )
 
 
-def read(source: SopsSource, context: Context, namespace: str | None) -> Reading:
-    path = source.local_path(source.path)
-    reading = context.once(("Sops", real_path(path)), lambda: _read(path, context, source.at("path")))
-    return reading._replace(sensitive=True)
+class _EncryptedFile(NamedTuple):
+    path: Path
+    content: bytes
+    store: str  # sops's word for the format
+    at: Location  # where a manifest names it
 
 
-def _read(path: Path, context: Context, at: Location) -> Reading:
-    refuse_special(path, at)  # sops reads it a second time
-    encrypted = read_document(path, at)  # so that only a missing file counts as absent
-    store = _store(path.name, encrypted.text)
-    content = _decrypt(path, store, context, at)
-    label, subject = f"Sops {encrypted.name}", f"what {encrypted.name} decrypts to"
+class SopsProvider(Provider):
+    def __init__(self, ports: Ports) -> None:
+        super().__init__(ports)
+        self._readings: Cache[Path, Reading] = Cache()
+
+    def read(self, spec: SourceSpec, namespace: str | None) -> Reading:
+        assert isinstance(spec, SopsSource)
+        path = spec.local_path(spec.path)
+        return self._readings.get(self.ports.files.real(path), lambda: self._read(path, spec.at("path")))
+
+    def _read(self, path: Path, at: Location) -> Reading:
+        refuse_special(self.ports.files, path, at)
+        content = read_bytes(self.ports.files, path, at)
+        file = _EncryptedFile(path, content, _store(path.name, decode(content, "text", display_path(path), at)), at)
+        return _reading(file, _decrypt(file, self.ports.access, self.ports.clock)).as_sensitive()
+
+
+def provide(ports: Ports) -> Provider:
+    return SopsProvider(ports)
+
+
+def _reading(file: _EncryptedFile, content: bytes) -> Reading:
+    path, store, at = file.path, file.store, file.at
+    label, subject = f"Sops {display_path(path)}", f"what {display_path(path)} decrypts to"
     inside = Location(label=label)
     plain_name = path.name.removesuffix(".enc").removesuffix(".sops")
     if store == "binary" and has_source_format(plain_name):
-        return parse(Document(decode(content, source_form(plain_name), subject, at), inside=inside), plain_name, label)
+        text = decode(content, source_form(plain_name), subject, at)
+        return file_reading(Document(text, inside=inside), plain_name, label)
     try:
         document = Document(content.decode(), inside=inside)
     except UnicodeDecodeError:
@@ -80,19 +105,25 @@ def _store(name: str, encrypted: str) -> str:
     return "binary" if is_wrapped and not name.endswith(".json") else "json"
 
 
-def _decrypt(path: Path, store: str, context: Context, at: Location) -> bytes:
-    program = find_program("sops", context.environ)
+def _decrypt(file: _EncryptedFile, access: Access, clock: Clock) -> bytes:
+    path, store, at = file.path, file.store, file.at
+    program = access.find_program("sops")
     if program is None:
         raise failure("missing-program", "sops is not on PATH", at, "Install it: github.com/getsops/sops/releases")
     types = [f"--input-type={store}", f"--output-type={_OUTPUT_TYPES[store]}"]
-    command = [program, "--decrypt", *types, str(path.absolute())]
-    try:
-        done = run_program(command, context.environ, _TIMEOUT, context.cancelled)
-    except subprocess.TimeoutExpired:
-        raise failure("source", f"sops took more than {_TIMEOUT} s to decrypt {display_path(path)}", at) from None
+    with scratch_folder() as scratch:
+        copy = scratch.folder / path.name  # what we read may be a commit's version, and not the one on disk
+        try:
+            copy.write_bytes(file.content)
+        except OSError as cause:
+            raise file_failure("write", copy, cause, at) from None
+        try:
+            done = run_program([program, "--decrypt", *types, str(copy)], access.environ, _TIMEOUT, clock.cancelled)
+        except subprocess.TimeoutExpired:
+            raise failure("source", f"sops took more than {_TIMEOUT} s to decrypt {display_path(path)}", at) from None
     if done.returncode:
-        cause, hint = _CAUSES.get(done.returncode, _NOT_SOPS)
-        raise failure("source", f"sops cannot read {display_path(path)}: {cause}", at, hint)
+        reason, hint = _CAUSES.get(done.returncode, _NOT_SOPS)
+        raise failure("source", f"sops cannot read {display_path(path)}: {reason}", at, hint)
     return done.stdout
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from varsmith.language.formats.json import read_json
 from varsmith.language.places import Document, Location
 from varsmith.language.values.value import Value
+from varsmith.model.files.port import Files
 from varsmith.providers.common.addresses import ApiError, segment
 from varsmith.providers.common.connection import Reply
 from varsmith.providers.common.http import NOT_OF_THAT_SHAPE, Api, decode
@@ -46,14 +47,14 @@ class VaultClient(Api):
         404: "Check the source's mount, and VAULT_NAMESPACE.",
     }
 
-    def __init__(self, url: str, token: str, settings: Settings, retrier: Retrier) -> None:
+    def __init__(self, url: str, token: str, settings: Settings, files: Files, retrier: Retrier) -> None:
         """The token is empty for an agent that adds its own."""
         headers = extra_headers(settings) | {"X-Vault-Request": "true"}
         if token:
             headers["X-Vault-Token"] = token
         if "NAMESPACE" in settings:
             headers["X-Vault-Namespace"] = settings["NAMESPACE"]
-        super().__init__(url, headers, RateLimiter(None), retrier, route(settings))
+        super().__init__(url, headers, RateLimiter(None), retrier, route(settings, files))
         self._kv_versions: dict[str, int] = {}  # by mount
 
     def reason(self, content: bytes, *, confidential: bool) -> str:

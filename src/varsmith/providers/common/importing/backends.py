@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from varsmith.language.problems import VarsmithError
-from varsmith.model.module.declarations import load_inline_module
+from varsmith.model.module.loading import load_inline_module
 from varsmith.providers.common.importing.draft import Draft
 
 # These say where the state is. Any other setting might be a credential.
@@ -34,5 +34,5 @@ def require_backend(kind: str, draft: Draft) -> None:
     """The operators put their block into the module. A job does that only for `kubernetes`, where there is none."""
     declared = draft.module.backend.kind if draft.module and draft.module.backend else "kubernetes"
     if draft.module is None or declared != kind:
-        otherwise = ", or no backend at all" * (kind == "kubernetes")
+        otherwise = ", or no backend at all" if kind == "kubernetes" else ""
         draft.note(f'For backendConfig to find the state, the module must declare backend "{kind}" {{}}{otherwise}.')

@@ -16,6 +16,7 @@ from varsmith.language.problems import VarsmithError
 from varsmith.language.values.value import from_plain
 from varsmith.model.manifest.base import API_VERSION
 from varsmith.model.manifest.decode import decode
+from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.schema import VarStack
 from varsmith.model.module.model import Module
 
@@ -82,10 +83,10 @@ class Draft:
             "spec": filled(**{field: self.spec.get(field) for field in _ORDER}),
         }
 
-    def text(self) -> str:
+    def text(self, kinds: Kinds) -> str:
         """Fails rather than write a manifest that would not load."""
         try:
-            decode(from_plain(self.document(), self.where), VarStack)
+            decode(from_plain(self.document(), self.where), VarStack, kinds)
         except VarsmithError as cause:
             prefix = f"{self.origin} makes no valid stack: "
             raise VarsmithError(*(each._replace(message=prefix + each.message) for each in cause.problems)) from None

@@ -12,7 +12,8 @@ _EXPANSION = re.compile(r"\$\$|\$\(([^)]*)\)")
 
 def withheld(draft: Draft, name: str, *, env: bool = False) -> Entry:
     """In place of an inline secret, a reference. Until its Secret exists the stack fails, so nothing is lost."""
-    secret, key = f"{draft.name}-sensitive", re.sub(r"[^-._a-zA-Z0-9]", "_", "env." * env + name)
+    secret = f"{draft.name}-sensitive"
+    key = re.sub(r"[^-._a-zA-Z0-9]", "_", f"env.{name}" if env else name)
     draft.note(f"The sensitive value of {name} was inline, and is not copied. Put it in Secret {secret}, key {key}.")
     return {"name": name, "valueFrom": {"secretKeyRef": {"name": secret, "key": key}}}
 
@@ -25,9 +26,9 @@ def key_reference(source: Fields, *, keep_optional: bool) -> Entry | None:
     return None
 
 
-def env_from(holder: Fields) -> list[Entry]:
+def env_from(container: Fields) -> list[Entry]:
     sources = []
-    for source in holder.parts("envFrom"):
+    for source in container.parts("envFrom"):
         for kind in ("configMapRef", "secretRef"):
             if reference := source.part(kind):
                 named = filled(name=reference.required("name"), optional=reference.flag("optional"))
@@ -35,10 +36,10 @@ def env_from(holder: Fields) -> list[Entry]:
     return sources
 
 
-def env(holder: Fields, draft: Draft, earlier: dict[str, str | None]) -> list[Entry]:
+def env(container: Fields, draft: Draft, earlier: dict[str, str | None]) -> list[Entry]:
     """`earlier` holds the definitions that $(NAME) can see, None where the text is not at hand, and gains these."""
     entries = []
-    for variable in holder.parts("env"):
+    for variable in container.parts("env"):
         name, text = variable.required("name"), variable.text("value")
         known = None
         if text and draft.marks_secret(variable_set_by(name)):

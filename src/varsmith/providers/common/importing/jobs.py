@@ -11,14 +11,15 @@ def hand_over(draft: Draft, job: Entry, disarm: str, *, applied_itself: bool) ->
     """Suspended, as two runners must not share a state; unapproved, as the wrong state would build it all again."""
     draft.spec["suspend"] = True
     draft.add("targets", {"job": job})
-    destroys = f"Deleting the old resource destroys the infrastructure, so {disarm} first. "
-    draft.notes.insert(
-        0,
-        destroys * bool(job.get("destroyOnDelete"))
-        + "The stack is suspended. Once the old resource is gone, remove suspend. The first Job only plans: see that "
-        + "it finds the existing state."
-        + " Then set the job's approve to auto, to apply without asking as before." * applied_itself,
+    steps = (
+        "The stack is suspended. Once the old resource is gone, remove suspend. The first Job only plans: see that "
+        "it finds the existing state."
     )
+    if job.get("destroyOnDelete"):
+        steps = f"Deleting the old resource destroys the infrastructure, so {disarm} first. {steps}"
+    if applied_itself:
+        steps += " Then set the job's approve to auto, to apply without asking as before."
+    draft.notes.insert(0, steps)
     if "module" not in draft.spec:
         draft.note("Set spec.module, which a job needs, or import again with --module.")
 

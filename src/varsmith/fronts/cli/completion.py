@@ -1,30 +1,22 @@
-"""`schema` and `completion`."""
+"""`completion`."""
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+import shtab
+
+from varsmith.fronts.cli.arguments import whole_parser
+from varsmith.fronts.wiring.machine import machine_files, read_manifests
 from varsmith.language.problems import VarsmithError
+from varsmith.model.manifest.discover import find_root
 
 
-def run_schema(args: Namespace) -> int:
-    from varsmith.language.formats.yaml import write_yaml
-    from varsmith.model.manifest.export import crds, json_schema
-
-    print(write_yaml(*crds()).rstrip() if args.crds else json.dumps(json_schema(), indent=2))
-    return 0
-
-
-def run_completion(args: Namespace) -> int:
+def run(args: Namespace) -> int:
     if args.shell == "stacks":
         return _print_stacks()
-    import shtab
-
-    from varsmith.fronts.cli.arguments import whole_parser
-
     stacks = shtab.cmd("varsmith completion stacks")
     offers = dict.fromkeys(["STACK", "STACK|DIR", "A", "B"], stacks) | {"DIR": shtab.DIRECTORY}
     offers |= dict.fromkeys(["FILE", "PATH", "STORE", "FROM", "TO"], shtab.FILE)
@@ -36,10 +28,9 @@ def run_completion(args: Namespace) -> int:
 
 def _print_stacks() -> int:
     """Silent about a broken manifest, as a message would land in the middle of the line being typed."""
-    from varsmith.model.manifest.discover import find_root
-    from varsmith.model.manifest.project import load_project
-
+    files = machine_files()
     with suppress(VarsmithError):
-        if root := find_root(Path.cwd()):
-            print(*sorted(stack.title for stack in load_project([root]).stacks.values()), sep="\n")
+        if root := find_root(files, Path.cwd()):
+            for title in sorted(stack.title for stack in read_manifests(files, [root]).stacks.values()):
+                print(title)
     return 0

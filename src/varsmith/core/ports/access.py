@@ -1,0 +1,62 @@
+"""What a caller's manifests may read, run and reach."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from varsmith.language.places import Location
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Level, Stack
+    from varsmith.model.manifest.targets import TargetEntry
+
+
+class FetchRules(NamedTuple):
+    """How a module may be fetched from a repository."""
+
+    environ: Mapping[str, str]  # for the program that fetches
+    cache: str | None  # the folder of checkouts; None for the user's own cache
+    cache_part: str  # within it; callers with different parts never get each other's checkouts
+    is_isolated: bool  # remote URLs only, and none of this machine's logins or settings
+    follows_redirects: bool
+
+
+class Access(ABC):
+    """There is no default, so forgetting it cannot open a door. Files are granted by the `Files` beside it."""
+
+    @property
+    @abstractmethod
+    def environ(self) -> Mapping[str, str]:
+        """The environment that manifests and logins may read."""
+
+    @property
+    @abstractmethod
+    def is_offline(self) -> bool: ...
+
+    @abstractmethod
+    def permit_stack(self, stack: Stack, levels: Sequence[Level]) -> None:
+        """Like each `permit` method, it raises VarsmithError to refuse."""
+
+    @abstractmethod
+    def permit_target(self, entry: TargetEntry) -> None: ...
+
+    @abstractmethod
+    def permit_host(self, host: str, at: Location) -> None:
+        """Call before connecting to a host that a manifest names."""
+
+    @abstractmethod
+    def find_program(self, name: str) -> str | None:
+        """None if it is not installed, or may not be run."""
+
+    @abstractmethod
+    def fetch_rules(self, namespace: str | None) -> FetchRules: ...
+
+    @abstractmethod
+    def recorded_namespace(self, stack: Stack, recorded: str | None) -> str | None:
+        """The namespace of a target that only the store remembers."""
+
+    @abstractmethod
+    def remedy(self, *, anywhere: str, in_manifest: str) -> str:
+        """The hint that this caller can act on: one that names the environment too, or only the manifest."""

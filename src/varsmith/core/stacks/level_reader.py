@@ -1,0 +1,133 @@
+"""Offers from one layer or stack: its `vars`, its `varsFrom`, and its environment."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from varsmith.core.resolution.offers import Decoding, Offer, Tier
+from varsmith.core.sources.keys import Choice, pick_part, read_choice
+from varsmith.core.sources.objects import Objects
+from varsmith.core.sources.reading import ABSENT, Reading
+from varsmith.core.sources.texts import Texts
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, error, warning
+from varsmith.language.values.value import Value
+from varsmith.model.manifest.project import Level
+from varsmith.model.manifest.sources import Environment, EnvVar, OutputsSource, SourceSpec, Var
+
+
+class LevelReader:
+    """A source that fails becomes a problem, and the rest are still read, so that one run reports them all."""
+
+    def __init__(
+        self, level: Level, namespace: str | None, objects: Objects, texts: Texts, read: Callable[[SourceSpec], Reading]
+    ) -> None:
+        self._level, self._namespace = level, namespace
+        self._objects, self._texts, self._read = objects, texts, read
+        self.problems: list[Problem] = []
+
+    def values(self) -> list[Offer]:
+        """Weakest first."""
+        spec = self._level.spec
+        below, above = list[Offer](), list[Offer]()
+        for entry in spec.vars:
+            beats_sources = entry.override or spec.precedence == "vars"
+            (above if beats_sources else below).extend(self._var(entry))
+        return [*below, *(offer for source in spec.vars_from for offer in self._source(source)), *above]
+
+    def environment(self, groups: Sequence[Environment]) -> list[Offer]:
+        """Weakest first, in Kubernetes' order: every envFrom, then every env."""
+        offers = []
+        for source in (source for group in groups for source in group.env_from):
+            reference = source.secret_ref or source.config_map_ref
+            assert reference
+            with self._tolerating(source.optional or reference.optional):
+                kind = "Secret" if source.secret_ref else "ConfigMap"
+                offers += self.keys_of(kind, reference.name, None, source.prefix, source.at())
+        for variable in (variable for group in groups for variable in group.env):
+            offers += self._entry(variable, Value(variable.value, variable.at("value")), Tier.VARIABLES)
+        for offer in offers:
+            text = offer.value.text or ""
+            if offer.sensitive and offer.from_environment and not text:
+                self.problems.append(error("empty-secret", f"the sensitive {offer.name} is empty", offer.where))
+            elif "\0" in text or "=" in offer.name or "\0" in offer.name:
+                self.problems.append(error("source", f"{offer.name} cannot be put in an environment", offer.where))
+        return offers
+
+    def keys_of(self, kind: str, name: str, only: str | None, prefix: str, at: Location) -> list[Offer]:
+        reading = self._objects.read(kind, name, self._namespace, at)
+        keys = [only] if only else reading.values
+        return [self._offer(prefix + key, reading.pick(key, at), Tier.VARIABLES) for key in keys]
+
+    @contextmanager
+    def _tolerating(self, optional: bool) -> Iterator[None]:
+        try:
+            yield
+        except VarsmithError as cause:
+            first = cause.problems[0]
+            if cause.code == "offline":
+                self.problems.append(warning("offline", first.message, first.location))
+            elif not (optional and cause.code in ABSENT):
+                self.problems += cause.problems
+
+    def _offer(self, name: str, value: Value, tier: Tier, **fields: Any) -> Offer:
+        level = self._level
+        tie = level.priority if level.by_selector else None
+        return Offer(name, value, level.label, tier, shared=level.is_layer, tie=tie, **fields)
+
+    def _entry(self, entry: Var | EnvVar, written: Value, tier: Tier, **fields: Any) -> list[Offer]:
+        """Empty if its `valueFrom` cannot be read."""
+        source, at = entry.value_from, entry.at("name")
+        if source is None:
+            return [
+                self._offer(entry.name, written.as_sensitive(entry.sensitive), tier, named_at=at, inline=True, **fields)
+            ]
+        with self._tolerating(source.is_optional):
+            value = self._texts.value(source, self._namespace).as_sensitive(entry.sensitive)
+            fields |= {"decoding": Decoding.TEXT, "from_environment": bool(source.env)}
+            return [self._offer(entry.name, value, tier, named_at=at, **fields)]
+        return []
+
+    def _var(self, entry: Var) -> list[Offer]:
+        return self._entry(
+            entry,
+            entry.value,
+            Tier.MANIFEST,
+            merge=entry.merge,
+            final=entry.final,
+            description=entry.description,
+            undeclared="quiet" if self._level.is_layer else "error",
+        )
+
+    def _source(self, source: SourceSpec) -> list[Offer]:
+        offers = []
+        with self._tolerating(source.optional):
+            reading, file = self._read(source), source.value_file()
+            self.problems += reading.notes
+            if source.vars_keys is None:
+                choices = [Choice(key, [], key) for key in reading.values]
+            else:
+                choices = [read_choice(entry, reading.values) for entry in source.vars_keys]
+            for choice in choices:
+                with self._tolerating(source.optional):
+                    offer = self._offer(
+                        choice.variable,
+                        _chosen(source, reading, choice),
+                        Tier.MANIFEST,
+                        decoding=Decoding.TEXT if reading.text else None,
+                        merge=source.merge,
+                        foreign=isinstance(source, OutputsSource),
+                        asked_for=source.vars_keys is not None,
+                        file_key=(file, choice.key) if file and not choice.path else None,
+                    )
+                    offers.append(offer)
+        return offers
+
+
+def _chosen(source: SourceSpec, reading: Reading, choice: Choice) -> Value:
+    """A whole key is taken even if it is Invalid, as a binary one is: that matters only where it would win."""
+    if not choice.path and choice.key in reading.values:
+        return reading.values[choice.key].as_sensitive(source.sensitive)
+    return pick_part(reading, choice, source.at("varsKeys"), sensitive=source.sensitive)

@@ -1,0 +1,41 @@
+"""What came of a plan, as frozen data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import StrEnum, auto
+from typing import NamedTuple
+
+from varsmith.core.targets.changes import Change
+from varsmith.language.problems import (
+    Problem,
+)
+
+
+class Outcome(StrEnum):
+    """These words are public."""
+
+    APPLIED = auto()
+    PLANNED = auto()  # a target has only planned the version, and awaits approval
+    UNCHANGED = auto()
+    FAILED = auto()
+    PENDING = auto()
+    SUSPENDED = auto()
+    SKIPPED = auto()
+
+
+class TargetResult(NamedTuple):
+    id: str
+    outcome: Outcome
+    detail: str = ""
+    writes: Sequence[Change] = ()  # those that were made, whatever the outcome
+
+
+class StackResult(NamedTuple):
+    stack: str
+    outcome: Outcome
+    number: int | None = None
+    digest: str = ""
+    targets: Sequence[TargetResult] = ()
+    problems: Sequence[Problem] = ()  # those that arose after the plan
+    rolled_back: bool = False

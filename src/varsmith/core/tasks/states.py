@@ -1,0 +1,53 @@
+"""Telling whether two stacks would land on one state."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from varsmith.language.places import real_path
+from varsmith.language.values.value import Value
+from varsmith.model.module.model import Module, with_workspaces_flattened
+
+# The settings that tell one state from another, each with its default. For any other backend, all of them count.
+# None stands for a setting that may be given elsewhere: to `init`, or in the environment.
+_IDENTIFYING: dict[str, dict[str, str | None]] = {
+    "azurerm": {"storage_account_name": None, "container_name": None, "key": None},
+    "cloud": {"hostname": "", "organization": None, "workspaces.name": ""},
+    "consul": {"address": None, "path": None},
+    "cos": {"bucket": None, "prefix": "", "key": "terraform.tfstate"},
+    "gcs": {"bucket": None, "prefix": None},
+    "http": {"address": None},
+    "kubernetes": {"host": "", "config_context": "", "namespace": None, "secret_suffix": None},
+    "oci": {"namespace": None, "bucket": None, "key": "terraform.tfstate"},
+    "oss": {"bucket": None, "prefix": "env:", "key": "terraform.tfstate"},
+    "pg": {"conn_str": None, "schema_name": "terraform_remote_state"},
+    "remote": {"hostname": "", "organization": None, "workspaces.name": "", "workspaces.prefix": ""},
+    "s3": {"bucket": None, "key": None},
+}
+
+
+def backend_kind(module: Module) -> str:
+    return module.backend.kind if module.backend else "local"
+
+
+def state_identity(module: Module, folder: Path, settings: dict[str, Value], workspace: str | None) -> object:
+    """Equal for the same state. `folder` is where the engine runs."""
+    kind, workspace = backend_kind(module), workspace or "default"
+    if kind != "local":
+        return _remote_state(kind, settings, workspace, module)
+    texts = {name: value.text for name, value in settings.items()}
+    if workspace == "default":
+        return real_path(folder / (texts.get("path") or "terraform.tfstate"))
+    return real_path(folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate")
+
+
+def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module: Module) -> object:
+    settings = with_workspaces_flattened(settings)
+    defaults = _IDENTIFYING.get(kind) or dict.fromkeys(settings)
+    if kind == "s3" and workspace != "default":
+        defaults = defaults | {"workspace_key_prefix": "env:"}
+    known = {name: settings[name].identity() if name in settings else default for name, default in defaults.items()}
+    # Only one module's stacks are known to agree on what is left unsaid. Its commits count as one module.
+    origin = (module.checkout.url, module.path_in_checkout) if module.checkout else module
+    is_whole = known and None not in known.values()
+    return kind, frozenset(known.items()), "workspaces.name" in settings or workspace, None if is_whole else origin

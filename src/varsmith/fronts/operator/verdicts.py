@@ -1,0 +1,135 @@
+"""How a reconciliation has ended. It names variables, and never holds their values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from varsmith.core.ownership.actions import Action
+from varsmith.core.sync.plans import StackPlan, TargetPlan
+from varsmith.core.sync.results import Outcome, StackResult, TargetResult
+from varsmith.core.versions.content import SHORT
+from varsmith.language.problems import Problem, VarsmithError, errors_in, unexpected
+
+
+class Reason(StrEnum):
+    """Of the Ready condition."""
+
+    RECONCILED = "Reconciled"
+    SETTLING = "Settling"
+    PROGRESSING = "Progressing"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    SUSPENDED = "Suspended"
+    LOCKED = "Locked"
+    UNAVAILABLE = "Unavailable"
+    INVALID_SPEC = "InvalidSpec"
+    SOURCE_MISSING = "SourceMissing"
+    CHECK_FAILED = "CheckFailed"
+    CONFLICT = "Conflict"
+    REFUSED = "Refused"
+    WRONG_KEY = "WrongKey"
+    DELIVERY_FAILED = "DeliveryFailed"
+    JOB_FAILED = "JobFailed"
+    RUN_FAILED = "RunFailed"
+    IMPORT_FAILED = "ImportFailed"
+    INTERNAL_ERROR = "InternalError"
+
+
+class TargetState(StrEnum):
+    SYNCED = "Synced"
+    DRIFTED = "Drifted"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    PROGRESSING = "Progressing"
+    WAITING = "Waiting"
+    FAILED = "Failed"
+
+
+_REASONS_BY_CODE = {
+    "conflict": Reason.CONFLICT,
+    "refused": Reason.REFUSED,
+    "locked": Reason.LOCKED,
+    "not-found": Reason.SOURCE_MISSING,
+    "wrong-key": Reason.WRONG_KEY,
+    "job": Reason.JOB_FAILED,
+    "run": Reason.RUN_FAILED,
+    "import": Reason.IMPORT_FAILED,
+    "internal": Reason.INTERNAL_ERROR,
+    **dict.fromkeys(("manifest", "unknown-field"), Reason.INVALID_SPEC),
+    **dict.fromkeys(("service", "cluster", "git", "source", "token"), Reason.UNAVAILABLE),
+}
+_STATES_BY_OUTCOME = {
+    Outcome.APPLIED: TargetState.SYNCED,
+    Outcome.UNCHANGED: TargetState.SYNCED,
+    Outcome.FAILED: TargetState.FAILED,
+    Outcome.PENDING: TargetState.PROGRESSING,
+}
+
+
+class TargetStatus(NamedTuple):
+    name: str
+    state: TargetState
+    message: str
+
+
+class DeliveredVersion(NamedTuple):
+    name: str
+    digest: str
+
+
+class Verdict(NamedTuple):
+    """Where `targets` or `version` is None, the status keeps what it had."""
+
+    reason: Reason
+    message: str
+    failed: bool = False
+    targets: Sequence[TargetStatus] | None = None
+    version: DeliveredVersion | None = None
+
+
+NOTHING_TO_DO = Verdict(Reason.RECONCILED, "")
+
+
+def verdict_of_error(cause: Exception) -> Verdict:
+    problems = cause.problems if isinstance(cause, VarsmithError) else [unexpected(cause)]
+    return _failure(problems, Reason.CHECK_FAILED)
+
+
+def verdict_of(plan: StackPlan, result: StackResult) -> Verdict:
+    if result.outcome is Outcome.SUSPENDED:
+        return Verdict(Reason.SUSPENDED, "nothing is delivered while the stack is suspended")
+    targets = None
+    if plan.delivery:
+        targets = [_target_status(*pair) for pair in zip(plan.targets, result.targets, strict=True)]
+    if result.outcome is Outcome.FAILED:
+        otherwise = Reason.DELIVERY_FAILED if plan.delivery else Reason.CHECK_FAILED
+        return _failure([*plan.all_problems, *result.problems], otherwise)._replace(targets=targets)
+    waiting = "; ".join(target.detail for target in result.targets if target.detail)
+    if result.outcome is Outcome.PENDING:
+        return Verdict(Reason.PROGRESSING, waiting, targets=targets)
+    version = DeliveredVersion(f"v{result.number}", result.digest[:SHORT]) if result.digest else None
+    if waiting:
+        return Verdict(Reason.AWAITING_APPROVAL, waiting, targets=targets, version=version)
+    warnings = [problem.message for problem in plan.all_problems if problem.code != "deleted-outside"]
+    message = "; warning: ".join([f"v{result.number} is delivered", *warnings])
+    return Verdict(Reason.RECONCILED, message, targets=targets, version=version)
+
+
+def _target_status(planned: TargetPlan, result: TargetResult) -> TargetStatus:
+    if kept := [change.name for change in planned.changes if change.action is Action.KEEP]:
+        return TargetStatus(result.id, TargetState.DRIFTED, f"edited outside, and kept: {', '.join(kept)}")
+    state = _STATES_BY_OUTCOME.get(result.outcome, TargetState.WAITING)
+    if state is TargetState.SYNCED and result.detail:
+        state = TargetState.AWAITING_APPROVAL
+    return TargetStatus(result.id, state, result.detail)
+
+
+def _failure(problems: Sequence[Problem], otherwise: Reason) -> Verdict:
+    errors = errors_in(problems)
+    return Verdict(_REASONS_BY_CODE.get(errors[0].code, otherwise), "; ".join(map(_sentence, errors)), failed=True)
+
+
+def _sentence(problem: Problem) -> str:
+    statement = str(problem._replace(hint=""))
+    # An import's hint is its log, which is the tenant's own text and may hold anything.
+    return f"{statement}. {problem.hint}" if problem.hint and problem.code != "import" else statement

@@ -1,0 +1,64 @@
+"""The parts that read and resolve values. A plain folder loads nothing that only manifests need."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from varsmith.core.provider import Ports
+from varsmith.core.sources.modules import Modules
+from varsmith.core.sources.objects import Objects
+from varsmith.core.sources.texts import Texts
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.evaluator import Manifests, StackEvaluator
+from varsmith.fronts.wiring.setup import Setup
+from varsmith.providers.registry import Providers
+
+if TYPE_CHECKING:
+    from varsmith.core.stacks.pins import Pins
+    from varsmith.model.manifest.project import Project
+
+
+class Readers(NamedTuple):
+    setup: Setup
+    providers: Providers
+    objects: Objects
+    modules: Modules
+    manifests: Manifests | None  # None without a project
+    evaluator: StackEvaluator
+
+
+def build_reading(setup: Setup) -> Readers:
+    files, access, workers = setup.files, setup.access, setup.workers
+    objects = Objects(setup.project, setup.cluster)
+    texts = Texts(files, access.environ, objects)
+    ports = Ports(files, access, workers.clock, workers.progress, objects, texts, setup.engine.name, setup.root)
+    providers = Providers(ports, setup.cleanup, {"kubernetes": (setup.cluster,)})
+    modules = Modules(files, setup.engine.name, objects, providers)
+    manifests = _manifests(setup, setup.project, ports, providers, modules) if setup.project else None
+
+    def validate(evaluations: list[Evaluation]) -> list[Evaluation]:
+        declared = (each.module.variables.values() for each in evaluations if each.module)
+        if not access.environ or not any(variable.rules for variables in declared for variable in variables):
+            return evaluations
+        from varsmith.core.stacks.validation import with_rules_checked
+
+        return with_rules_checked(evaluations, setup.engine, access.environ, workers)
+
+    evaluator = StackEvaluator(files, setup.shell, setup.engine.name, modules, manifests, providers, validate, workers)
+    return Readers(setup, providers, objects, modules, manifests, evaluator)
+
+
+def _manifests(setup: Setup, project: Project, ports: Ports, providers: Providers, modules: Modules) -> Manifests:
+    from varsmith.core.stacks.gatherer import Gatherer
+    from varsmith.core.stacks.outputs import OutputsReader
+
+    outputs = OutputsReader(ports.files, ports.access, ports.clock, setup.engine, modules, providers)
+    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, providers)
+    return Manifests(gatherer, lambda: build_pins(setup, modules))
+
+
+def build_pins(setup: Setup, modules: Modules) -> Pins:
+    from varsmith.core.stacks.pins import Pins
+
+    storage = setup.storage()
+    return Pins(storage.store, storage.keyring, setup.project, modules)

@@ -1,0 +1,38 @@
+"""The parts that run a stack on this machine."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from varsmith.core.stacks.gatherer import Gatherer
+from varsmith.core.tasks.listing import TaskLister
+from varsmith.core.tasks.runner import TaskRunner
+from varsmith.core.tasks.sites import Sites
+from varsmith.fronts.wiring.reading import Readers
+
+_LOGINS = ("VARSMITH_KEY", "TFE_TOKEN", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY")
+
+
+def build_lister(readers: Readers) -> TaskLister:
+    return TaskLister(readers.setup.files, readers.objects, _gatherer(readers))
+
+
+def build_sites(readers: Readers) -> Sites:
+    return Sites(readers.setup.root, readers.setup.files, readers.modules, _gatherer(readers).neighbours)
+
+
+def build_runner(readers: Readers) -> TaskRunner:
+    setup = readers.setup
+    lister, sites = build_lister(readers), build_sites(readers)
+    return TaskRunner(setup.engine, setup.shell, _logins(setup.shell), lister, sites, setup.workers.progress)
+
+
+def _gatherer(readers: Readers) -> Gatherer:
+    assert readers.manifests
+    return readers.manifests.gatherer
+
+
+def _logins(shell: Mapping[str, str]) -> list[str]:
+    """The keys and tokens that Varsmith itself knows of."""
+    logins = [text for name, text in shell.items() if name in _LOGINS or name.startswith("TF_TOKEN_")]
+    return logins + shell.get("VARSMITH_PREVIOUS_KEYS", "").split(",")

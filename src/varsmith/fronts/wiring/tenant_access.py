@@ -1,0 +1,85 @@
+"""What a cluster's stacks may do. Their authors must not borrow this machine's files, environment or logins."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from varsmith.core.ports.access import Access, FetchRules
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError, error, failure
+from varsmith.model.files.refused import RefusedFiles
+from varsmith.model.manifest.project import Level, Stack
+from varsmith.model.manifest.references import local_references
+from varsmith.model.manifest.targets import TargetEntry
+from varsmith.model.module.engine import find_program
+
+TENANT_FILES = RefusedFiles("the operator lends no files")
+# All that git may see of this machine's environment.
+_LENT = (
+    "PATH",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "GIT_SSL_CAINFO",
+    "GIT_SSL_CAPATH",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+)
+
+
+class TenantAccess(Access):
+    def __init__(
+        self, environ: Mapping[str, str], hosts: Sequence[str], checkouts: str | None, *, offline: bool = False
+    ) -> None:
+        """`hosts` are globs, and none allows any. `checkouts` is a folder, or None for the user's cache."""
+        self._lent = {name: text for name, text in environ.items() if name.upper() in _LENT}
+        self._hosts, self._checkouts, self._offline = hosts, checkouts, offline
+
+    @property
+    def environ(self) -> Mapping[str, str]:
+        return {}
+
+    @property
+    def is_offline(self) -> bool:
+        return self._offline
+
+    def permit_stack(self, stack: Stack, levels: Sequence[Level]) -> None:
+        problems = []
+        for level in levels:
+            for part, field in local_references(level.spec):
+                message = (
+                    f"{level.label} uses {part.schema_name()}.{field}, but the operator lends no files or environment"
+                )
+                problems.append(error("refused", message))
+        if not stack.owner.startswith(f"{stack.namespace}/"):
+            problems.append(error("refused", f'in a cluster, the owner must start with "{stack.namespace}/"'))
+        if problems:
+            raise VarsmithError(*problems)
+
+    def permit_target(self, entry: TargetEntry) -> None:
+        if any(local_references(entry)):
+            raise failure(
+                "refused", f"a {entry.kind} target needs files or an environment, and the operator lends none"
+            )
+
+    def permit_host(self, host: str, at: Location) -> None:
+        if self._offline:
+            raise failure("offline", f"{host} is not asked, because of --offline", at)
+        if self._hosts and not any(fnmatchcase(host, glob.lower()) for glob in self._hosts):
+            raise failure("refused", f"{host} is not among the addresses that the operator allows", at)
+
+    def find_program(self, name: str) -> str | None:
+        return find_program(name, self._lent) if name == "git" else None
+
+    def fetch_rules(self, namespace: str | None) -> FetchRules:
+        # One namespace must not be handed a commit that only another's credentials could fetch.
+        part = namespace or "default"
+        return FetchRules(self._lent, self._checkouts, part, is_isolated=True, follows_redirects=not self._hosts)
+
+    def recorded_namespace(self, stack: Stack, recorded: str | None) -> str | None:
+        """A stack's author can write its store too, so a record may not lead elsewhere."""
+        return stack.namespace
+
+    def remedy(self, *, anywhere: str, in_manifest: str) -> str:
+        return in_manifest

@@ -1,0 +1,17 @@
+"""The kinds of source and target that a manifest may name. Their schemas are their providers'."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.sources import SourceSpec
+    from varsmith.model.manifest.targets import TargetSpec
+
+
+class Kinds(NamedTuple):
+    """A mapping may load a schema only when it is looked up."""
+
+    sources: Mapping[str, type[SourceSpec]]
+    targets: Mapping[str, type[TargetSpec]]

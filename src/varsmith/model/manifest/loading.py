@@ -1,0 +1,134 @@
+"""From documents to a project. One that is faulty gives its problems, and takes no other with it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from varsmith.language.formats.yaml import read_yaml
+from varsmith.language.places import Document, Location
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure
+from varsmith.language.values.value import Value
+from varsmith.model.files.port import Files
+from varsmith.model.files.reading import read_document
+from varsmith.model.manifest import objects
+from varsmith.model.manifest.base import API_VERSION, GROUP
+from varsmith.model.manifest.decode import decode
+from varsmith.model.manifest.discover import find_root, manifest_files
+from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.project import Project, Stack
+from varsmith.model.manifest.schema import VarLayer, VarStack
+
+_KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", *objects.KINDS)}
+
+
+def load_project(files: Files, paths: Sequence[Path], kinds: Kinds) -> Project:
+    """The manifests in these files and folders."""
+    paths = [path.absolute() for path in paths]
+    found = [file for path in paths for file in _manifests_at(files, path)]
+    manifests = list(dict.fromkeys(file if files.is_special(file) else files.real(file) for file in found))
+    builder = ProjectBuilder(kinds)
+    for file in manifests:
+        try:
+            builder.add_all(read_yaml(_read_manifest(files, file)))
+        except VarsmithError as cause:
+            builder.problems += cause.problems
+    builder.refuse_shared_owners()
+    return builder.build(_root_of(files, paths[0]), manifests)
+
+
+def _manifests_at(files: Files, path: Path) -> list[Path]:
+    if not files.is_folder(path):
+        return [path]
+    if named := list(manifest_files(files, path)):
+        return named
+    return [path / entry.name for entry in files.entries(path) if fnmatchcase(entry.name, "*.y*ml")]
+
+
+def _root_of(files: Files, path: Path) -> Path:
+    if files.is_special(path):  # a pipe, as from -f <(...), is in no folder
+        folder = Path.cwd()
+    else:
+        folder = files.real(path) if files.is_folder(path) else files.real(path).parent
+    return find_root(files, folder) or folder
+
+
+def _read_manifest(files: Files, file: Path) -> Document:
+    """The paths in a piped manifest are relative to the working folder."""
+    document = read_document(files, file)
+    return Document(document.text, Path.cwd() / file.name) if files.is_special(file) else document
+
+
+class ProjectBuilder:
+    def __init__(self, kinds: Kinds) -> None:
+        self._kinds = kinds
+        self._stacks: dict[str, Stack] = {}
+        self._layers: dict[tuple[str | None, str], VarLayer] = {}
+        self._objects: dict[tuple[str, str], dict[str | None, objects.DataObject]] = {}
+        self.problems: list[Problem] = []
+
+    def build(self, root: Path | None = None, manifests: Sequence[Path] = ()) -> Project:
+        return Project(root, manifests, self._stacks, self._layers, self._objects, tuple(self.problems))
+
+    def add_all(self, documents: Iterable[Value]) -> None:
+        for document in documents:
+            try:
+                self.add(document)
+            except VarsmithError as cause:
+                self.problems += cause.problems
+
+    def add(self, document: Value) -> None:
+        kind_node, api_node = document.find(["kind"]), document.find(["apiVersion"])
+        written, api_version = (kind_node and kind_node.text) or "", (api_node and api_node.text) or ""
+        kind = _KINDS.get(written.lower())
+        items = document.find(["items"])
+        if written.endswith("List") and items and isinstance(items.data, list):
+            for item in items.data:
+                self.add(item)
+        elif kind in objects.KINDS:
+            self._add_object(kind, document)
+        elif kind and isinstance(document.data, dict):
+            ours = Value({name: item for name, item in document.data.items() if name != "status"}, document.where)
+            if kind == "VarLayer":
+                self._add_layer(ours)
+            else:
+                self._add_stack(ours)
+        elif not api_version or not written or api_version.startswith(GROUP) or did_you_mean(written, _KINDS.values()):
+            hint = did_you_mean(written, _KINDS.values()) or f"Start it with apiVersion: {API_VERSION} and a kind."
+            message = f"this is none of {', '.join(_KINDS.values())}"
+            raise failure("manifest", message, (kind_node or document).where, hint)
+
+    def refuse_shared_owners(self) -> None:
+        owners: dict[str, Stack] = {}
+        for stack in self._stacks.values():
+            twin = owners.setdefault(stack.owner, stack)
+            if twin is not stack:
+                message = f'stacks {twin.title} and {stack.title} have the same owner, "{stack.owner}"'
+                self.problems.append(error("manifest", message, stack.spec.at("owner")))
+
+    def _add_object(self, kind: str, document: Value) -> None:
+        found = objects.read_object(document, kind)
+        by_namespace = self._objects.setdefault((kind, found.name), {})
+        if twin := by_namespace.get(found.namespace):
+            raise _defined_twice(f"{kind} {found.name}", document, twin.where)
+        by_namespace[found.namespace] = found
+
+    def _add_layer(self, document: Value) -> None:
+        layer = decode(document, VarLayer, self._kinds)
+        key = (layer.metadata.namespace, layer.metadata.name)
+        if twin := self._layers.get(key):
+            raise _defined_twice(f"layer {layer.metadata.name}", document, twin.at())
+        self._layers[key] = layer
+
+    def _add_stack(self, document: Value) -> None:
+        manifest = decode(document, VarStack, self._kinds)
+        manifest.spec.__dict__.setdefault("node", document)
+        stack = Stack(manifest.metadata.name, manifest.metadata.namespace, manifest.metadata.labels, manifest.spec)
+        if twin := self._stacks.get(stack.id):
+            raise _defined_twice(f"stack {stack.title}", document, twin.spec.at())
+        self._stacks[stack.id] = stack
+
+
+def _defined_twice(label: str, document: Value, earlier: Location) -> VarsmithError:
+    return failure("manifest", f"{label} is defined twice", document.where, f"It is also at {earlier}.")

@@ -1,0 +1,54 @@
+"""Which folder serves what. A new kind of source or target is one line here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Any
+
+from varsmith.model.manifest.kinds import Kinds
+
+# Each kind's settings, as FOLDER:CLASS, where the class is in that folder's schema.py.
+SOURCES = {
+    "File": "local:FileSource",
+    "ConfigMap": ":ConfigMapSource",  # with no folder, the core reads it itself
+    "Secret": ":SecretSource",
+    "Sops": "sops:SopsSource",
+    "Vault": "vault:VaultSource",
+    "Outputs": ":OutputsSource",
+}
+TARGETS = {
+    "file": "local:FileSpec",
+    "workspace": "hcp:WorkspaceSpec",
+    "variableSet": "hcp:VariableSetSpec",
+    "coder": "coder:CoderSpec",
+    "secret": "kubernetes:SecretSpec",
+    "job": "kubernetes:JobSpec",
+}
+REMOTE_BACKENDS = "hcp"  # a module's `cloud` or `remote` block, and the outputs of such a workspace
+MODULE_REPOSITORIES = "git"
+
+
+def folder_of(listing: str) -> str:
+    return listing.partition(":")[0]
+
+
+class _Schemas(Mapping[str, Any]):
+    """Imports a schema when a manifest first names its kind."""
+
+    def __init__(self, listings: Mapping[str, str]) -> None:
+        self._listings = listings
+
+    def __getitem__(self, kind: str) -> Any:
+        folder, _, name = self._listings[kind].partition(":")
+        module = f"varsmith.providers.{folder}.schema" if folder else "varsmith.model.manifest.sources"
+        return getattr(import_module(module), name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._listings)
+
+    def __len__(self) -> int:
+        return len(self._listings)
+
+
+KINDS = Kinds(_Schemas(SOURCES), _Schemas(TARGETS))

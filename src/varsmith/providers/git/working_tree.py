@@ -1,0 +1,86 @@
+"""How a working tree differs from a commit."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from varsmith.language.places import real_path
+from varsmith.model.files.overlay import Replacement
+from varsmith.providers.git.program import Git, GitRefusal
+
+# Git's modes
+_EXECUTABLE = "100755"
+_LINK = "120000"
+_SUBMODULE = "160000"
+
+
+class _Committed(NamedTuple):
+    mode: str
+    id: str  # of the blob, or of the submodule's commit
+
+
+class WorkingTree(NamedTuple):
+    """Names are relative to `top`, which is resolved."""
+
+    git: Git
+    top: Path
+
+    def edited_since(self, commit: str) -> list[str]:
+        """The tracked files that were changed, added or removed."""
+        return self._diff(commit)
+
+    def untracked(self) -> list[str]:
+        """Without what is ignored. A repository inside this one is listed as its folder."""
+        names = self.git.records(self.top, "ls-files", "--others", "--exclude-standard")
+        return [name.removesuffix("/") for name in names]
+
+    def replacements_for(self, commit: str) -> dict[Path, Replacement | None]:
+        """What to lay over this tree to see the commit. An ignored file has no past, so it stays as it is."""
+        committed = self._listing(commit)
+        submodules = [name for name, each in committed.items() if each.mode == _SUBMODULE]
+        # The option overrides any setting that would hide a submodule's arrival.
+        edited = self._diff("--ignore-submodules=dirty", commit)
+        replacements: dict[Path, Replacement | None] = {}
+        for name in {*edited, *self.untracked(), *self._unwatched(), *submodules}:
+            found = committed.get(name)
+            if found is None:
+                replacements[self.top / name] = None
+            elif found.mode == _SUBMODULE:
+                replacements |= self._of_submodule(self.top / name, found.id)
+            else:
+                replacements[self.top / name] = self._file(name, found)
+        return replacements
+
+    def _diff(self, *arguments: str) -> list[str]:
+        return self.git.records(self.top, "diff", "--name-only", "--no-renames", *arguments, "--")
+
+    def _listing(self, commit: str) -> dict[str, _Committed]:
+        committed = {}
+        for record in self.git.records(self.top, "ls-tree", "-r", commit):
+            facts, _, name = record.partition("\t")
+            mode, _, id = facts.split()
+            committed[name] = _Committed(mode, id)
+        return committed
+
+    def _unwatched(self) -> list[str]:
+        """`diff` overlooks an edit of a file that is marked assume-unchanged (a small letter) or skip-worktree (S)."""
+        tagged = (record.split(" ", 1) for record in self.git.records(self.top, "ls-files", "-v"))
+        return [name for tag, name in tagged if tag.islower() or tag == "S"]
+
+    def _file(self, name: str, committed: _Committed) -> Replacement:
+        is_link = committed.mode == _LINK
+        # With its filters and line ends, a file is as a checkout would write it.
+        form = ["blob"] if is_link else ["--filters", f"--path={name}"]
+        content = cache(lambda: self.git.output(self.top, "cat-file", *form, committed.id))
+        return Replacement(content, executable=committed.mode == _EXECUTABLE, is_link=is_link)
+
+    def _of_submodule(self, folder: Path, commit: str) -> dict[Path, Replacement | None]:
+        """One whose commit is not at hand is absent, so that the stacks which use it cannot be compared."""
+        if real_path(folder) != folder or not (folder / ".git").exists():
+            return {folder: None}
+        try:
+            return WorkingTree(self.git.for_another_repository(), folder).replacements_for(commit)
+        except GitRefusal:
+            return {folder: None}

@@ -1,0 +1,35 @@
+"""Kubernetes: the secret and job targets."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from varsmith.core.provider import Ports, Provider
+from varsmith.core.targets.delivery import Assignment
+from varsmith.core.targets.target import Target, TargetTools
+from varsmith.providers.common.retry import Retrier
+from varsmith.providers.kubernetes.cluster import ClusterView
+from varsmith.providers.kubernetes.job_target import JobTarget
+from varsmith.providers.kubernetes.schema import JobSpec, SecretSpec
+from varsmith.providers.kubernetes.secret_reads import SecretReads
+from varsmith.providers.kubernetes.secret_target import SecretTarget
+
+
+class KubernetesProvider(Provider):
+    def __init__(self, ports: Ports, cluster: ClusterView) -> None:
+        super().__init__(ports)
+        self._cluster = cluster
+        self._retrier = Retrier(ports.clock.cancelled, ports.progress.announce)
+        self._secrets = SecretReads(ports.clock)
+
+    def open_target(self, assignment: Assignment, tools: TargetTools) -> Target[Any]:
+        spec = assignment.entry.spec
+        client = self._cluster.client(spec.at())
+        if isinstance(spec, SecretSpec):
+            return SecretTarget(spec, assignment, tools, client, self._secrets, self._retrier)
+        assert isinstance(spec, JobSpec)
+        return JobTarget(spec, assignment, tools, client, self.ports.objects)
+
+
+def provide(ports: Ports, cluster: ClusterView) -> Provider:
+    return KubernetesProvider(ports, cluster)

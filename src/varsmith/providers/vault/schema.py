@@ -1,0 +1,18 @@
+"""Schema: the Vault source."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.sources import Address, FilePath, SourceSpec, ValueFrom
+
+
+class VaultSource(SourceSpec, tag="Vault"):
+    """A KV secret in Vault or OpenBao."""
+
+    path: FilePath
+    mount: Annotated[str, doc("Where the KV engine is mounted.")] = "secret"
+    version: Annotated[int | None, doc("The secret's version, in KV version 2. Default: the latest.")] = None
+    address: Address | None = None
+    token_from: ValueFrom | None = None
