@@ -7,11 +7,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from varsmith.version import VERSION
+
 if TYPE_CHECKING:
     from varsmith.fronts.api import Plan, Project, Result, Variable, apply, load, plan, resolve
     from varsmith.language.problems import Problem, VarsmithError
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["Plan", "Problem", "Project", "Result", "Variable", "VarsmithError", "apply", "load", "plan", "resolve"]
 
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 class Providers:
     def __init__(self, ports: Ports, cleanup: ExitStack, extras: Mapping[str, tuple[object, ...]]) -> None:
-        """`extras` holds, by folder, what a provider takes beside the ports: a connection that only a front can make."""
+        """`extras` holds, by folder, what a provider takes beside the ports: a connection that a front makes."""
         self._ports, self._cleanup, self._extras = ports, cleanup, extras
         self._loaded: Cache[str, Provider] = Cache()
 

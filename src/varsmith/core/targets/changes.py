@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from varsmith.core.ownership.actions import Action
+from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.versions.content import Item
 
 ITSELF = "target"  # the category of a change to the target, and not to one of its variables
@@ -17,7 +17,8 @@ class Change(NamedTuple):
     category: str = "terraform"
     before: Item | None = None  # None also where the old value cannot be read
     after: Item | None = None
-    reason: str = ""
+    reason: str = ""  # in words, for people
+    cause: Reason | None = None  # where the ownership rule gave one
 
     @property
     def writes(self) -> bool:

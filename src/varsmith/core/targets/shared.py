@@ -91,7 +91,7 @@ class SharedTarget(Target[_B]):
             else:
                 before = found[key].item if key in found else None
                 after = wanted[key].item if key in wanted else None
-                changes[key] = Change(action, key.name, key.category, before, after, reason)
+                changes[key] = Change(action, key.name, key.category, before, after, reason, decision.reason)
         return Comparison(wanted, found, decisions, changes, problems)
 
     def under_current_key(self, claim: Claim, digests: Callable[[Keyring], Iterable[str]]) -> Claim:

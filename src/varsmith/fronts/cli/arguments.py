@@ -9,10 +9,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from varsmith import __version__
 from varsmith.fronts.cli.commands import COMMANDS
 from varsmith.fronts.cli.output import report
 from varsmith.language.problems import did_you_mean, failure, warning
+from varsmith.version import VERSION
 
 _ASSIGNMENT = re.compile(r"([\w.-]+)=.*", re.DOTALL)
 
@@ -40,7 +40,7 @@ def whole_parser(visit: Callable[[argparse.Action], object] = lambda action: Non
     parser = _Parser(
         prog="varsmith", **_settings("The variable layer for Terraform and OpenTofu.", COMMANDS["explain"].example)
     )
-    parser.add_argument("--version", action="version", version=f"varsmith {__version__}")
+    parser.add_argument("--version", action="version", version=f"varsmith {VERSION}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name, command in COMMANDS.items():
         subparser = subparsers.add_parser(name, help=command.summary, **_settings(command.summary, command.example))

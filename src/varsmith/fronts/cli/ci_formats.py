@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
-from varsmith import __version__
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, grouped
+from varsmith.version import VERSION
 
 
 def _file_of(location: Location) -> Path | None:
@@ -53,6 +53,6 @@ def sarif_log(
         message = {"text": _sentence(problem, stacks)}
         results.append({"ruleId": problem.code, "level": problem.severity, "message": message, "locations": locations})
     rules = [{"id": code} for code in sorted({problem.code for problem in problems})]
-    tool = {"driver": {"name": "Varsmith", "version": __version__, "rules": rules}}
+    tool = {"driver": {"name": "Varsmith", "version": VERSION, "rules": rules}}
     run = {"tool": tool, "columnKind": "unicodeCodePoints", "results": results}
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

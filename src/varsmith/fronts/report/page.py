@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from varsmith import __version__
+from varsmith.version import VERSION
 
 
 def render(table: dict[str, object], *, title: str, facts: list[str]) -> str:
@@ -27,7 +27,7 @@ def render(table: dict[str, object], *, title: str, facts: list[str]) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, keep_trailing_newline=True)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(template).render(
-        table=table, title=title, facts=facts, style=style, script=script, policy="; ".join(policy), version=__version__
+        table=table, title=title, facts=facts, style=style, script=script, policy="; ".join(policy), version=VERSION
     )
 
 

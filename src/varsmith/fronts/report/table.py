@@ -180,7 +180,7 @@ def _is_drift(change: Change, target: TargetPlan, survey: Survey, changed: set[s
         return True
     if survey.version is None or target.id not in survey.delivered or target.leaving:
         return False
-    if change.category == ITSELF or change.reason == Reason.DESCRIPTION.value:
+    if change.category == ITSELF or change.cause is Reason.DESCRIPTION:
         return False
     return change.name.removeprefix("TF_VAR_") not in changed
 

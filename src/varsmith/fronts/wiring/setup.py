@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from varsmith.core.ports.access import Access
-from varsmith.core.ports.cluster import ClusterObjects
 from varsmith.core.ports.workers import Workers
 from varsmith.model.files.port import Files
 from varsmith.model.module.engine import Engine
+from varsmith.providers.kubernetes.cluster import ClusterView
 
 if TYPE_CHECKING:
     from varsmith.core.versions.keys import Keyring
@@ -31,7 +31,7 @@ class Setup(NamedTuple):
     project: Project | None
     files: Files
     access: Access
-    cluster: ClusterObjects  # also what the Kubernetes provider connects through
+    cluster: ClusterView
     engine: Engine
     shell: Mapping[str, str]  # the caller's own environment, whose TF_VAR_ and TF_CLI_ARGS count
     workers: Workers

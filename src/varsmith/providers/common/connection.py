@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import httpx2
 
-from varsmith import __version__
 from varsmith.providers.common.addresses import ApiError, Interrupted, ReplyTooLarge, is_loopback
 from varsmith.providers.common.tls import is_certificate_failure, system_trust, verifying_as_go
+from varsmith.version import VERSION
 
 DEADLINE_SECONDS = 60  # from looking up the host to the reply's last byte
 MAX_REPLY_BYTES = 64 * 2**20  # after decompression
@@ -55,7 +55,7 @@ def open_http(url: str, route: Route, headers: Mapping[str, str], auth: httpx2.A
     tls = route.tls or (system_trust() if url.startswith("https") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     return httpx2.Client(
         base_url=url,
-        headers={"User-Agent": f"varsmith/{__version__}", **headers},
+        headers={"User-Agent": f"varsmith/{VERSION}", **headers},
         auth=auth,
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         verify=verifying_as_go(tls),

@@ -124,7 +124,7 @@ def test_a_lock_keeps_out_others_and_only_for_its_stack(place):
 HOLDER = """
 import os, sys
 from contextlib import ExitStack
-from tests.test_stores import open_store
+from tests.providers.test_stores import open_store
 with open_store(sys.argv[1], ExitStack()).lock(sys.argv[2]):
     os._exit(9)
 """

@@ -15,7 +15,7 @@ from varsmith.core.versions.records import FORMAT
 
 @pytest.fixture(params=range(1, FORMAT + 1), ids="format {}".format)
 def sample(request, work):
-    folder = Path(__file__).parent / "stored" / str(request.param)
+    folder = Path(__file__).parent.parent / "stored" / str(request.param)
     shutil.copytree(folder / "project", work.folder, dirs_exist_ok=True)
     (work / "out.tfvars").chmod(0o600)  # as it was written; git keeps no such mode
     return folder

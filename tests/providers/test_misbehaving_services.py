@@ -9,11 +9,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.providers.kubernetes.test_client import ApiServer, configure
+from tests.providers.vault.test_source import VaultFront
 from tests.servers.http import Raw, Server
 from tests.services import planned, serving_coder, serving_hcp, variable_set, workspace
 from tests.support import stack, variables
-from tests.test_operator_client import ApiServer, configure
-from tests.test_vault import VaultFront
 from varsmith.model.files.disk import DiskFiles
 from varsmith.providers.common import connection, paging, retry
 from varsmith.providers.common.addresses import ApiError, Interrupted

@@ -6,11 +6,11 @@ import json
 
 import pytest
 
+from tests.providers.git.test_modules import GitServer
 from tests.servers.kube import Cluster
 from tests.servers.kubelet import run_job
 from tests.servers.operator import RESTRICTED, Replica, Tenant, install
 from tests.support import config_map, layer, secret, stack, variables
-from tests.test_modules import GitServer
 from varsmith.providers.kubernetes.store import KEPT_VERSIONS, object_name
 
 RULE = 'type = number; default = 1; validation {; condition = var.size < 100; error_message = "Too large."; }'

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from varsmith.core.ownership.claims import Claim, read_claims, tagged, untagged, write_claims
-from varsmith.core.ownership.rule import WRITES, Existing, Key, Rules, decide, decide_release
+from varsmith.core.ownership.rule import Existing, Key, Rules, decide, decide_release
 from varsmith.language.problems import VarsmithError
 from varsmith.model.manifest.targets import Policy
 
@@ -97,7 +97,7 @@ def test_nothing_of_another_stack_and_no_unreadable_value_is_ever_written(wanted
     for key, done, _ in decide(wanted, held, RULES._replace(strategy=strategy, prune=prune, exclude=["c"])):
         assert key.name != "c"
         assert prune or done != "delete"
-        if done in WRITES and key in held and held[key].claim != OURS:
+        if done.writes and key in held and held[key].claim != OURS:
             assert held[key].claim is None
             assert held[key].readable
             assert key in wanted or strategy == "reconcile"

@@ -5,12 +5,12 @@ from threading import Event
 import pytest
 import yaml
 
+from tests.providers.git.test_modules import GitServer
 from tests.servers.hcp import HcpServer
 from tests.servers.kube import Cluster
 from tests.servers.operator import CHART, HOME, PATIENCE, Replica, Tenant, install
 from tests.servers.programs import wait_until
 from tests.support import config_map, layer, secret, stack, variables
-from tests.test_modules import GitServer
 from varsmith.providers.kubernetes.store import object_name
 
 OUT = {"secret": {"name": "out"}}

@@ -9,13 +9,13 @@ import sys
 import pytest
 import yaml
 
+from tests.providers.hcp.test_import import AWKWARD, held, put, spec_of
 from tests.servers.hcp import HcpServer
 from tests.servers.kube import Cluster
 from tests.servers.programs import require
 from tests.support import COMMAND, REPOSITORY, SHARED, config_map, secret, variables
-from tests.test_import import AWKWARD, held, put, spec_of
 
-SAMPLES = REPOSITORY / "tests/resources"
+SAMPLES = REPOSITORY / "tests/providers/resources"
 OBJECTS = (
     config_map("settings", size="medium", region="us-east-2"),
     secret("database", password="hunter2", size="large"),

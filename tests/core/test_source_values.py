@@ -5,11 +5,11 @@ import subprocess
 
 import pytest
 
+from tests.providers.test_sources import encrypt
 from tests.reading import source, stopped
 from tests.running import apply, env
 from tests.servers.programs import require
 from tests.support import config_map, stack, variables
-from tests.test_sources import encrypt
 
 
 def as_sops_says(path):
