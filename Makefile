@@ -4,11 +4,14 @@ export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
 export CHECKPOINT_DISABLE := 1
 unexport PYTHONDONTWRITEBYTECODE  # the tests start the command hundreds of times
 
-.PHONY: demo test lint bench tools
+.PHONY: demo quick test lint bench tools
 
 demo: .venv/installed
 	@$(BIN)/python scripts/fetch_tools.py opentofu
 	@sh examples/fleet/demo.sh
+
+quick: .venv/installed
+	$(BIN)/pytest -q -rN -n 2 --dist loadfile --no-programs tests/language tests/model tests/core
 
 test: tools
 	$(BIN)/pytest -q -n 2 --dist loadfile

@@ -1,10 +1,10 @@
 import os
 import signal
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.servers import programs
 from tests.support import KEY, Workplace
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
@@ -13,7 +13,6 @@ settings.load_profile("seeded")
 # A suite started in the background inherits an ignored SIGINT, and would pass that on to what it interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-TOOLS = Path(__file__).resolve().parent.parent / ".tools" / "bin"
 AMBIENT = (
     "TF_",
     "TFE_",
@@ -30,6 +29,14 @@ AMBIENT = (
 )
 
 
+def pytest_addoption(parser):
+    parser.addoption("--no-programs", action="store_true", help="skip the tests that need an outside program")
+
+
+def pytest_configure(config):
+    programs.are_wanted = not config.getoption("--no-programs")
+
+
 @pytest.fixture
 def work(tmp_path, monkeypatch, capfd):
     """An empty working folder, with an empty home and none of the machine's logins."""
@@ -44,7 +51,7 @@ def work(tmp_path, monkeypatch, capfd):
     environment = {
         "HOME": str(tmp_path / "home"),
         "TMPDIR": str(tmp_path / "tmp"),
-        "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}",
+        "PATH": f"{programs.BIN}{os.pathsep}{os.environ['PATH']}",
         "VARSMITH_KEY": KEY,
         "CHECKPOINT_DISABLE": "1",
     }

@@ -14,10 +14,13 @@ import pytest
 
 BIN = Path(__file__).resolve().parents[2] / ".tools" / "bin"
 SYSTEM_PROGRAMS = ("bash", "chromium", "git", "ssh")
+are_wanted = True  # --no-programs turns it off
 
 
 def require(name):
     """The path of a program. Without it a test is skipped, except in CI, where a skip would go unnoticed."""
+    if not are_wanted:
+        pytest.skip(f"needs {name}")
     if path := shutil.which(name, path=BIN) or shutil.which(name):
         return path
     remedy = "your system's package manager has it" if name in SYSTEM_PROGRAMS else "`make tools` fetches it"
