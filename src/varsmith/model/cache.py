@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from threading import RLock, local
 from typing import Any, Generic, TypeVar, cast
 
@@ -13,17 +14,23 @@ _V = TypeVar("_V")
 
 
 class _Entry:
-    __slots__ = ("dependents", "home", "key", "lock", "outcome")
+    __slots__ = ("dependents", "home", "key", "lock", "needs", "outcome")
 
     def __init__(self, home: dict[Any, _Entry], key: Hashable) -> None:
         self.home, self.key = home, key
         self.lock = RLock()
         self.outcome: list[object] = []  # empty until it is known
         self.dependents: set[_Entry] = set()
+        self.needs: set[_Entry] = set()  # those that have it among their dependents
 
     def drop(self) -> None:
         if self.home.get(self.key) is self:
             self.home.pop(self.key, None)
+        needs, self.needs = self.needs, set()
+        for needed in list(needs):
+            needed.dependents.discard(self)
+        if _computing.released is not None:
+            _computing.released += needs
         dependents, self.dependents = self.dependents, set()
         for dependent in list(dependents):
             dependent.drop()
@@ -31,9 +38,28 @@ class _Entry:
 
 class _Computing(local):
     entry: _Entry | None = None
+    released: list[_Entry] | None = None  # within `sweeping`, those that have lost a dependent
 
 
 _computing = _Computing()
+
+
+@contextmanager
+def sweeping() -> Iterator[None]:
+    """At its end, forgets the entries that were needed only by those dropped within it.
+
+    A process that lives long drops and asks anew in here. Otherwise an entry whose key is gone would stay for ever.
+    """
+    released: list[_Entry] = []
+    outer, _computing.released = _computing.released, released
+    try:
+        yield
+        while released:
+            entry = released.pop()
+            if not entry.dependents:
+                entry.drop()
+    finally:
+        _computing.released = outer
 
 
 class Cache(Generic[_K, _V]):
@@ -48,6 +74,7 @@ class Cache(Generic[_K, _V]):
         asker = _computing.entry
         if asker:
             entry.dependents.add(asker)
+            asker.needs.add(entry)
             if self._entries.get(key) is not entry:  # another thread has just dropped it
                 asker.drop()
         if not entry.outcome:

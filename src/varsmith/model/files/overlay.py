@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,23 +34,39 @@ class OverlayFiles(Files):
         self._touched: dict[Path, set[str]] = {}  # by folder, the names that are replaced or lead to one that is
         # These hold nothing. Asking for an entry makes whatever is being computed depend on it.
         self._visits: Cache[Path, None] = Cache()
+        self._contents: Cache[Path, None] = Cache()
         self._listings: Cache[Path, None] = Cache()
         for path, replacement in replacements.items():
             self._lay(path, replacement)
 
     def replace(self, path: Path, replacement: Replacement | None) -> None:
-        steps = [path, *path.parents[:-1]]
-        before = [self._entry(step) for step in steps]
-        self._lay(path, replacement)
-        self._clear_below(path)
-        self._visits.drop(path)
-        for step, earlier in zip(steps, before, strict=True):
-            if self._entry(step) != earlier:
-                self._visits.drop(step)
-                self._listings.drop(step.parent)
+        with self._changing(path):
+            self._lay(path, replacement)
+            self._clear_below(path)
+
+    def restore(self, path: Path) -> None:
+        """Shows the base at this path again."""
+        if path not in self._replacements:
+            return
+        with self._changing(path):
+            del self._replacements[path]
+            for step in (path, *path.parents[:-1]):
+                if step in self._touched or step in self._replacements:
+                    break
+                self._touched[step.parent].discard(step.name)
+                if not self._touched[step.parent]:
+                    del self._touched[step.parent]
+
+    def notice(self, path: Path, *, contents_only: bool) -> None:
+        """Drops what was cached from a file or a folder's listing that has changed in the base."""
+        self._contents.drop(path)
+        self._listings.drop(path)
+        if not contents_only:
+            self._visits.drop(path)
 
     def read(self, path: Path, limit: int) -> bytes:
         path = self._resolve(path)
+        self._contents.get(path, lambda: None)
         if replacement := self._replacements.get(path):
             return replacement.content()[:limit]
         if not self._is_as_in_base(path):
@@ -58,6 +75,7 @@ class OverlayFiles(Files):
 
     def status(self, path: Path) -> Status:
         path = self._resolve(path)
+        self._contents.get(path, lambda: None)
         if replacement := self._replacements.get(path):
             return Status(FileKind.FILE, len(replacement.content()), replacement.executable)
         if self._is_as_in_base(path):
@@ -67,12 +85,16 @@ class OverlayFiles(Files):
         raise _os_error(errno.ENOENT)
 
     def kind(self, path: Path) -> FileKind | None:
-        """Unlike `status`, it needs no replacement's content."""
+        """Unlike `status`, it depends on no file's content."""
         try:
             path = self._resolve(path)
         except OSError:
             return None
-        return FileKind.FILE if self._replacements.get(path) else super().kind(path)
+        if self._replacements.get(path):
+            return FileKind.FILE
+        if self._is_as_in_base(path):
+            return self._base.kind(path)
+        return FileKind.FOLDER if self._holds_anything(path) else None
 
     def entries(self, folder: Path) -> list[Entry]:
         folder = self._resolve(folder)
@@ -101,6 +123,20 @@ class OverlayFiles(Files):
     def is_our_output(self, path: Path) -> bool:
         path = self.real(path)
         return self._is_as_in_base(path) and self._base.is_our_output(path)
+
+    @contextmanager
+    def _changing(self, path: Path) -> Iterator[None]:
+        """New text in a file that was there already leaves alone whatever only looked for that file."""
+        steps = [path, *path.parents[:-1]]
+        before = [self._entry(step) for step in steps]
+        yield
+        self._contents.drop(path)
+        if before[0] != Entry(path.name, FileKind.FILE):
+            self._visits.drop(path)
+        for step, earlier in zip(steps, before, strict=True):
+            if self._entry(step) != earlier:
+                self._visits.drop(step)
+                self._listings.drop(step.parent)
 
     def _lay(self, path: Path, replacement: Replacement | None) -> None:
         self._replacements[path] = replacement

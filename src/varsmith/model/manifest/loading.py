@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 from varsmith.language.formats.yaml import read_yaml
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure
 from varsmith.language.values.value import Value
+from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document
 from varsmith.model.manifest import objects
@@ -23,19 +25,35 @@ from varsmith.model.manifest.schema import VarLayer, VarStack
 _KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", *objects.KINDS)}
 
 
-def load_project(files: Files, paths: Sequence[Path], kinds: Kinds) -> Project:
+class ManifestCache:
+    """A caller that loads a project again and again keeps one. What has not changed then comes as the same object."""
+
+    def __init__(self) -> None:
+        self.listings: Cache[tuple[Path, ...], list[Path]] = Cache()
+        self.documents: Cache[Path, list[Value]] = Cache()
+        # By the document that each was read from.
+        self.objects: Cache[Value, objects.DataObject] = Cache()
+        self.layers: Cache[Value, VarLayer] = Cache()
+        self.stacks: Cache[Value, VarStack] = Cache()
+
+
+def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: ManifestCache | None = None) -> Project:
     """The manifests in these files and folders."""
-    paths = [path.absolute() for path in paths]
-    found = [file for path in paths for file in _manifests_at(files, path)]
-    manifests = list(dict.fromkeys(file if files.is_special(file) else files.real(file) for file in found))
-    builder = ProjectBuilder(kinds)
+    paths, cache = [path.absolute() for path in paths], cache or ManifestCache()
+    manifests = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
+    builder = ProjectBuilder(kinds, cache)
     for file in manifests:
         try:
-            builder.add_all(read_yaml(_read_manifest(files, file)))
+            builder.add_all(cache.documents.get(file, partial(_documents_in, files, file)))
         except VarsmithError as cause:
             builder.problems += cause.problems
     builder.refuse_shared_owners()
     return builder.build(_root_of(files, paths[0]), manifests)
+
+
+def _manifests_in(files: Files, paths: Sequence[Path]) -> list[Path]:
+    found = [file for path in paths for file in _manifests_at(files, path)]
+    return list(dict.fromkeys(file if files.is_special(file) else files.real(file) for file in found))
 
 
 def _manifests_at(files: Files, path: Path) -> list[Path]:
@@ -54,15 +72,15 @@ def _root_of(files: Files, path: Path) -> Path:
     return find_root(files, folder) or folder
 
 
-def _read_manifest(files: Files, file: Path) -> Document:
+def _documents_in(files: Files, file: Path) -> list[Value]:
     """The paths in a piped manifest are relative to the working folder."""
     document = read_document(files, file)
-    return Document(document.text, Path.cwd() / file.name) if files.is_special(file) else document
+    return read_yaml(Document(document.text, Path.cwd() / file.name) if files.is_special(file) else document)
 
 
 class ProjectBuilder:
-    def __init__(self, kinds: Kinds) -> None:
-        self._kinds = kinds
+    def __init__(self, kinds: Kinds, cache: ManifestCache | None = None) -> None:
+        self._kinds, self._cache = kinds, cache or ManifestCache()
         self._stacks: dict[str, Stack] = {}
         self._layers: dict[tuple[str | None, str], VarLayer] = {}
         self._objects: dict[tuple[str, str], dict[str | None, objects.DataObject]] = {}
@@ -89,11 +107,10 @@ class ProjectBuilder:
         elif kind in objects.KINDS:
             self._add_object(kind, document)
         elif kind and isinstance(document.data, dict):
-            ours = Value({name: item for name, item in document.data.items() if name != "status"}, document.where)
             if kind == "VarLayer":
-                self._add_layer(ours)
+                self._add_layer(document)
             else:
-                self._add_stack(ours)
+                self._add_stack(document)
         elif not api_version or not written or api_version.startswith(GROUP) or did_you_mean(written, _KINDS.values()):
             hint = did_you_mean(written, _KINDS.values()) or f"Start it with apiVersion: {API_VERSION} and a kind."
             message = f"this is none of {', '.join(_KINDS.values())}"
@@ -108,26 +125,31 @@ class ProjectBuilder:
                 self.problems.append(error("manifest", message, stack.spec.at("owner")))
 
     def _add_object(self, kind: str, document: Value) -> None:
-        found = objects.read_object(document, kind)
+        found = self._cache.objects.get(document, lambda: objects.read_object(document, kind))
         by_namespace = self._objects.setdefault((kind, found.name), {})
         if twin := by_namespace.get(found.namespace):
             raise _defined_twice(f"{kind} {found.name}", document, twin.where)
         by_namespace[found.namespace] = found
 
     def _add_layer(self, document: Value) -> None:
-        layer = decode(document, VarLayer, self._kinds)
+        layer = self._cache.layers.get(document, lambda: decode(_without_status(document), VarLayer, self._kinds))
         key = (layer.metadata.namespace, layer.metadata.name)
         if twin := self._layers.get(key):
             raise _defined_twice(f"layer {layer.metadata.name}", document, twin.at())
         self._layers[key] = layer
 
     def _add_stack(self, document: Value) -> None:
-        manifest = decode(document, VarStack, self._kinds)
+        manifest = self._cache.stacks.get(document, lambda: decode(_without_status(document), VarStack, self._kinds))
         manifest.spec.__dict__.setdefault("node", document)
         stack = Stack(manifest.metadata.name, manifest.metadata.namespace, manifest.metadata.labels, manifest.spec)
         if twin := self._stacks.get(stack.id):
             raise _defined_twice(f"stack {stack.title}", document, twin.spec.at())
         self._stacks[stack.id] = stack
+
+
+def _without_status(document: Value) -> Value:
+    assert isinstance(document.data, dict)
+    return Value({name: item for name, item in document.data.items() if name != "status"}, document.where)
 
 
 def _defined_twice(label: str, document: Value, earlier: Location) -> VarsmithError:
