@@ -57,7 +57,7 @@ def test_an_edit_of_one_manifest_leaves_the_rest_as_the_same_objects(work):
     before = load_project(files, [work.folder], KINDS, cache)
     files.replace(path, Replacement(path.read_text().replace("two", "three").encode))
     after = load_project(files, [work.folder], KINDS, cache)
-    assert list(after.stacks) == ["default/one", "default/three"]
+    assert sorted(after.stacks) == ["default/one", "default/three"]
     assert after.stack("one").spec is before.stack("one").spec
     assert after.layers == before.layers
     assert after.files is before.files
