@@ -14,7 +14,7 @@ from tests.servers.programs import require
 from tests.support import stack
 from varsmith.fronts.operator.controller import next_delay
 from varsmith.fronts.operator.queue import WorkQueue
-from varsmith.fronts.operator.verdicts import Reason, Verdict
+from varsmith.fronts.operator.verdicts import ReadyReason, Verdict
 from varsmith.model.files.disk import DiskFiles
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import CONFIG_MAP, SECRET, KubernetesClient
@@ -163,11 +163,11 @@ def test_a_namespace_is_a_name_and_missing_crds_are_named(work, server):
 
 
 def test_failures_back_off_but_a_lock_is_tried_again_soon():
-    failed, locked = Verdict(Reason.UNAVAILABLE, "", failed=True), Verdict(Reason.LOCKED, "", failed=True)
+    failed, locked = Verdict(ReadyReason.UNAVAILABLE, "", failed=True), Verdict(ReadyReason.LOCKED, "", failed=True)
     assert [next_delay(failed, earlier, 3600) for earlier in (0, 1, 2, 10, 5000)] == [0.5, 1, 2, 300, 300]
     assert next_delay(locked, 10, 3600) == 2
     assert 54 <= next_delay(failed, 10, 60) <= 66
-    assert 3240 <= next_delay(Verdict(Reason.RECONCILED, ""), 10, 3600) <= 3960
+    assert 3240 <= next_delay(Verdict(ReadyReason.RECONCILED, ""), 10, 3600) <= 3960
 
 
 def test_the_queue_merges_repeats_and_runs_a_key_once_at_a_time():

@@ -15,6 +15,7 @@ from varsmith.language.problems import failure
 from varsmith.model.cache import Cache
 from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Files
+from varsmith.model.files.within import FilesWithin
 from varsmith.model.manifest.schema import GitModule
 from varsmith.model.module.model import Checkout
 from varsmith.providers.common.addresses import base_url
@@ -42,7 +43,6 @@ class GitProvider(Provider):
     def __init__(self, ports: Ports) -> None:
         super().__init__(ports)
         self._fetched: Cache[_FetchKey, Checkout] = Cache()
-        self._checkout_files = DiskFiles()  # what we fetched can be read even by a caller who has no files
 
     def checkout(self, spec: GitModule, namespace: str | None) -> tuple[Checkout, Files]:
         access, at = self.ports.access, spec.at("url")
@@ -53,7 +53,7 @@ class GitProvider(Provider):
         if address.host and not (cached and access.is_offline):
             access.permit_host(address.host, at)
         if cached:
-            return cached, self._checkout_files
+            return cached, _files_of(cached, rules)
         credentials = self._credentials(spec, address, namespace)
 
         def fetch() -> Checkout:
@@ -62,7 +62,8 @@ class GitProvider(Provider):
             return fetch_module(git, remote, spec.ref, cache)
 
         key = _FetchKey(address.url, spec.ref, cache, tuple(credentials.items()))
-        return self._fetched.get(key, fetch), self._checkout_files
+        fetched = self._fetched.get(key, fetch)
+        return fetched, _files_of(fetched, rules)
 
     def _credentials(self, spec: GitModule, address: _Address, namespace: str | None) -> dict[str, str]:
         if spec.secret_ref is None:
@@ -78,6 +79,11 @@ class GitProvider(Provider):
 
 def provide(ports: Ports) -> Provider:
     return GitProvider(ports)
+
+
+def _files_of(checkout: Checkout, rules: FetchRules) -> Files:
+    """A caller who has no files of its own can read what was fetched for it, and nothing else."""
+    return FilesWithin(checkout.root, "it is outside the module's repository") if rules.is_isolated else DiskFiles()
 
 
 def _address(spec: GitModule, rules: FetchRules) -> _Address:
