@@ -27,6 +27,8 @@ TARGETS = {
 }
 REMOTE_BACKENDS = "hcp"  # a module's `cloud` or `remote` block, and the outputs of such a workspace
 MODULE_REPOSITORIES = "git"
+# The variables that hold a login, as globs. `run` masks their values in what its tasks print.
+LOGIN_VARIABLES = ("TFE_TOKEN", "TF_TOKEN_*", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY")
 
 
 def folder_of(listing: str) -> str:

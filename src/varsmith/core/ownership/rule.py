@@ -107,7 +107,7 @@ def decide_rekey(existing: Mapping[Key, Existing], rules: Rules) -> list[Decisio
     return decisions
 
 
-def goes_unless_wanted(key: Key, claim: Claim | None, rules: Rules) -> bool:
+def is_deleted_if_unwanted(key: Key, claim: Claim | None, rules: Rules) -> bool:
     """Whether the next apply deletes this variable, if it does not write it. Any key and any secret count as ours."""
     decisions = decide({}, {key: Existing(claim)}, rules._replace(take_over=True))
     return any(decision.action is Action.DELETE for decision in decisions)

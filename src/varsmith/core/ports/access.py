@@ -24,7 +24,7 @@ class FetchRules(NamedTuple):
 
 
 class Access(ABC):
-    """There is no default, so forgetting it cannot open a door. Files are granted by the `Files` beside it."""
+    """Every method is abstract, so each front must decide. Files are granted separately, through `Files`."""
 
     @property
     @abstractmethod
@@ -43,6 +43,10 @@ class Access(ABC):
     def permit_target(self, entry: TargetEntry) -> None: ...
 
     @abstractmethod
+    def permit_local_run(self) -> None:
+        """Call before running a stack's tasks on this machine."""
+
+    @abstractmethod
     def permit_host(self, host: str, at: Location) -> None:
         """Call before connecting to a host that a manifest names."""
 
@@ -59,4 +63,4 @@ class Access(ABC):
 
     @abstractmethod
     def remedy(self, *, anywhere: str, in_manifest: str) -> str:
-        """The hint that this caller can act on: one that names the environment too, or only the manifest."""
+        """The hint `anywhere` if this caller may use the environment, else `in_manifest`."""

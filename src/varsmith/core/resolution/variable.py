@@ -100,7 +100,8 @@ class Resolved:
         for last in reversed(self.winners):
             rank = (last.tier, last.tie)
             tied = [offer for offer in self.offers if (offer.tier, offer.tie) == rank] if last.tie is not None else []
-            for rival in {offer.supplier: offer for offer in tied if offer.supplier != last.supplier}.values():
+            rivals = {offer.supplier: offer for offer in tied if offer.supplier != last.supplier}
+            for rival in rivals.values():
                 end = self.offers.index(tied[-1]) + 1
                 others = [offer for offer in self.offers[:end] if offer.supplier != rival.supplier or offer not in tied]
                 moved = [offer for offer in tied if offer.supplier == rival.supplier]

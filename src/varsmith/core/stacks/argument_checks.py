@@ -20,7 +20,7 @@ class Judgement(NamedTuple):
 
 
 class ArgumentCheck:
-    """Those of the call at hand are ranked. Those of any other call that may be made must keep to the final values."""
+    """Ranks the flags of the engine call at hand, and checks that other subcommands' flags change no final value."""
 
     def __init__(
         self, evaluation: Evaluation, request: Request, shell: Mapping[str, str], files: Files, engine: str

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Set
-from functools import cached_property
 from pathlib import Path
 
 from varsmith.core.resolution.offers import Tier
@@ -21,6 +20,7 @@ class Contents:
         """`not_content` gives the resolved paths of manifests, value files and the store, wherever they lie."""
         self._modules, self._not_content = modules, not_content
         self._files: Cache[Module, list[ModuleFile]] = Cache()
+        self._left_out: Cache[None, Set[Path]] = Cache()
         self._digests: Cache[Module, tuple[str, dict[str, str]]] = Cache()
 
     def of(self, evaluation: Evaluation) -> Content:
@@ -37,11 +37,11 @@ class Contents:
         return Content(values, env, digest, module.checkout.commit if module.checkout else None, files)
 
     def files_of(self, module: Module) -> list[ModuleFile]:
-        return self._files.get(module, lambda: module_files(module, self._left_out if module.home else frozenset()))
+        def list_files() -> list[ModuleFile]:
+            left_out = self._left_out.get(None, self._not_content) if module.home else frozenset()
+            return module_files(module, left_out)
 
-    @cached_property
-    def _left_out(self) -> Set[Path]:
-        return self._not_content()
+        return self._files.get(module, list_files)
 
     def _with_children(self, module: Module) -> list[ModuleFile]:
         """Its files, and those of the local modules that it calls, wherever they lie: they all change what runs."""

@@ -55,12 +55,15 @@ def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = (
             continue
         merges = all(isinstance(value.data, dict) for value in (written, *(value for _, value in contributors)))
         counts = offer in resolved.winners and (not chain or (merges and chain[-1].status is not Standing.SHADOWED))
-        status = Standing.SHADOWED if not counts else Standing.MERGED if chain else Standing.WINS
-        contributors += [(offer, written)] if counts else []
+        status = Standing.SHADOWED
+        if counts:
+            status = Standing.MERGED if chain else Standing.WINS
+            contributors.append((offer, written))
         converted = None if isinstance(written.data, dict) else resolved.value_from([offer])
         shown = None if offer.unreadable else (converted and converted.find(path)) or written
         chain.append(link(status, offer, shown, written))
-    if final is not None and not (contributors and (contributors[0][1].data is not None or final.data is None)):
+    strongest = contributors[0][1] if contributors else None
+    if final is not None and (strongest is None or (strongest.data is None and final.data is not None)):
         # No source gave this: it is an optional attribute's default, or the default that replaces a null.
         chain = [
             Link(Standing.WINS, final, "module default", final.where),

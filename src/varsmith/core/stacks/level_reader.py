@@ -15,7 +15,7 @@ from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.project import Level
-from varsmith.model.manifest.sources import Environment, EnvVar, OutputsSource, SourceSpec, Var
+from varsmith.model.manifest.sources import Environment, EnvVar, SourceSpec, Var
 
 
 class LevelReader:
@@ -118,7 +118,7 @@ class LevelReader:
                         Tier.MANIFEST,
                         decoding=Decoding.TEXT if reading.text else None,
                         merge=source.merge,
-                        foreign=isinstance(source, OutputsSource),
+                        foreign=source.is_foreign,
                         asked_for=source.vars_keys is not None,
                         file_key=(file, choice.key) if file and not choice.path else None,
                     )

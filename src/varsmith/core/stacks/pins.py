@@ -36,7 +36,7 @@ class Pins(NamedTuple):
             raise VarsmithError(*(problem._replace(location=at) for problem in cause.problems)) from None
 
     def secret_today(self, owner: str, stack: Stack | None) -> set[str]:
-        """The names that are secrets now, whatever they were in older versions. No source is read."""
+        """The names that are secrets now, whatever they were in older versions. Only the module is read."""
         active = self.store.with_digest(owner, self.store.state(owner).active)
         names = _sealed(active.values | active.env) if active else set()
         if stack and self.project:
@@ -50,7 +50,7 @@ class Pins(NamedTuple):
         return names | {PREFIX + name for name in names}
 
     def swap_in(self, pinned: PinnedValues, evaluation: Evaluation) -> Evaluation:
-        """With the version's offers for the manifests'. With current secrets, whatever is or was one keeps its own."""
+        """The version's offers replace the manifests'. With current secrets, what is or was one keeps today's value."""
         version, stack = pinned.version, evaluation.stack
         assert stack
         if pinned.secrets is Secrets.CURRENT:

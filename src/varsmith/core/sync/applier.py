@@ -35,7 +35,7 @@ class Applier(NamedTuple):
     targets: TargetPlanner
     turns: Turns  # stacks that share a target take turns at it
     workers: Workers
-    is_in_project: Callable[[Stack], bool]  # a stack that only -f names is absent from it without having left
+    is_in_project: Callable[[Stack], bool]  # False if only -f names it: its later absence is no removal
 
     def apply_all(self, plans: Sequence[StackPlan]) -> list[StackResult]:
         return self.workers.each("applying", self.apply, plans)
@@ -62,7 +62,7 @@ class Applier(NamedTuple):
         return stack.spec.deletion_policy == "delete" and self.is_in_project(stack)
 
     def _record_retention(self, stack: Stack) -> None:
-        """Whatever else holds a stack up, its change of mind about deletion must count."""
+        """A switch to `deletionPolicy: retain` counts even if the stack is suspended or failing."""
         store = self.history.store
         if stack.spec.deletion_policy != "delete" and store.state(stack.owner).deletes:
             with store.lock(stack.owner):
@@ -143,7 +143,7 @@ class _Application:
         except VarsmithError as cause:
             self.problems += cause.problems
             return TargetResult(approved.id, Outcome.FAILED, cause.problems[0].message, writes)
-        return TargetResult(approved.id, Outcome.APPLIED, opened.plan.awaiting, writes)
+        return TargetResult(approved.id, Outcome.APPLIED, opened.plan.awaiting, writes, bool(opened.plan.awaiting))
 
     def _conclude(self, delivery: Delivery, state: State) -> list[Event]:
         """Brings `state` up to date, and gives what to log."""
@@ -184,4 +184,5 @@ class _Application:
 def _untouched(plan: TargetPlan) -> TargetResult:
     if plan.failed:
         return TargetResult(plan.id, Outcome.FAILED, errors_in(plan.problems)[0].message)
-    return TargetResult(plan.id, Outcome.SKIPPED if plan.pending else Outcome.UNCHANGED, plan.awaiting)
+    outcome = Outcome.SKIPPED if plan.pending else Outcome.UNCHANGED
+    return TargetResult(plan.id, outcome, plan.awaiting, awaits_approval=bool(plan.awaiting))

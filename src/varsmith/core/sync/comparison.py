@@ -37,7 +37,8 @@ def sealed_content(content: Content, keyring: Keyring) -> Content:
 def compare_contents(before: Content, after: Content) -> list[Change]:
     module = []
     if before.module != after.module:
-        files = sorted(dict(before.files.items() ^ after.files.items())) if before.files and after.files else []
+        names = sorted(before.files.keys() | after.files.keys()) if before.files and after.files else []
+        files = [name for name in names if before.files.get(name) != after.files.get(name)]
         reason = ", ".join([*files[:_NAMED_FILES], "..."] if len(files) > _NAMED_FILES else files)
         module.append(Change(Action.UPDATE, "the module's files", ITSELF, reason=reason))
     return [*module, *compare(before.values, after.values), *compare(before.env, after.env, "env")]

@@ -8,7 +8,7 @@ from copy import deepcopy
 from msgspec import structs
 
 from varsmith.core.sync.history import History
-from varsmith.core.sync.target_planner import Opened
+from varsmith.core.sync.target_planner import OpenedTarget
 from varsmith.core.targets.changes import Change
 from varsmith.core.targets.target import Journal
 from varsmith.core.versions.content import Item, seal
@@ -37,7 +37,7 @@ class Ledger:
         else:
             self.state.targets[target_id] = record
 
-    def write(self, opened: Opened, tell: Callable[[Change], None]) -> None:
+    def write(self, opened: OpenedTarget, tell: Callable[[Change], None]) -> None:
         """Has the target carry out its proposal. `tell` hears of each write that it makes."""
         target, proposal, plan = opened
         notes = deepcopy(dict(proposal.notes))

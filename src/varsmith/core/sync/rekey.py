@@ -14,7 +14,7 @@ from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.sync.history import Ending, History
 from varsmith.core.sync.ledger import Ledger
-from varsmith.core.sync.target_planner import Opened, TargetPlanner
+from varsmith.core.sync.target_planner import OpenedTarget, TargetPlanner
 from varsmith.core.targets.changes import Change
 from varsmith.core.targets.delivery import Delivery, Intent, Mode, Purpose
 from varsmith.core.targets.target import Journal
@@ -116,7 +116,7 @@ class Rekeyer(NamedTuple):
             raise VarsmithError(*(problem._replace(severity="error") for problem in evaluation.problems))
         return Delivery(stack, evaluation, intent, self.contents.of(evaluation))
 
-    def _write(self, opened: Opened, ledger: Ledger, tell: Callable[[Change], None]) -> None:
+    def _write(self, opened: OpenedTarget, ledger: Ledger, tell: Callable[[Change], None]) -> None:
         """A target that the store does not know stays unknown to it: nothing was delivered from here."""
         notes = deepcopy(dict(opened.proposal.notes))
 

@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from msgspec import structs
-
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.sync.plans import Plan, StackPlan, TargetPlan
@@ -30,9 +28,7 @@ def former_stack(owner: str, stack: Stack | None = None) -> Stack:
         namespace, _, name = owner.rpartition("/")
         return Stack(name, namespace or None, {}, StackSpec(owner=owner))
     marked = [entry for entry in stack.spec.targets if entry.capabilities.marks_owner]
-    spec = structs.replace(stack.spec, owner=owner, targets=marked)
-    spec.__dict__.update(stack.spec.__dict__)
-    return stack._replace(spec=spec)
+    return stack._replace(spec=stack.spec.replaced(owner=owner, targets=marked))
 
 
 class Releaser(NamedTuple):

@@ -29,6 +29,7 @@ class TargetResult(NamedTuple):
     outcome: Outcome
     detail: str = ""
     writes: Sequence[Change] = ()  # those that were made, whatever the outcome
+    awaits_approval: bool = False  # the detail then says what a person must do
 
 
 class StackResult(NamedTuple):

@@ -23,7 +23,7 @@ from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.targets import TargetEntry
 
 
-class Opened(NamedTuple):
+class OpenedTarget(NamedTuple):
     """A live target with its fresh proposal, for as long as it is being written."""
 
     target: Target[Any]
@@ -68,7 +68,7 @@ class TargetPlanner(NamedTuple):
         except VarsmithError as cause:
             return replace(plan, problems=cause.problems)
 
-    def reopen(self, earlier: TargetPlan, state: State) -> Opened:
+    def reopen(self, earlier: TargetPlan, state: State) -> OpenedTarget:
         """The same target, read again. Raises VarsmithError if it cannot be written now."""
         opened = self._proposed(self._open(earlier.assignment), earlier.assignment, state, fresh=True)
         if opened.plan.failed:
@@ -81,14 +81,14 @@ class TargetPlanner(NamedTuple):
         )
 
     def _open(self, assignment: Assignment) -> Target[Any]:
-        self.access.permit_target(assignment.entry)  # a release evaluates nothing that would tell
+        self.access.permit_target(assignment.entry)  # a release skips evaluation, so this is its only check
         return self.opener.open_target(assignment, self.tools)
 
-    def _proposed(self, target: Target[Any], assignment: Assignment, state: State, *, fresh: bool) -> Opened:
+    def _proposed(self, target: Target[Any], assignment: Assignment, state: State, *, fresh: bool) -> OpenedTarget:
         proposal = target.propose(_notes(target, state), fresh=fresh)
         record = self.record_of(target, proposal.notes)
         plan = TargetPlan(target.id, assignment, proposal.changes, proposal.problems, proposal.awaiting, record)
-        return Opened(target, proposal, plan)
+        return OpenedTarget(target, proposal, plan)
 
     def _remembered(self, record: TargetRecord, delivery: Delivery, mode: Mode) -> Assignment:
         stack = delivery.stack._replace(namespace=self.access.recorded_namespace(delivery.stack, record.namespace))

@@ -115,4 +115,5 @@ class Rollout(NamedTuple):
 
 def _holds_back(result: StackResult) -> bool:
     """A Job that only planned has not tried the change, so it is no evidence for the next wave."""
-    return result.outcome in (Outcome.FAILED, Outcome.SKIPPED) or any(target.detail for target in result.targets)
+    is_unfinished = result.outcome in (Outcome.FAILED, Outcome.SKIPPED, Outcome.PENDING)
+    return is_unfinished or any(target.awaits_approval for target in result.targets)

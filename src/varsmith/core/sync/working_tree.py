@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from pathlib import Path
 
 from varsmith.core.ports.repository import Repository
@@ -22,14 +21,19 @@ class WorkingTree:
     def __init__(self, project: Project, repository: Repository | None) -> None:
         """A project that is read from a cluster has no repository."""
         self._project, self._repository = project, repository
+        self._commit: Cache[None, str | None] = Cache()
+        self._is_dirty: Cache[None, bool] = Cache()
         self._lacks: Cache[str, list[Problem]] = Cache()
 
-    @cached_property
+    @property
     def commit(self) -> str | None:
-        return self._repository.head() if self._repository else None
+        return self._commit.get(None, self._repository.head) if self._repository else None
 
-    @cached_property
+    @property
     def is_dirty(self) -> bool:
+        return self._is_dirty.get(None, self._has_changed_inputs)
+
+    def _has_changed_inputs(self) -> bool:
         """Any edit of a tracked file counts, and a new file only if it is read. What targets write is no input."""
         if not (self._repository and self.commit):
             return False

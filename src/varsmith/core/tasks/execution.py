@@ -42,7 +42,8 @@ def stack_surroundings(command: Command, evaluation: Evaluation, lister: TaskLis
         site = sites.find(evaluation)
         folder = site.folder
         # A lone stack keeps the .terraform folder that plain Terraform made, until `run` has made its own.
-        if site.shares_module or stack.spec.backend_config or folder != module.folder or site.data_folder.exists():
+        needs_own_data = site.shares_module or stack.spec.backend_config or folder != module.folder
+        if needs_own_data or site.data_folder.exists():
             prepare_site(site, module, afresh=False)
             workspace = site.workspace
             # Terragrunt also runs the engine in a unit's dependencies, which must not be taken for this stack.

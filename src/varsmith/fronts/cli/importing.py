@@ -102,7 +102,8 @@ def _from_workspace(
     if written is not None:
         if not re.fullmatch(r"[^/\s]+/[^/\s]+", written):
             raise failure("usage", "--workspace takes ORG/NAME, such as acme/prod-eu")
-        spec.organization, spec.name = written.split("/")
+        organization, name = written.split("/")
+        spec = WorkspaceSpec(address=address, organization=organization, name=name)
     else:
         module = module or _module_here(readers.modules)
         if not (module and module.remote_backend):

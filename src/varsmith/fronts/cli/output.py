@@ -65,7 +65,9 @@ def _excerpt(problem: Problem) -> list[str]:
         return []
     text = at.document.text
     line_start = at.document.line_starts[at.line - 1]
-    line_end = text.find("\n", at.start) % (len(text) + 1)
+    line_end = text.find("\n", at.start)
+    if line_end < 0:
+        line_end = len(text)
     start = max(safe.start, line_start, at.start - _EXCERPT_WIDTH // 2)
     end = min(safe.end, line_end, start + _EXCERPT_WIDTH)
     if not start <= at.start < end:

@@ -12,7 +12,7 @@ from varsmith.language.problems import failure
 from varsmith.model.module.model import Module
 from varsmith.providers.common.importing.draft import Draft
 from varsmith.providers.common.importing.fields import Fields
-from varsmith.providers.common.importing.surroundings import Surroundings
+from varsmith.providers.common.importing.surroundings import ImportSettings
 from varsmith.providers.flux import importer as tofu_controller
 from varsmith.providers.galleybytes import importer as galleybytes
 from varsmith.providers.hcp import operator_importer as hcp_operator
@@ -20,7 +20,7 @@ from varsmith.providers.hcp import operator_importer as hcp_operator
 
 class _Operator(NamedTuple):
     name: str
-    convert: Callable[[Fields, Draft, Surroundings], None]
+    convert: Callable[[Fields, Draft, ImportSettings], None]
     defaults: Mapping[str, object]
 
 
@@ -67,7 +67,7 @@ def import_resources(
         if (twin := drafts.setdefault(draft.id, draft)) is not draft:
             hint = f"The other is at {twin.where}. Import them one at a time, with --name."
             raise failure("import", f"two resources would both be the stack {draft.id}", resource.where, hint)
-        operator.convert(spec, draft, Surroundings(engine, address, repositories, own_name))
+        operator.convert(spec, draft, ImportSettings(engine, address, repositories, own_name))
         if unread := sorted(spec.unread(operator.defaults)):
             draft.note(f"Not carried over: {', '.join(path.removeprefix('spec.') for path in unread)}.")
     others = {kind.partition(".")[0] for kind, _ in resources if kind not in (*_OPERATORS, _REPOSITORY)}

@@ -14,7 +14,6 @@ from varsmith.fronts.cli.opening import request_of
 from varsmith.fronts.cli.output import confirm, has_color, report, require_terminal
 from varsmith.fronts.cli.signals import signals_as_interrupts
 from varsmith.fronts.wiring.tasks import build_runner
-from varsmith.language.problems import failure
 
 
 def run(args: Namespace) -> int:
@@ -24,8 +23,7 @@ def run(args: Namespace) -> int:
     with open_delivery(args, [args.stack], acts=True) as opened:
         readers, deliverers = opened
         stack = opened.project().stack(args.stack)
-        if opened.project().root is None:
-            raise failure("refused", "a cluster's stack runs in its job target, and not on this machine")
+        readers.setup.access.permit_local_run()
         request = request_of(args, readers.setup, remote=False)
         evaluation = readers.evaluator.evaluate(stack, request)
         if evaluation.runs_remotely:  # the workspace may execute locally

@@ -21,7 +21,7 @@ from varsmith.fronts.operator.resources import StackKey, annotation, key_of, man
 from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ObjectKey
-from varsmith.fronts.operator.verdicts import Reason, Verdict, verdict_of_error
+from varsmith.fronts.operator.verdicts import ReadyReason, Verdict, verdict_of_error
 from varsmith.model.manifest.decode import decode
 from varsmith.model.manifest.schema import VarLayer
 from varsmith.model.manifest.selectors import matches
@@ -33,7 +33,7 @@ from varsmith.providers.kubernetes.secret_claims import is_as_written
 from varsmith.providers.kubernetes.watch import Seen
 
 _log = logging.getLogger("varsmith.operator")
-_POLLS = {Reason.PROGRESSING: 5.0, Reason.LOCKED: 2.0}  # seconds until the next look, with no backing off
+_POLLS = {ReadyReason.PROGRESSING: 5.0, ReadyReason.LOCKED: 2.0}  # seconds until the next look, with no backing off
 _FIRST_BACKOFF, _MAX_BACKOFF = 0.5, 300.0
 
 
@@ -145,7 +145,7 @@ class Controller:
             return
         if verdict.failed:
             self._failures[key] = failures + 1
-        never_tried = verdict.reason in (Reason.LOCKED, Reason.UNAVAILABLE)
+        never_tried = verdict.reason in (ReadyReason.LOCKED, ReadyReason.UNAVAILABLE)
         self._wake(key, retry=retry and never_tried, delay=next_delay(verdict, failures, self._settings.interval))
 
     def _unreported_failure(self, key: StackKey, cause: Exception) -> Verdict | None:

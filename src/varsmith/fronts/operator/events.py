@@ -11,7 +11,7 @@ from varsmith.core.sync.plans import StackPlan
 from varsmith.core.sync.results import StackResult
 from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.fronts.operator.status import MAX_MESSAGE, ready_condition
-from varsmith.fronts.operator.verdicts import Reason, TargetState, Verdict
+from varsmith.fronts.operator.verdicts import ReadyReason, TargetState, Verdict
 from varsmith.providers.kubernetes.client import Json
 
 
@@ -27,8 +27,8 @@ class EventReason(StrEnum):
     PROBE = "Probe"  # only ever sent as a dry run
 
 
-class Event(NamedTuple):
-    reason: EventReason | Reason
+class ClusterEvent(NamedTuple):
+    reason: EventReason | ReadyReason
     message: str
     is_warning: bool = False
 
@@ -41,19 +41,19 @@ _OWN_EVENTS = {
 }
 
 
-def delivery_events(plan: StackPlan, result: StackResult) -> Iterator[Event]:
+def delivery_events(plan: StackPlan, result: StackResult) -> Iterator[ClusterEvent]:
     for planned, target in zip(plan.targets, result.targets, strict=True):
         if reverted := [change.name for change in target.writes if change.action is Action.REVERT]:
             message = f"reverted outside edits of {', '.join(reverted)} in {target.id}"
-            yield Event(EventReason.DRIFT, message, is_warning=True)
+            yield ClusterEvent(EventReason.DRIFT, message, is_warning=True)
         others = [change for change in target.writes if change.action not in (Action.REVERT, *_OWN_EVENTS)]
         if others and planned.leaving:
-            yield Event(EventReason.RELEASED, f"{target.id}: {_listed(others)}")
+            yield ClusterEvent(EventReason.RELEASED, f"{target.id}: {_listed(others)}")
         elif others:
-            yield Event(EventReason.DELIVERED, f"v{result.number} to {target.id}: {_listed(others)}")
+            yield ClusterEvent(EventReason.DELIVERED, f"v{result.number} to {target.id}: {_listed(others)}")
         for change in target.writes:
             if change.action in _OWN_EVENTS:
-                yield Event(_OWN_EVENTS[change.action], f"{target.id}: {_listed([change])}")
+                yield ClusterEvent(_OWN_EVENTS[change.action], f"{target.id}: {_listed([change])}")
 
 
 def _listed(changes: Sequence[Change]) -> str:
@@ -61,18 +61,18 @@ def _listed(changes: Sequence[Change]) -> str:
     return ", ".join(f"{change.action} {change.name}" for change in variables or changes)
 
 
-def status_events(earlier: Json, status: Json, verdict: Verdict) -> Iterator[Event]:
+def status_events(earlier: Json, status: Json, verdict: Verdict) -> Iterator[ClusterEvent]:
     """Only what is news, so that a stable conflict is told once."""
     before = ready_condition(earlier)
     is_new = (before.get("reason"), before.get("message")) != (verdict.reason, verdict.message[:MAX_MESSAGE])
-    if is_new and verdict.reason is not Reason.RECONCILED:
-        yield Event(verdict.reason, verdict.message, is_warning=verdict.failed)
+    if is_new and verdict.reason is not ReadyReason.RECONCILED:
+        yield ClusterEvent(verdict.reason, verdict.message, is_warning=verdict.failed)
     for target in status.get("targets") or []:
         if target["state"] == TargetState.DRIFTED and target not in (earlier.get("targets") or []):
-            yield Event(EventReason.DRIFT, f"{target['name']}: {target['message']}", is_warning=True)
+            yield ClusterEvent(EventReason.DRIFT, f"{target['name']}: {target['message']}", is_warning=True)
 
 
-def event_body(body: Json, event: Event, now: str) -> Json:
+def event_body(body: Json, event: ClusterEvent, now: str) -> Json:
     metadata = body["metadata"]
     subject = {field: metadata[field] for field in ("name", "namespace", "uid")}
     return {

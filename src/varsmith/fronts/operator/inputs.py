@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from varsmith.core.sources.reading import ABSENT
 from varsmith.fronts.operator.resources import key_of, manifest_stamp
-from varsmith.fronts.operator.snapshot import Snapshot
+from varsmith.fronts.operator.snapshot import ClusterSnapshot
 from varsmith.language.problems import VarsmithError
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.project import Project, Stack
@@ -49,7 +49,7 @@ class ReadStack(NamedTuple):
     inputs: Inputs
 
 
-def read_stack(body: Json, snapshot: Snapshot, on_references: OnReferences) -> ReadStack:
+def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReferences) -> ReadStack:
     """Reads all its inputs into the snapshot. `on_references` hears of the objects before they are read."""
     key, builder = key_of(body), ProjectBuilder(KINDS)
     builder.add(as_document(VAR_STACK, body))
@@ -76,7 +76,7 @@ def read_stack(body: Json, snapshot: Snapshot, on_references: OnReferences) -> R
     return ReadStack(stack, project, inputs)
 
 
-def _object_stamp(reference: Reference, snapshot: Snapshot, namespace: str) -> Hashable:
+def _object_stamp(reference: Reference, snapshot: ClusterSnapshot, namespace: str) -> Hashable:
     """Of its data alone, since tools that sync Secrets touch their metadata often. None if it does not exist."""
     try:
         entries = snapshot.data_object(reference.kind, reference.name, namespace).entries

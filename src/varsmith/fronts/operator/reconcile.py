@@ -12,10 +12,10 @@ from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.resources import StackKey
 from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
-from varsmith.fronts.operator.snapshot import ClusterReads, Snapshot
+from varsmith.fronts.operator.snapshot import ClusterReads, ClusterSnapshot
 from varsmith.fronts.operator.stack_resource import StackResource
 from varsmith.fronts.operator.tenancy import Tenancy
-from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, Reason, Verdict, verdict_of_error
+from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdict, verdict_of_error
 from varsmith.fronts.operator.work import Work, needs_clean_up
 from varsmith.language.problems import failure
 from varsmith.providers.kubernetes.project import VAR_STACK
@@ -41,7 +41,7 @@ class Reconciler:
 
     def reconcile(self, key: StackKey, occasion: Occasion) -> Verdict | None:
         """None once the stack is gone. Raises Unsettled while a change to its inputs may be incomplete."""
-        snapshot = Snapshot(self._reads, occasion.settling.read_not_before())
+        snapshot = ClusterSnapshot(self._reads, occasion.settling.read_not_before())
         body = snapshot.client().get(VAR_STACK, *key)
         if body is None:
             return None
@@ -52,18 +52,18 @@ class Reconciler:
             verdict = self._act(resource, snapshot, occasion)
         except Unsettled as waiting:
             if waiting.reason:
-                resource.report(Verdict(Reason.SETTLING, waiting.reason))
+                resource.report(Verdict(ReadyReason.SETTLING, waiting.reason))
             raise
         except Exception as cause:
             verdict = verdict_of_error(cause)
         occasion.settling.end_attempt()
-        if resource.is_deleting and verdict.reason is Reason.RECONCILED:
+        if resource.is_deleting and verdict.reason is ReadyReason.RECONCILED:
             resource.set_finalizer(wanted=False)
             return None
         resource.report(verdict)
         return verdict
 
-    def _act(self, resource: StackResource, snapshot: Snapshot, occasion: Occasion) -> Verdict:
+    def _act(self, resource: StackResource, snapshot: ClusterSnapshot, occasion: Occasion) -> Verdict:
         # An ending namespace takes no lock or Job, so holding on would block it for ever. This is asked first, since
         # our rights there are about to go too.
         if resource.is_deleting and resource.namespace_is_ending():

@@ -32,7 +32,7 @@ class ClusterReads:
         self.layers = SharedReads[str, Layers](lambda namespace: read_layers(client, namespace), lifetime)
 
 
-class Snapshot:
+class ClusterSnapshot:
     """A `ClusterView`. What it has read stays as it is, whatever the watches tell meanwhile."""
 
     def __init__(self, shared: ClusterReads, not_before: float) -> None:

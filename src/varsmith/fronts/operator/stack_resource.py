@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from varsmith.core.ports.clock import Clock
-from varsmith.fronts.operator.events import Event, EventReason, event_body, status_events
+from varsmith.fronts.operator.events import ClusterEvent, EventReason, event_body, status_events
 from varsmith.fronts.operator.resources import annotation, is_deleting, key_of
 from varsmith.fronts.operator.status import next_status
 from varsmith.fronts.operator.verdicts import Verdict
@@ -51,7 +51,7 @@ class StackResource:
             self._client.patch(VAR_STACK, *self.key, {"status": status}, status=True)
             self.post(status_events(self._status, status, verdict))
 
-    def post(self, events: Iterable[Event]) -> None:
+    def post(self, events: Iterable[ClusterEvent]) -> None:
         for event in events:
             level = logging.WARNING if event.is_warning else logging.INFO
             _log.log(level, "%s", event.message, extra={"stack": str(self.key), "reason": event.reason})
@@ -70,14 +70,14 @@ class StackResource:
         self._patch_metadata({"annotations": {ADOPT_ANNOTATION: None}})
 
     def namespace_is_ending(self) -> bool:
-        """It is asked by a dry run of an Event, which needs no right that the operator lacks."""
+        """It is asked by a dry run of an ClusterEvent, which needs no right that the operator lacks."""
         try:
-            self._create(Event(EventReason.PROBE, ""), dry_run=True)
+            self._create(ClusterEvent(EventReason.PROBE, ""), dry_run=True)
         except ApiError as cause:
             return isinstance(cause, NamespaceEnding)
         return False
 
-    def _create(self, event: Event, *, dry_run: bool = False) -> None:
+    def _create(self, event: ClusterEvent, *, dry_run: bool = False) -> None:
         body = event_body(self.body, event, self._clock.timestamp())
         self._client.create(EVENT, self.key.namespace, body, dry_run=dry_run)
 

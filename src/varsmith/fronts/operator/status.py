@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from varsmith.fronts.operator.verdicts import Reason, TargetStatus, Verdict
+from varsmith.fronts.operator.verdicts import ReadyReason, TargetStatus, Verdict
 from varsmith.providers.kubernetes.client import Json
 
 MAX_MESSAGE = 1000
 # These can end with no change to a manifest. Any other failure is a stall.
-_PASSING = (Reason.PROGRESSING, Reason.SETTLING, Reason.AWAITING_APPROVAL, Reason.LOCKED, Reason.UNAVAILABLE)
+_PASSING = (
+    ReadyReason.PROGRESSING,
+    ReadyReason.SETTLING,
+    ReadyReason.AWAITING_APPROVAL,
+    ReadyReason.LOCKED,
+    ReadyReason.UNAVAILABLE,
+)
 
 
 def ready_condition(status: Json) -> Json:
@@ -38,7 +44,7 @@ def next_status(body: Json, verdict: Verdict, now: str) -> Json:
 
 def _conditions(verdict: Verdict) -> dict[str, bool]:
     """Flux and kstatus judge by `Reconciling` and `Stalled`, which are there only while they are true."""
-    conditions = {"Ready": verdict.reason is Reason.RECONCILED}
+    conditions = {"Ready": verdict.reason is ReadyReason.RECONCILED}
     if verdict.reason in _PASSING:
         conditions["Reconciling"] = True
     elif verdict.failed:

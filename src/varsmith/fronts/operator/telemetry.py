@@ -15,7 +15,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, Counter, Gauge, Histogram, ge
 
 from varsmith.core.ports.progress import Progress
 from varsmith.fronts.operator.resources import StackKey
-from varsmith.fronts.operator.verdicts import Reason, Verdict
+from varsmith.fronts.operator.verdicts import ReadyReason, Verdict
 from varsmith.language.problems import failure
 
 RECONCILES = Counter("varsmith_reconciles", "Reconciliations, by the Ready condition's reason.", ["reason"])
@@ -29,7 +29,7 @@ def record(key: StackKey, verdict: Verdict | None, seconds: float) -> None:
     SECONDS.observe(seconds)
     RECONCILES.labels(verdict.reason if verdict else "Deleted").inc()
     if verdict:
-        READY.labels(*key).set(verdict.reason is Reason.RECONCILED)
+        READY.labels(*key).set(verdict.reason is ReadyReason.RECONCILED)
     else:
         with suppress(KeyError):
             READY.remove(*key)

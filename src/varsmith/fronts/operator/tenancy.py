@@ -12,7 +12,7 @@ from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import Version
 from varsmith.fronts.operator.checkouts import Checkouts
 from varsmith.fronts.operator.settings import Settings
-from varsmith.fronts.operator.snapshot import Snapshot
+from varsmith.fronts.operator.snapshot import ClusterSnapshot
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
 from varsmith.fronts.wiring.reading import build_reading
 from varsmith.fronts.wiring.setup import Setup, Storage
@@ -33,7 +33,7 @@ class Tenancy:
         self._newest: dict[str, Version] = {}
 
     @contextmanager
-    def open(self, stack: Stack, project: Project, snapshot: Snapshot) -> Iterator[Deliverers]:
+    def open(self, stack: Stack, project: Project, snapshot: ClusterSnapshot) -> Iterator[Deliverers]:
         storage = Storage(KubernetesStore(snapshot, self._newest), self._keyring, is_own=False)
         with self._checkouts.folder() as checkouts, ExitStack() as cleanup:
             setup = Setup(

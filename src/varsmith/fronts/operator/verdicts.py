@@ -13,7 +13,7 @@ from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import Problem, VarsmithError, errors_in, unexpected
 
 
-class Reason(StrEnum):
+class ReadyReason(StrEnum):
     """Of the Ready condition."""
 
     RECONCILED = "Reconciled"
@@ -46,17 +46,17 @@ class TargetState(StrEnum):
 
 
 _REASONS_BY_CODE = {
-    "conflict": Reason.CONFLICT,
-    "refused": Reason.REFUSED,
-    "locked": Reason.LOCKED,
-    "not-found": Reason.SOURCE_MISSING,
-    "wrong-key": Reason.WRONG_KEY,
-    "job": Reason.JOB_FAILED,
-    "run": Reason.RUN_FAILED,
-    "import": Reason.IMPORT_FAILED,
-    "internal": Reason.INTERNAL_ERROR,
-    **dict.fromkeys(("manifest", "unknown-field"), Reason.INVALID_SPEC),
-    **dict.fromkeys(("service", "cluster", "git", "source", "token"), Reason.UNAVAILABLE),
+    "conflict": ReadyReason.CONFLICT,
+    "refused": ReadyReason.REFUSED,
+    "locked": ReadyReason.LOCKED,
+    "not-found": ReadyReason.SOURCE_MISSING,
+    "wrong-key": ReadyReason.WRONG_KEY,
+    "job": ReadyReason.JOB_FAILED,
+    "run": ReadyReason.RUN_FAILED,
+    "import": ReadyReason.IMPORT_FAILED,
+    "internal": ReadyReason.INTERNAL_ERROR,
+    **dict.fromkeys(("manifest", "unknown-field"), ReadyReason.INVALID_SPEC),
+    **dict.fromkeys(("service", "cluster", "git", "source", "token"), ReadyReason.UNAVAILABLE),
 }
 _STATES_BY_OUTCOME = {
     Outcome.APPLIED: TargetState.SYNCED,
@@ -80,51 +80,51 @@ class DeliveredVersion(NamedTuple):
 class Verdict(NamedTuple):
     """Where `targets` or `version` is None, the status keeps what it had."""
 
-    reason: Reason
+    reason: ReadyReason
     message: str
     failed: bool = False
     targets: Sequence[TargetStatus] | None = None
     version: DeliveredVersion | None = None
 
 
-NOTHING_TO_DO = Verdict(Reason.RECONCILED, "")
+NOTHING_TO_DO = Verdict(ReadyReason.RECONCILED, "")
 
 
 def verdict_of_error(cause: Exception) -> Verdict:
     problems = cause.problems if isinstance(cause, VarsmithError) else [unexpected(cause)]
-    return _failure(problems, Reason.CHECK_FAILED)
+    return _failure(problems, ReadyReason.CHECK_FAILED)
 
 
 def verdict_of(plan: StackPlan, result: StackResult) -> Verdict:
     if result.outcome is Outcome.SUSPENDED:
-        return Verdict(Reason.SUSPENDED, "nothing is delivered while the stack is suspended")
+        return Verdict(ReadyReason.SUSPENDED, "nothing is delivered while the stack is suspended")
     targets = None
     if plan.delivery:
         targets = [_target_status(*pair) for pair in zip(plan.targets, result.targets, strict=True)]
     if result.outcome is Outcome.FAILED:
-        otherwise = Reason.DELIVERY_FAILED if plan.delivery else Reason.CHECK_FAILED
+        otherwise = ReadyReason.DELIVERY_FAILED if plan.delivery else ReadyReason.CHECK_FAILED
         return _failure([*plan.all_problems, *result.problems], otherwise)._replace(targets=targets)
     waiting = "; ".join(target.detail for target in result.targets if target.detail)
     if result.outcome is Outcome.PENDING:
-        return Verdict(Reason.PROGRESSING, waiting, targets=targets)
+        return Verdict(ReadyReason.PROGRESSING, waiting, targets=targets)
     version = DeliveredVersion(f"v{result.number}", result.digest[:SHORT]) if result.digest else None
-    if waiting:
-        return Verdict(Reason.AWAITING_APPROVAL, waiting, targets=targets, version=version)
+    if any(target.awaits_approval for target in result.targets):
+        return Verdict(ReadyReason.AWAITING_APPROVAL, waiting, targets=targets, version=version)
     warnings = [problem.message for problem in plan.all_problems if problem.code != "deleted-outside"]
     message = "; warning: ".join([f"v{result.number} is delivered", *warnings])
-    return Verdict(Reason.RECONCILED, message, targets=targets, version=version)
+    return Verdict(ReadyReason.RECONCILED, message, targets=targets, version=version)
 
 
 def _target_status(planned: TargetPlan, result: TargetResult) -> TargetStatus:
     if kept := [change.name for change in planned.changes if change.action is Action.KEEP]:
         return TargetStatus(result.id, TargetState.DRIFTED, f"edited outside, and kept: {', '.join(kept)}")
     state = _STATES_BY_OUTCOME.get(result.outcome, TargetState.WAITING)
-    if state is TargetState.SYNCED and result.detail:
+    if state is TargetState.SYNCED and result.awaits_approval:
         state = TargetState.AWAITING_APPROVAL
     return TargetStatus(result.id, state, result.detail)
 
 
-def _failure(problems: Sequence[Problem], otherwise: Reason) -> Verdict:
+def _failure(problems: Sequence[Problem], otherwise: ReadyReason) -> Verdict:
     errors = errors_in(problems)
     return Verdict(_REASONS_BY_CODE.get(errors[0].code, otherwise), "; ".join(map(_sentence, errors)), failed=True)
 

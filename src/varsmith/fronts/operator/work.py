@@ -16,7 +16,7 @@ from varsmith.fronts.operator.events import delivery_events
 from varsmith.fronts.operator.resources import is_deleting, manifest_stamp
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.stack_resource import StackResource
-from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, Reason, Verdict, verdict_of
+from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdict, verdict_of
 from varsmith.fronts.wiring.delivery import Deliverers
 from varsmith.language.problems import failure
 from varsmith.model.manifest.project import Stack
@@ -54,9 +54,9 @@ class Work(NamedTuple):
         destroys = bool(footprint_of(self.stack).destroyers)
         deletes = self.stack.spec.deletion_policy == "delete"
         if self.stack.spec.suspend and (destroys or deletes):
-            return Verdict(Reason.SUSPENDED, "the deletion waits until the stack is no longer suspended")
+            return Verdict(ReadyReason.SUSPENDED, "the deletion waits until the stack is no longer suspended")
         verdict = self._destroy() if destroys else NOTHING_TO_DO
-        if deletes and verdict.reason is Reason.RECONCILED:
+        if deletes and verdict.reason is ReadyReason.RECONCILED:
             return self._apply(self.deliverers.releaser.plan(self.stack, self.intent, delete=True))
         return verdict
 

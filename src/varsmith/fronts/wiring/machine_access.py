@@ -33,6 +33,9 @@ class MachineAccess(Access):
     def permit_target(self, entry: TargetEntry) -> None:
         pass
 
+    def permit_local_run(self) -> None:
+        pass
+
     def permit_host(self, host: str, at: Location) -> None:
         if self._offline:
             raise failure("offline", f"{host} is not asked, because of --offline", at)

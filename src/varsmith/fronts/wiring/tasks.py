@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
 from varsmith.core.stacks.gatherer import Gatherer
 from varsmith.core.tasks.listing import TaskLister
 from varsmith.core.tasks.runner import TaskRunner
 from varsmith.core.tasks.sites import Sites
 from varsmith.fronts.wiring.reading import Readers
-
-_LOGINS = ("VARSMITH_KEY", "TFE_TOKEN", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY")
+from varsmith.providers.catalog import LOGIN_VARIABLES
 
 
 def build_lister(readers: Readers) -> TaskLister:
@@ -34,5 +34,6 @@ def _gatherer(readers: Readers) -> Gatherer:
 
 def _logins(shell: Mapping[str, str]) -> list[str]:
     """The keys and tokens that Varsmith itself knows of."""
-    logins = [text for name, text in shell.items() if name in _LOGINS or name.startswith("TF_TOKEN_")]
+    globs = ("VARSMITH_KEY", *LOGIN_VARIABLES)
+    logins = [text for name, text in shell.items() if any(fnmatchcase(name, glob) for glob in globs)]
     return logins + shell.get("VARSMITH_PREVIOUS_KEYS", "").split(",")

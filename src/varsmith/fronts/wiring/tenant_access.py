@@ -32,7 +32,7 @@ class TenantAccess(Access):
     def __init__(
         self, environ: Mapping[str, str], hosts: Sequence[str], checkouts: str | None, *, offline: bool = False
     ) -> None:
-        """`hosts` are globs, and none allows any. `checkouts` is a folder, or None for the user's cache."""
+        """`hosts` are globs of the allowed hosts; if empty, all are. `checkouts` is None for the user's cache."""
         self._lent = {name: text for name, text in environ.items() if name.upper() in _LENT}
         self._hosts, self._checkouts, self._offline = hosts, checkouts, offline
 
@@ -62,6 +62,9 @@ class TenantAccess(Access):
             raise failure(
                 "refused", f"a {entry.kind} target needs files or an environment, and the operator lends none"
             )
+
+    def permit_local_run(self) -> None:
+        raise failure("refused", "a cluster's stack runs in its job target, and not on this machine")
 
     def permit_host(self, host: str, at: Location) -> None:
         if self._offline:

@@ -9,7 +9,7 @@ from varsmith.language.functions.templates import Template
 from varsmith.language.hcl import syntax
 from varsmith.language.hcl.constraints import read_constraint
 from varsmith.language.hcl.evaluate import Evaluator
-from varsmith.language.hcl.evaluation import Evaluation, Scope
+from varsmith.language.hcl.evaluation import ExpressionEvaluator, Scope
 from varsmith.language.hcl.write import write_value
 from varsmith.language.problems import VarsmithError, error
 from varsmith.language.values.budget import Budget
@@ -43,7 +43,7 @@ class Interpreter:
         return evaluation.result(template.expression, scope).at(template.where).as_sensitive(template.secret)
 
 
-class _Calling(Evaluation):
+class _Calling(ExpressionEvaluator):
     code = "expression"
 
     def __init__(self, interpreter: Interpreter) -> None:

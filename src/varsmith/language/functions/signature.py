@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.hcl import syntax
-from varsmith.language.hcl.evaluation import Evaluation
+from varsmith.language.hcl.evaluation import ExpressionEvaluator
 from varsmith.language.places import Location
 from varsmith.language.values import types
 from varsmith.language.values.arithmetic import counted, whole
@@ -39,7 +39,7 @@ class Call(NamedTuple):
     """What a body may use besides its arguments."""
 
     node: syntax.Call
-    evaluation: Evaluation
+    evaluation: ExpressionEvaluator
     engine: str
     files: FileReader | NoFiles
 

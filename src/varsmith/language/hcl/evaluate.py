@@ -12,7 +12,7 @@ from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:
-    from varsmith.language.hcl.evaluation import Evaluation
+    from varsmith.language.hcl.evaluation import ExpressionEvaluator
 
 
 class Invalid(Value):
@@ -57,14 +57,14 @@ class Evaluator:
     """One for each file, so that the file's expressions share one budget."""
 
     def __init__(self) -> None:
-        self._evaluation: Evaluation | None = None
+        self._evaluation: ExpressionEvaluator | None = None
 
     def evaluate(self, node: Expression, scope: Mapping[str, Value]) -> Value:
         if isinstance(node, Value):
             return node
         if self._evaluation is None:
             # The parser has folded all that most files hold, so they never load this.
-            from varsmith.language.hcl.evaluation import Evaluation
+            from varsmith.language.hcl.evaluation import ExpressionEvaluator
 
-            self._evaluation = Evaluation.of_literals()
+            self._evaluation = ExpressionEvaluator.of_literals()
         return self._evaluation.result(node, scope)

@@ -47,7 +47,7 @@ class Fault(NamedTuple):
     firm: bool  # `try` and `can` do not forgive it
 
 
-class Evaluation:
+class ExpressionEvaluator:
     """As it stands it refuses references and calls. No message of its own quotes what is or may be sensitive."""
 
     code = "syntax"
@@ -59,8 +59,8 @@ class Evaluation:
         self.secret_text = False  # whether the expression itself is a secret, and so each name in it
 
     @staticmethod
-    def of_literals() -> Evaluation:
-        evaluation = Evaluation(Budget(limits.MAX_VALUES, limits.TOO_MANY))
+    def of_literals() -> ExpressionEvaluator:
+        evaluation = ExpressionEvaluator(Budget(limits.MAX_VALUES, limits.TOO_MANY))
         evaluation.discreet = True  # anything in a file of values may be a secret
         return evaluation
 
@@ -203,13 +203,13 @@ class Evaluation:
         return Value(composed("".join(texts)), node.where, sensitive=sensitive)
 
 
-_WALKS: dict[type, Callable[[Evaluation, Any, Scope], Value]] = {
+_WALKS: dict[type, Callable[[ExpressionEvaluator, Any, Scope], Value]] = {
     syntax.Name: traversals.name,
     syntax.Traversal: traversals.traversal,
     syntax.Call: lambda evaluation, node, scope: evaluation.call(node, scope),
-    syntax.TupleOf: Evaluation.tuple_of,
-    syntax.ObjectOf: Evaluation.object_of,
-    syntax.Template: Evaluation.template,
+    syntax.TupleOf: ExpressionEvaluator.tuple_of,
+    syntax.ObjectOf: ExpressionEvaluator.object_of,
+    syntax.Template: ExpressionEvaluator.template,
     syntax.Unary: operators.unary,
     syntax.Operation: operators.operation,
     syntax.Conditional: operators.conditional,

@@ -12,10 +12,10 @@ from varsmith.language.values.types import ANY, BOOL, PRIMITIVES, STRING
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:
-    from varsmith.language.hcl.evaluation import Evaluation, Scope
+    from varsmith.language.hcl.evaluation import ExpressionEvaluator, Scope
 
 
-def loop(evaluation: Evaluation, node: syntax.For, scope: Scope) -> Value:
+def loop(evaluation: ExpressionEvaluator, node: syntax.For, scope: Scope) -> Value:
     collection = evaluation.value(node.collection, scope)
     if collection.null or (not collection.parts and collection.kind in PRIMITIVES):
         return evaluation.fail(f'"for" needs a list or a map, not {collection.noun}', node.collection.where)
@@ -29,7 +29,7 @@ def loop(evaluation: Evaluation, node: syntax.For, scope: Scope) -> Value:
 
 
 def _condition_always_fails(
-    evaluation: Evaluation, node: syntax.For, condition: syntax.Expression, scope: Scope
+    evaluation: ExpressionEvaluator, node: syntax.For, condition: syntax.Expression, scope: Scope
 ) -> bool:
     """The engines try the condition on an unknown element first, so it can fail even where there is no element."""
     anything = Value.unknown_of(ANY, "")
@@ -54,7 +54,7 @@ def _turns(node: syntax.For, collection: Value, scope: Scope) -> Iterator[Scope]
         yield inner
 
 
-def _gather(evaluation: Evaluation, node: syntax.For, turns: Iterator[Scope]) -> Value:
+def _gather(evaluation: ExpressionEvaluator, node: syntax.For, turns: Iterator[Scope]) -> Value:
     groups: dict[str, list[Value]] = {}
     choices: list[Value] = []  # the conditions and keys that have a mark, which passes to the whole result
 

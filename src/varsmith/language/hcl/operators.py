@@ -15,13 +15,13 @@ from varsmith.language.values.types import ANY, BOOL, NUMBER, Type, unify
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:
-    from varsmith.language.hcl.evaluation import Evaluation, Scope
+    from varsmith.language.hcl.evaluation import ExpressionEvaluator, Scope
 
 _ORDERS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 _FRACTION_STEPS = 100  # rounding to binary and back is slow, and slower with every digit
 
 
-def unary(evaluation: Evaluation, node: syntax.Unary, scope: Scope) -> Value:
+def unary(evaluation: ExpressionEvaluator, node: syntax.Unary, scope: Scope) -> Value:
     wanted = BOOL if node.operator == "!" else NUMBER
     operand = evaluation.value(node.operand, scope)
     operand = evaluation.needed(operand, wanted, f'what follows "{node.operator}"', node.operand.where)
@@ -31,7 +31,7 @@ def unary(evaluation: Evaluation, node: syntax.Unary, scope: Scope) -> Value:
     return Value(data, node.where, sensitive=operand.sensitive)
 
 
-def operation(evaluation: Evaluation, node: syntax.Operation, scope: Scope) -> Value:
+def operation(evaluation: ExpressionEvaluator, node: syntax.Operation, scope: Scope) -> Value:
     first_fault = len(evaluation.faults)
     result = evaluation.value(node.first, scope)
     for symbol, operand in node.rest:
@@ -48,7 +48,7 @@ def operation(evaluation: Evaluation, node: syntax.Operation, scope: Scope) -> V
 
 
 def _logic(
-    evaluation: Evaluation,
+    evaluation: ExpressionEvaluator,
     left: Value,
     first_fault: int,
     symbol: str,
@@ -79,7 +79,7 @@ def _logic(
     return Value(not settling, where, sensitive=sensitive)
 
 
-def _equality(evaluation: Evaluation, left: Value, symbol: str, right: Value, where: Location) -> Value:
+def _equality(evaluation: ExpressionEvaluator, left: Value, symbol: str, right: Value, where: Location) -> Value:
     with_null = left.null or right.null
     if left.unknown or right.unknown or (not with_null and (left.holds_unknown or right.holds_unknown)):
         return unknown_from(BOOL, where, left, right)
@@ -88,7 +88,7 @@ def _equality(evaluation: Evaluation, left: Value, symbol: str, right: Value, wh
     return Value(equal(left, right) == (symbol == "=="), where, sensitive=sensitive)
 
 
-def _numeric(evaluation: Evaluation, left: Value, symbol: str, right: Value, where: Location) -> Value:
+def _numeric(evaluation: ExpressionEvaluator, left: Value, symbol: str, right: Value, where: Location) -> Value:
     a, b = left.data, right.data
     if not (isinstance(a, Decimal) and isinstance(b, Decimal)):
         return unknown_from(BOOL if symbol in _ORDERS else NUMBER, where, left, right)
@@ -116,7 +116,7 @@ def calculate(symbol: str, left: Decimal, right: Decimal, budget: Budget, where:
     return result
 
 
-def conditional(evaluation: Evaluation, node: syntax.Conditional, scope: Scope) -> Value:
+def conditional(evaluation: ExpressionEvaluator, node: syntax.Conditional, scope: Scope) -> Value:
     condition = evaluation.needed(evaluation.value(node.condition, scope), BOOL, "the condition", node.condition.where)
     then, then_faults = evaluation.apart(node.then, scope)
     otherwise, otherwise_faults = evaluation.apart(node.otherwise, scope)

@@ -16,13 +16,13 @@ from varsmith.language.values.types import ANY, MAPPINGS, NUMBER, SEQUENCES, STR
 from varsmith.language.values.value import Value, format_path
 
 if TYPE_CHECKING:
-    from varsmith.language.hcl.evaluation import Evaluation, Namespace, Scope
+    from varsmith.language.hcl.evaluation import ExpressionEvaluator, Namespace, Scope
 
 UNDEFINED = "undefined-reference"
 _LONGEST_NAME = 200  # that a message shows
 
 
-def name(evaluation: Evaluation, node: syntax.Name, scope: Scope) -> Value:
+def name(evaluation: ExpressionEvaluator, node: syntax.Name, scope: Scope) -> Value:
     root = scope.get(node.name)
     if root is None:
         return evaluation.unknown_root(node, scope)
@@ -33,7 +33,7 @@ def name(evaluation: Evaluation, node: syntax.Name, scope: Scope) -> Value:
     return evaluation.budget.admit(Value(entries, node.where), node.where)
 
 
-def traversal(evaluation: Evaluation, node: syntax.Traversal, scope: Scope) -> Value:
+def traversal(evaluation: ExpressionEvaluator, node: syntax.Traversal, scope: Scope) -> Value:
     source, first = node.source, node.steps[0]
     if isinstance(source, syntax.Name) and not isinstance(first, syntax.Splat):
         root = scope.get(source.name)
@@ -47,7 +47,9 @@ def traversal(evaluation: Evaluation, node: syntax.Traversal, scope: Scope) -> V
     return _follow(evaluation, value, node.steps, scope)
 
 
-def _member(evaluation: Evaluation, node: syntax.Name, root: Namespace, step: syntax.Expression, scope: Scope) -> Value:
+def _member(
+    evaluation: ExpressionEvaluator, node: syntax.Name, root: Namespace, step: syntax.Expression, scope: Scope
+) -> Value:
     if isinstance(step, Value) and isinstance(step.data, str):
         return _read(evaluation, node, root, step.data, scope)
     key = evaluation.needed(evaluation.value(step, scope), STRING, "a name", step.where)
@@ -59,7 +61,7 @@ def _member(evaluation: Evaluation, node: syntax.Name, root: Namespace, step: sy
     return _read(evaluation, node, root, str(key.data), scope)
 
 
-def _read(evaluation: Evaluation, node: syntax.Name, root: Namespace, member: str, scope: Scope) -> Value:
+def _read(evaluation: ExpressionEvaluator, node: syntax.Name, root: Namespace, member: str, scope: Scope) -> Value:
     try:
         value = root.get(member)
     except VarsmithError as cause:
@@ -71,7 +73,7 @@ def _read(evaluation: Evaluation, node: syntax.Name, root: Namespace, member: st
 
 
 def _follow(
-    evaluation: Evaluation, value: Value, steps: Sequence[syntax.Expression | syntax.Splat], scope: Scope
+    evaluation: ExpressionEvaluator, value: Value, steps: Sequence[syntax.Expression | syntax.Splat], scope: Scope
 ) -> Value:
     for step in steps:
         if isinstance(step, syntax.Splat):
@@ -81,7 +83,7 @@ def _follow(
     return value
 
 
-def _index(evaluation: Evaluation, value: Value, key: Value, where: Location) -> Value:
+def _index(evaluation: ExpressionEvaluator, value: Value, key: Value, where: Location) -> Value:
     data, sensitive = value.data, value.sensitive or key.sensitive
     if isinstance(data, dict) and isinstance(key.data, str) and key.data in data:
         return data[key.data].as_sensitive(sensitive)
@@ -114,7 +116,7 @@ def _index(evaluation: Evaluation, value: Value, key: Value, where: Location) ->
     return evaluation.fail(message, where, hint=evaluation.suggestion(step, data.keys))
 
 
-def _splat(evaluation: Evaluation, value: Value, splat: syntax.Splat, scope: Scope) -> Value:
+def _splat(evaluation: ExpressionEvaluator, value: Value, splat: syntax.Splat, scope: Scope) -> Value:
     kind, where = value.kind, splat.where
     if value.null and kind in SEQUENCES:
         return evaluation.fail("a splat cannot be applied to a null list", where)

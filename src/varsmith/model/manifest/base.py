@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from varsmith.language.places import NOWHERE, Location, real_path
 from varsmith.language.values.value import Value
@@ -48,6 +48,12 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
     def schema_name(cls) -> str:
         """What the published schema calls it."""
         return cls.__name__
+
+    def replaced(self, **fields: object) -> Self:
+        """A copy that remembers the same YAML."""
+        copy = structs.replace(self, **fields)
+        copy.__dict__.update(self.__dict__)
+        return copy
 
     def objects(self) -> Iterator[tuple[str, str]]:
         """The kind and name of each ConfigMap and Secret that it names."""

@@ -71,6 +71,7 @@ class Var(Part):
 class SourceSpec(Part, tag_field="kind", kw_only=True):
     """An entry of `varsFrom`. A provider's kind subclasses this in its own folder."""
 
+    is_foreign: ClassVar[bool] = False  # another configuration shapes its values, so extra attributes are no slip
     vars_keys: Annotated[
         list[str] | None, doc('The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.')
     ] = None
@@ -110,6 +111,7 @@ class WorkspaceRef(Part):
 class OutputsSource(SourceSpec, tag="Outputs"):
     """Another configuration's outputs."""
 
+    is_foreign: ClassVar = True
     one_of: ClassVar = ("module", "workspace")
     local_fields: ClassVar = ("module",)
     module: Annotated[str | None, doc("A folder in which `output` works.")] = None

@@ -15,7 +15,7 @@ from varsmith.providers.common.importing.draft import Draft, filled
 from varsmith.providers.common.importing.entries import env, env_from, withheld
 from varsmith.providers.common.importing.fields import Fields
 from varsmith.providers.common.importing.jobs import hand_over, use_git_module
-from varsmith.providers.common.importing.surroundings import Surroundings
+from varsmith.providers.common.importing.surroundings import ImportSettings
 
 DEFAULTS = {
     "alwaysCleanupRunnerPod": True,
@@ -29,7 +29,7 @@ _GENERATED = "generated.auto.tfvars.json"
 _READ_OTHERWISE = re.compile(r"[yYnN]|[-+]?(0[0-7]+|0[oO][0-7_]+|0[xX][\da-fA-F_]+|0[bB][01_]+|\d[\d.]*_[\d_.]*)")
 
 
-def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
+def convert(spec: Fields, draft: Draft, around: ImportSettings) -> None:
     _module(spec, draft, around)
     _vars(spec, draft)
     _vars_from(spec, draft)
@@ -53,7 +53,7 @@ def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
     hand_over(draft, job, "set its destroyResourcesOnDeletion to false", applied_itself=applied_itself)
 
 
-def _module(spec: Fields, draft: Draft, around: Surroundings) -> None:
+def _module(spec: Fields, draft: Draft, around: ImportSettings) -> None:
     source, path = spec.part("sourceRef"), spec.text("path")
     kind, name = source.required("kind"), source.required("name")
     repository = around.repositories.get((source.text("namespace") or draft.namespace or "default", name))
@@ -156,7 +156,7 @@ def _file_in_source(module: Module | None, module_path: str, name: str) -> Path 
     return path if files.is_file(path) else None
 
 
-def _state(spec: Fields, draft: Draft, around: Surroundings) -> None:
+def _state(spec: Fields, draft: Draft, around: ImportSettings) -> None:
     if (workspace := spec.text("workspace")) != "default":
         draft.spec["workspace"] = workspace
     config = spec.part("backendConfig")

@@ -13,7 +13,7 @@ from varsmith.providers.common.importing.draft import Draft, Entry, filled, vari
 from varsmith.providers.common.importing.entries import env, env_from
 from varsmith.providers.common.importing.fields import Fields
 from varsmith.providers.common.importing.jobs import hand_over, use_git_module
-from varsmith.providers.common.importing.surroundings import Surroundings
+from varsmith.providers.common.importing.surroundings import ImportSettings
 
 DEFAULTS: dict[str, object] = {}
 _SOURCE = re.compile(r"(?P<forced>git::)?(?P<url>(?:\w+://)?.*?)(?://(?P<path>[^?]*))?(?:\?(?P<query>.*))?", re.DOTALL)
@@ -28,7 +28,7 @@ class _Option(NamedTuple):
     script: Entry | None
 
 
-def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
+def convert(spec: Fields, draft: Draft, around: ImportSettings) -> None:
     _module(spec, draft, around.engine)
     for credential in spec.parts("credentials"):
         if reference := credential.part("secretNameRef"):

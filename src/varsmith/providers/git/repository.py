@@ -14,7 +14,7 @@ from varsmith.model.files.overlay import OverlayFiles
 from varsmith.model.files.port import Files
 from varsmith.model.module.engine import find_program
 from varsmith.providers.git.program import Git, GitRefusal
-from varsmith.providers.git.working_tree import WorkingTree
+from varsmith.providers.git.working_tree import GitTree
 
 
 class GitRepository:
@@ -56,6 +56,6 @@ class GitRepository:
     def _git(self) -> Git:
         return Git(find_program("git", self._environ), self._environ, self._clock.cancelled)
 
-    def _working_tree(self) -> WorkingTree:
+    def _working_tree(self) -> GitTree:
         way_up = self._git.text(self._root, "rev-parse", "--show-cdup")
-        return WorkingTree(self._git, real_path(self._root / way_up))
+        return GitTree(self._git, real_path(self._root / way_up))

@@ -21,7 +21,7 @@ class _Committed(NamedTuple):
     id: str  # of the blob, or of the submodule's commit
 
 
-class WorkingTree(NamedTuple):
+class GitTree(NamedTuple):
     """Names are relative to `top`, which is resolved."""
 
     git: Git
@@ -81,6 +81,6 @@ class WorkingTree(NamedTuple):
         if real_path(folder) != folder or not (folder / ".git").exists():
             return {folder: None}
         try:
-            return WorkingTree(self.git.for_another_repository(), folder).replacements_for(commit)
+            return GitTree(self.git.for_another_repository(), folder).replacements_for(commit)
         except GitRefusal:
             return {folder: None}

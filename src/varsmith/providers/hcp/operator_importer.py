@@ -7,12 +7,12 @@ from varsmith.language.problems import VarsmithError, failure
 from varsmith.providers.common.importing.draft import Draft, Entry, as_globs, filled, variable_set_by
 from varsmith.providers.common.importing.entries import key_reference, withheld
 from varsmith.providers.common.importing.fields import Fields
-from varsmith.providers.common.importing.surroundings import Surroundings
+from varsmith.providers.common.importing.surroundings import ImportSettings
 
 DEFAULTS = {"allowDestroyPlan": True, "applyMethod": "manual", "applyRunTrigger": "manual", "executionMode": "remote"}
 
 
-def convert(spec: Fields, draft: Draft, around: Surroundings) -> None:
+def convert(spec: Fields, draft: Draft, around: ImportSettings) -> None:
     deletion = spec.text("deletionPolicy") or "retain"
     removal = (
         "Remove the Workspace resource before the first apply: the operator deletes every variable that it does not "

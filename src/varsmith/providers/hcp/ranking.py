@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from varsmith.core.ownership.claims import untagged
-from varsmith.core.ownership.rule import Key, Rules, goes_unless_wanted
+from varsmith.core.ownership.rule import Key, Rules, is_deleted_if_unwanted
 from varsmith.core.resolution.offers import Offer, Tier, unreadable_value
 from varsmith.core.stacks.engine_inputs import terraform_variables
 from varsmith.core.stacks.evaluation import Evaluation
@@ -45,7 +45,7 @@ class _Ours(NamedTuple):
         if self.rules is None or rank != self.rank:
             return False
         claim = untagged(variable.description)[1]
-        return goes_unless_wanted(Key(variable.category, variable.key), claim, self.rules)
+        return is_deleted_if_unwanted(Key(variable.category, variable.key), claim, self.rules)
 
 
 def rank_in_workspace(

@@ -15,7 +15,7 @@ from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.hcp.client import HcpClient
 from varsmith.providers.hcp.objects import VariableSet
 from varsmith.providers.hcp.schema import VariableSetSpec
-from varsmith.providers.hcp.survey import Survey
+from varsmith.providers.hcp.survey import VariableSurvey
 from varsmith.providers.hcp.variables import VariablesTarget
 
 _Names = Mapping[str, str]  # of workspaces or projects, by id
@@ -48,7 +48,7 @@ class Scope(NamedTuple):
 
 class SetBasis(NamedTuple):
     found: VariableSet | None
-    survey: Survey
+    survey: VariableSurvey
     scope: Scope = Scope()
 
 

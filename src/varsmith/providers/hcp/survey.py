@@ -15,7 +15,7 @@ from varsmith.providers.hcp.objects import RemoteVariable
 from varsmith.providers.hcp.values import encode
 
 
-class Survey(NamedTuple):
+class VariableSurvey(NamedTuple):
     remote: Mapping[Key, RemoteVariable]
     comparison: Comparison
     trimmed: frozenset[Key]  # the server holds our value without the white space around it

@@ -23,7 +23,7 @@ from varsmith.providers.common.retry import Retrier
 from varsmith.providers.hcp import values
 from varsmith.providers.hcp.client import HcpClient
 from varsmith.providers.hcp.objects import RemoteVariable, VariableSet, Workspace
-from varsmith.providers.hcp.survey import Survey, must_replace, note_name
+from varsmith.providers.hcp.survey import VariableSurvey, must_replace, note_name
 from varsmith.providers.hcp.values import MAX_DESCRIPTION, MAX_KEY, MAX_VALUE_BYTES, encode
 from varsmith.providers.hcp.writer import VariableWriter
 
@@ -42,7 +42,7 @@ class VariablesTarget(SharedTarget[_B]):
         super().__init__(id, assignment, tools)
         self.client, self.retrier = client, retrier
 
-    def survey(self, container: Workspace | VariableSet | None, notes: Notes, *, fresh: bool) -> Survey:
+    def survey(self, container: Workspace | VariableSet | None, notes: Notes, *, fresh: bool) -> VariableSurvey:
         """`container` is None for a set that is yet to be made."""
         wanted = {} if self.mode.leaves else self._wanted()
         listed = self.client.variables(container, fresh=fresh) if container else []
@@ -62,10 +62,10 @@ class VariablesTarget(SharedTarget[_B]):
         if self.mode is Mode.DELIVER:
             problems += self._environment_faults(comparison, remote)
             comparison = _with_replacements(comparison, remote)
-        return Survey(remote, comparison, frozenset(trimmed), problems)
+        return VariableSurvey(remote, comparison, frozenset(trimmed), problems)
 
-    def write_variables(self, container: Workspace | VariableSet, survey: Survey, journal: Journal) -> None:
-        def survey_again() -> Survey:
+    def write_variables(self, container: Workspace | VariableSet, survey: VariableSurvey, journal: Journal) -> None:
+        def survey_again() -> VariableSurvey:
             return self.survey(container, journal.notes, fresh=True)
 
         VariableWriter(self, self.client, self.retrier, container, survey, survey_again, journal).write_all()

@@ -16,12 +16,12 @@ from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.hcp.client import HcpClient, Json
 from varsmith.providers.hcp.objects import SPECULATIVE, Run, Workspace
 from varsmith.providers.hcp.schema import WorkspaceSpec
-from varsmith.providers.hcp.survey import Survey
+from varsmith.providers.hcp.survey import VariableSurvey
 from varsmith.providers.hcp.variables import VariablesTarget
 
 
 class WorkspaceBasis(NamedTuple):
-    survey: Survey
+    survey: VariableSurvey
     needs_run: bool = False
 
 

@@ -17,7 +17,7 @@ from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.hcp.client import HcpClient, Json
 from varsmith.providers.hcp.objects import RemoteVariable, VariableSet, Workspace
-from varsmith.providers.hcp.survey import Survey, must_replace, note_name
+from varsmith.providers.hcp.survey import VariableSurvey, must_replace, note_name
 from varsmith.providers.hcp.values import MAX_DESCRIPTION, encode, trimmed, trimming_warning
 
 
@@ -30,8 +30,8 @@ class VariableWriter:
         client: HcpClient,
         retrier: Retrier,
         container: Workspace | VariableSet,
-        survey: Survey,
-        survey_again: Callable[[], Survey],
+        survey: VariableSurvey,
+        survey_again: Callable[[], VariableSurvey],
         journal: Journal,
     ) -> None:
         self._target, self._client, self._retrier, self._container = target, client, retrier, container

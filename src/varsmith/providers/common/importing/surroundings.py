@@ -7,7 +7,7 @@ from typing import NamedTuple
 from varsmith.providers.common.importing.fields import Fields
 
 
-class Surroundings(NamedTuple):
+class ImportSettings(NamedTuple):
     engine: str
     address: str | None  # of HCP Terraform or Terraform Enterprise
     repositories: dict[tuple[str, str], Fields]  # the specs of the input's GitRepositories, by namespace and name
