@@ -1,0 +1,1 @@
+"""Discovery: the stacks of a repository that has no manifest, from position, names and keys."""

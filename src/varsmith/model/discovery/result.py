@@ -1,0 +1,57 @@
+"""What discovery found. Paths are absolute."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Reason(Enum):
+    """Why a file is in no stack."""
+
+    EXAMPLE = "it is an example or a template"
+    FIXTURE = "it belongs to a test"
+    OTHER_PROJECT = "it belongs to a project with a manifest of its own"
+    TERRAGRUNT = "it belongs to a Terragrunt unit"
+    CALLED = "its module is called by another"
+    NO_MODULE = "no root module is near it"
+    FOREIGN_KEYS = "no root module near it declares enough of its keys"
+    AMBIGUOUS = "its name fits several modules equally well"
+    ORPHAN = "the files around it are named for modules, and it is named for none"
+    FRAGMENT = "it sets other variables than the environments around it, and nothing says which it adds to"
+    NO_ENVIRONMENT = "it is shared, but by no environment"
+    BACKEND = "it holds backend settings, and nothing says for which stack"
+    UNREADABLE = "it cannot be read"
+
+
+class DiscoveredStack(NamedTuple):
+    name: str
+    labels: Mapping[str, str]
+    module: Path
+    files: tuple[Path, ...] = ()  # what a pipeline would give to -var-file, weakest first
+    backend_files: tuple[Path, ...] = ()  # and to -backend-config
+    auto_files: tuple[Path, ...] = ()  # what the engine loads unasked; weaker than `files`
+    unsupplied: tuple[str, ...] = ()  # required variables that no file of the module's stacks sets
+
+
+class Unpaired(NamedTuple):
+    path: Path
+    reason: Reason
+
+
+class Undeployed(NamedTuple):
+    """A shared environment that makes no stack with a module, since it lacks what only a few others give it."""
+
+    module: Path
+    file: Path
+    lacking: tuple[str, ...]
+
+
+class Discovery(NamedTuple):
+    root: Path
+    stacks: tuple[DiscoveredStack, ...]
+    unpaired: tuple[Unpaired, ...]
+    undeployed: tuple[Undeployed, ...] = ()
+    terragrunt_units: tuple[Path, ...] = ()
