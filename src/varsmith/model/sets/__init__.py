@@ -1,0 +1,1 @@
+"""Stack sets: many stacks from one template."""
