@@ -1,0 +1,1 @@
+"""Terragrunt: turning its units into stacks, with the real `terragrunt render` to evaluate them."""
