@@ -5,7 +5,7 @@ from varsmith.files import read_document
 from varsmith.language.formats.varfile import read_engine_file
 from varsmith.model.discovery.pairing import Readers, discover
 from varsmith.model.files.disk import DiskFiles
-from varsmith.module.declarations import load_module
+from varsmith.model.module.declarations import load_module
 
 S3 = 'terraform {\n backend "s3" {}\n}\n'
 

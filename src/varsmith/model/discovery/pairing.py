@@ -20,7 +20,7 @@ from varsmith.model.discovery.words import Parts
 from varsmith.model.files.port import Files
 
 if TYPE_CHECKING:
-    from varsmith.module.model import Module
+    from varsmith.model.module.model import Module
 
 
 class Readers(NamedTuple):

@@ -14,7 +14,7 @@ from varsmith.model.discovery.survey import Folder, Survey
 from varsmith.model.discovery.words import Parts
 
 if TYPE_CHECKING:
-    from varsmith.module.model import Module
+    from varsmith.model.module.model import Module
 
 
 @dataclass(frozen=True, eq=False)

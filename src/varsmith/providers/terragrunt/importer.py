@@ -23,7 +23,7 @@ from varsmith.providers.terragrunt.settings import translate
 from varsmith.providers.terragrunt.units import Unit, read_unit
 
 if TYPE_CHECKING:
-    from varsmith.module.model import Module
+    from varsmith.model.module.model import Module
 
 _NAMED_IN_A_NOTE = 3
 

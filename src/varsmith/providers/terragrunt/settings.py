@@ -19,7 +19,7 @@ from varsmith.providers.terragrunt.sources import Source, read_source
 from varsmith.providers.terragrunt.units import Unit
 
 if TYPE_CHECKING:
-    from varsmith.module.model import Module
+    from varsmith.model.module.model import Module
 
 _SECRET = re.compile(r"pass(word|wd|phrase)|secret|token|credential|(access|api|private|encryption)[-_]?key", re.I)
 _BACKEND_SECRETS = ("access_key", "secret_key", "token", "sas_token", "client_secret", "password", "encryption_key")
