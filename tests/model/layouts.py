@@ -1,11 +1,12 @@
 """Small repositories, and what discovery makes of them."""
 
 from tests.support import variables
-from varsmith.files import read_document
 from varsmith.language.formats.varfile import read_engine_file
-from varsmith.model.discovery.pairing import Readers, discover
+from varsmith.model.discovery.pairing import Evidence, discover
 from varsmith.model.files.disk import DiskFiles
-from varsmith.model.module.declarations import load_module
+from varsmith.model.files.reading import read_document
+from varsmith.model.module.loading import load_module
+from varsmith.model.module.model import Folder
 
 S3 = 'terraform {\n backend "s3" {}\n}\n'
 
@@ -25,11 +26,11 @@ def lay_out(work, layout):
 
 
 def readers(files=None, tracked=()):
-    return Readers(
+    return Evidence(
         files or DiskFiles(),
-        lambda folder: load_module(folder, "tofu"),
-        lambda path: read_engine_file(read_document(path), path.name),
-        lambda path: any(each.is_relative_to(path) for each in tracked),
+        lambda folder: load_module(Folder(DiskFiles(), folder), "tofu"),
+        lambda path: read_engine_file(read_document(DiskFiles(), path), path.name),
+        lambda checkout: tracked,
     )
 
 

@@ -100,11 +100,7 @@ def test_an_environment_with_its_own_configuration_stands_alone(work):
     found = discovered(work, layout | {"modules/app/main.tf": module("size"), "envs/prod/terraform.tfvars": SIZE})
     assert pairs(found) == {"prod": ["envs/prod"], "test": ["envs/test"]}
     prod, test = found.stacks
-    assert (prod.labels, prod.auto_files, prod.unsupplied) == (
-        {"env": "prod"},
-        (work / "envs/prod/terraform.tfvars",),
-        (),
-    )
+    assert (prod.labels, prod.unsupplied) == ({"env": "prod"}, ())
     assert test.unsupplied == ("size",)
 
 
@@ -230,7 +226,11 @@ def test_backend_files_alone_name_environments(work):
 
 
 def test_what_git_ignores_is_passed_over_unless_it_is_tracked(work):
-    layout = {".gitignore": "*.tfvars\n!dev.tfvars\n/build/\n!\n[z-a]\n", "app/.gitignore": "!qa.tfvars\n"}
+    layout = {
+        ".gitignore": "*.tfvars\n!dev.tfvars\n/build/\n!\n[z-a]\n",
+        "app/.gitignore": "!qa.tfvars\n",
+        ".git/HEAD": "",
+    }
     layout |= {f"app/{env}.tfvars": SIZE for env in ("dev", "qa", "prod", "mine")} | {"build/main.tf": module()}
     found = discovered(work, APP | layout, tracked=[work / "app/prod.tfvars"])
     assert set(pairs(found)) == {"app-dev", "app-qa", "app-prod"}

@@ -1,13 +1,15 @@
 """What units say, as the real `terragrunt render` evaluates them."""
 
 import os
+from functools import partial
 
 import pytest
 
 from tests.model.layouts import lay_out
 from tests.servers.programs import require
-from varsmith.files import read_document
 from varsmith.language.problems import VarsmithError
+from varsmith.model.files.disk import DiskFiles
+from varsmith.model.files.reading import read_document
 from varsmith.providers.terragrunt.importer import read_units
 from varsmith.providers.terragrunt.marks import FromEnv, FromOutput, FromSops, pieces
 from varsmith.providers.terragrunt.rendering import Programs
@@ -21,7 +23,7 @@ def units(work, layout):
     programs = Programs(require("terragrunt"), require("tofu"), os.environ)
     return {
         each.folder.name: each
-        for each in read_units(work / "live", work.folder, scratch, programs, read_document).units
+        for each in read_units(work / "live", work.folder, scratch, programs, partial(read_document, DiskFiles())).units
     }
 
 

@@ -30,16 +30,21 @@ def advise(
     whole = whole and all(each.complete and not each.pinned for each in evaluations)
     problems = [problem for each in evaluations for problem in unmarked_secrets(each)]
     problems += half_marked_secrets(evaluations)
-    problems += _unloaded_files(evaluations, project, loaded)
+    problems += _unloaded_files([each for each in evaluations if not _is_discovered(each)], project, loaded)
     problems += duplicate_key_warnings(evaluations)
     if project:
         target_files = TargetFiles(project)
         problems += undeclared_file_keys(evaluations, project, modules)
         problems += [problem for each in evaluations for problem in _clashes(each, target_files)]
-    problems += _idle_overrides(evaluations, whole)
+    problems += _idle_overrides([each for each in evaluations if not _is_discovered(each)], whole)
     if project and whole:
         problems += [*_unused_keys(evaluations), *_unused_layers(evaluations, project)]
     return problems
+
+
+def _is_discovered(evaluation: Evaluation) -> bool:
+    """Its files repeat values on purpose, and `list` tells of those that no stack loads."""
+    return bool(evaluation.stack and evaluation.stack.discovered)
 
 
 def _unloaded_files(evaluations: Sequence[Evaluation], project: Project | None, loaded: Set[Path]) -> Iterator[Problem]:

@@ -91,6 +91,14 @@ class Evaluation(NamedTuple):
         problems = [each._replace(severity="warning") if each.code in forgiven else each for each in self.problems]
         return self._replace(problems=tuple(problems))
 
+    def with_unsupplied_missing(self) -> Evaluation:
+        """For a command that needs the values: no pipeline is going to supply one now."""
+        problems = [
+            each._replace(severity="error", code="missing") if each.code == "unsupplied" else each
+            for each in self.problems
+        ]
+        return self._replace(problems=tuple(problems))
+
     def values(self) -> dict[str, Value]:
         return {name: each.value for name, each in self.variables.items() if each.value is not None}
 

@@ -74,6 +74,14 @@ def _unset(variables: Mapping[str, Resolved]) -> list[Resolved]:
 def _missing(evaluation: Evaluation, resolved: Resolved, hint: str) -> list[Problem]:
     if not evaluation.complete:  # the source that failed is the likely cause
         return []
+    discovered = evaluation.stack.discovered if evaluation.stack else None
+    if discovered and resolved.name in discovered.unsupplied:
+        message = f'no var file sets the required variable "{resolved.name}"'
+        near = closest(resolved.name, (offer.name for offer in evaluation.dropped))
+        hint = f'A value is given for "{near}".' if near else "It probably comes from a pipeline, as -var or TF_VAR_."
+        return [warning("unsupplied", message, resolved.variable.where, hint)]
+    if discovered and discovered.files:
+        hint = "Other environments of this module set it."
     if pinned := evaluation.pinned:
         state = "pinned to" if pinned.by_manifest else "going back to"
         hint = f"The stack is {state} {pinned.version.name}, which has none."

@@ -56,7 +56,8 @@ class Snapshot(NamedTuple):
 
 def affected(stacks: Sequence[Stack], past: Snapshot, present: Snapshot, ref: str) -> list[Affected]:
     if past.project.problems:
-        detail = f"the manifests at {ref} cannot be read: {past.project.problems[0].message}"
+        problem = past.project.problems[0]
+        detail = f"the manifests at {ref} cannot be read: {problem.message} ({problem.location})".removesuffix(" ()")
         return [Affected(stack, Difference.UNKNOWN, detail=detail) for stack in stacks]
     earlier = past.project.stacks
     before = past.evaluate([earlier[stack.id] for stack in stacks if stack.id in earlier])

@@ -7,19 +7,20 @@ from argparse import Namespace
 from varsmith.core.sync.affected import Difference, Snapshot, affected
 from varsmith.fronts.cli.opening import manifest_paths, open_readers
 from varsmith.fronts.cli.output import columns, report, tell
-from varsmith.fronts.cli.subjects import require_project
+from varsmith.fronts.cli.subjects import require_project, select_stacks
 from varsmith.fronts.wiring.delivery import build_contents, build_repository
 from varsmith.fronts.wiring.machine import read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, failure, warning
+from varsmith.model.manifest.discover import manifest_files
 from varsmith.model.manifest.project import Project
 
 
 def run(args: Namespace) -> int:
     with open_readers(args, args.stacks) as readers:
         project = require_project(readers.setup)
-        stacks = project.select(args.stacks, args.selector)
+        stacks = select_stacks(readers.setup, args.stacks, args.selector)
         found = affected(stacks, _snapshot(_past(args, readers)), _snapshot(readers), args.since)
     removed = [each.stack.title for each in found if each.reason is Difference.REMOVED]
     found = [each for each in found if each.reason is not Difference.REMOVED]
@@ -61,7 +62,13 @@ def _past(args: Namespace, readers: Readers) -> Readers:
     if repository is None:
         raise failure("usage", "affected compares files in git, and a cluster's stacks have none")
     files = repository.files_at(args.since, setup.files)
+    if found := require_project(setup).discovery:
+        from varsmith.fronts.wiring.discovery import rediscovered
+
+        return rediscovered(build_reading(setup._replace(project=None, files=files)), found)
     paths = [path for path in manifest_paths(args, setup.files) if files.kind(path.absolute())]
+    if not args.files:  # before the project began, its folder's YAML files were no manifests
+        paths = [path for path in paths if any(manifest_files(files, path))]
     project = read_manifests(files, paths) if paths else Project(setup.root)
     return build_reading(setup._replace(project=project, files=files))
 

@@ -8,10 +8,12 @@ from pathlib import Path
 
 from varsmith.core.stacks.advice import advise
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.shared_findings import findings_of
 from varsmith.fronts.cli.ci_formats import github_annotation, sarif_log
 from varsmith.fronts.cli.opening import manifest_faults, manifest_paths, open_readers, request_of
-from varsmith.fronts.cli.output import count, paint, report
-from varsmith.fronts.cli.subjects import find_subject, require_project
+from varsmith.fronts.cli.output import count, paint, report, tell
+from varsmith.fronts.cli.pairing_summary import describe_pairing
+from varsmith.fronts.cli.subjects import find_subjects, select_stacks
 from varsmith.language.formats.json import write_json
 from varsmith.language.places import Document, Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, grouped, has_errors, problems_data
@@ -48,16 +50,18 @@ def _check(args: Namespace) -> tuple[list[Evaluation], list[Problem]]:
     with open_readers(args, args.stacks) as readers:
         setup = readers.setup
         faults = manifest_faults(setup)
-        subjects = [find_subject(name, setup) for name in args.stacks]
+        subjects = find_subjects(args.stacks, setup)
         if args.selector or (setup.project and not subjects):
-            subjects = [*require_project(setup).select(args.stacks, args.selector)]
+            subjects = [*select_stacks(setup, args.stacks, args.selector)]
         whole = bool(subjects) and not (args.stacks or args.selector or faults)
         if not (subjects or faults):
             subjects = [Path.cwd()]
+        if setup.project and setup.project.discovery:
+            tell(describe_pairing(setup.project.discovery))
         evaluations = readers.evaluator.evaluate_all(subjects, request_of(args, setup, remote=True))
         loaded = {real_path(Path(argument)) for flag, argument in args.values if flag == "-var-file"}
         advice = advise(evaluations, setup.project, readers.modules, loaded, whole=whole)
-        return evaluations, [*faults, *(problem for each in evaluations for problem in each.problems), *advice]
+        return evaluations, [*faults, *findings_of(evaluations), *advice]
 
 
 def _summary(checked: Sequence[str], problems: Sequence[Problem]) -> str:

@@ -73,6 +73,7 @@ SELECTOR = flag("-l", "--selector", metavar="SELECTOR", help="only the stacks wi
 STACKS = (flag("stacks", nargs="*", metavar="STACK", help="default: all"), SELECTOR)
 REVEAL = switch("--show-sensitive", "print sensitive values")
 OFFLINE = switch("--offline", "ask no service")
+DISCOVER = switch("--discover", "pair root modules with the var files around them, in place of any manifest")
 APPROVE = switch("--auto-approve", "do not ask first")
 ADOPT = switch("--adopt", "take variables from another stack or key, and overwrite unreadable ones")
 DETAILED = switch("--detailed-exitcode", "exit with 2 if there are changes")
@@ -106,6 +107,7 @@ COMMANDS = {
             REVEAL,
             OFFLINE,
             *VALUES,
+            DISCOVER,
             *PROJECT,
         ],
     ),
@@ -120,6 +122,7 @@ COMMANDS = {
             REVEAL,
             OFFLINE,
             *VALUES,
+            DISCOVER,
             *PROJECT,
         ],
     ),
@@ -134,6 +137,22 @@ COMMANDS = {
             switch("--strict", "fail on warnings too"),
             OFFLINE,
             *VALUES,
+            DISCOVER,
+            *PROJECT,
+        ],
+    ),
+    "list": Command(
+        "listing:run",
+        "List the stacks, or group them by a variable's value.",
+        "list --variable kubernetes_version",
+        [
+            flag("stacks", nargs="*", metavar="STACK|DIR", help="default: all"),
+            SELECTOR,
+            flag("--variable", metavar="NAME", help="group the stacks by this variable's value"),
+            formats("text", "json"),
+            REVEAL,
+            OFFLINE,
+            DISCOVER,
             *PROJECT,
         ],
     ),
@@ -146,6 +165,7 @@ COMMANDS = {
             switch("--remote", "give local commands the workspace's readable values"),
             OFFLINE,
             *VALUES,
+            DISCOVER,
             *PROJECT,
         ],
     ),
@@ -240,13 +260,13 @@ COMMANDS = {
         "affected:run",
         "List the stacks whose values or module have changed since a commit.",
         "affected --since origin/main --format json",
-        [*STACKS, flag("--since", required=True, metavar="REF"), formats("text", "json"), OFFLINE, *PROJECT],
+        [*STACKS, flag("--since", required=True, metavar="REF"), formats("text", "json"), OFFLINE, DISCOVER, *PROJECT],
     ),
     "report": Command(
         "report:run",
         "Write one page that shows all stacks' values side by side.",
         "report --html fleet.html",
-        [*STACKS, flag("--html", required=True, metavar="FILE"), OFFLINE, *PROJECT],
+        [*STACKS, flag("--html", required=True, metavar="FILE"), OFFLINE, DISCOVER, *PROJECT],
     ),
     "init": Command(
         "init:run",

@@ -28,7 +28,7 @@ def run(args: Namespace) -> int:
             return 1
         if not evaluation.complete:
             raise failure("offline", "the command was not run, as some values were not read", hint="Drop --offline.")
-        if evaluation.stack:
+        if evaluation.stack and not evaluation.stack.discovered:  # only a manifest can choose a state
             surroundings = stack_surroundings(command, evaluation, build_lister(readers), build_sites(readers))
         else:
             surroundings = Surroundings(evaluation.module.folder if evaluation.module else None)
@@ -44,7 +44,7 @@ def _evaluate(args: Namespace, command: Command, readers: Readers) -> Evaluation
     if args.remote or evaluation.runs_remotely:
         evaluation = readers.evaluator.evaluate(subject, request._replace(remote=True))
     forgiven = ["missing"] if command.may_bring_values(evaluation.module.folder if evaluation.module else None) else []
-    evaluation = evaluation.as_the_engine_would(*forgiven)
+    evaluation = evaluation.with_unsupplied_missing().as_the_engine_would(*forgiven)
     if evaluation.runs_remotely and args.values and not args.remote:
         message = "the module runs in its workspace, and exec passes no values there"
         raise failure("usage", message, hint="Put the value in the manifest.")
@@ -62,7 +62,7 @@ def _remote_warnings(evaluation: Evaluation, readers: Readers, *, remote_values:
         if names := sorted({offer.name for offer in offers if offer and offer.unreadable}):
             message = f"the workspace does not give out the sensitive {', '.join(names)}"
             yield warning("unreadable", message, hint="Set them yourself, if the command needs them.")
-    if evaluation.runs_remotely and evaluation.stack:
+    if evaluation.runs_remotely and evaluation.stack and not evaluation.stack.discovered:
         from varsmith.fronts.cli.delivering import deliverers_of  # a local module needs no store
 
         if names := deliverers_of(readers).planner.undelivered(evaluation.stack):

@@ -13,6 +13,7 @@ from varsmith.core.ports.workers import DEFAULT_PARALLELISM, Workers
 from varsmith.core.stacks.engine_inputs import flag_offers
 from varsmith.core.stacks.evaluation import Request
 from varsmith.fronts.cli.progress import TerminalProgress
+from varsmith.fronts.cli.subjects import holds_module
 from varsmith.fronts.wiring.machine import Machine, open_machine, read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.fronts.wiring.setup import Setup
@@ -24,6 +25,10 @@ from varsmith.model.module.engine import find_engine
 
 
 def manifest_paths(args: Namespace, files: Files) -> list[Path]:
+    if vars(args).get("discover"):
+        if args.files or args.namespace:
+            raise failure("usage", "--discover looks at folders in place of manifests, so it takes neither -f nor -n")
+        return []
     root = None if args.files else find_root(files, Path.cwd())
     return [root] if root else [Path(name) for name in args.files or ()]
 
@@ -57,7 +62,7 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: bool 
     with machine_of(args) as machine:
         paths = manifest_paths(args, machine.files)
         store = args.store or machine.environ.get("VARSMITH_STORE") or None
-        if args.namespace or (not paths and store == "kubernetes"):
+        if args.namespace or (not paths and store == "kubernetes" and not vars(args).get("discover")):
             from varsmith.fronts.wiring.namespace import namespace_setup
 
             spelled = next((name.partition("/")[0] for name in named if name and "/" in name), None)
@@ -77,7 +82,18 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: bool 
 @contextmanager
 def open_readers(args: Namespace, named: Sequence[str | None] = (), *, acts: bool = False) -> Iterator[Readers]:
     with open_setup(args, named, acts=acts) as setup:
-        yield build_reading(setup)
+        readers = build_reading(setup)
+        given = [name for name in named if name]
+        if setup.project is None and "discover" in args and not _is_plain_module(args, given, setup.files):
+            from varsmith.fronts.cli.discovering import with_stacks_discovered
+
+            readers = with_stacks_discovered(readers, args, given)
+        yield readers
+
+
+def _is_plain_module(args: Namespace, named: Sequence[str], files: Files) -> bool:
+    """Whether a command for one stack is given a module's folder, and so need not load discovery."""
+    return "subject" in args and not args.discover and holds_module(files, Path(*named).absolute())
 
 
 def manifest_faults(setup: Setup) -> Sequence[Problem]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from varsmith.core.sync.working_tree import WorkingTree
 from varsmith.fronts.cli.opening import open_readers
 from varsmith.fronts.cli.output import count, report, tell
-from varsmith.fronts.cli.subjects import require_project
+from varsmith.fronts.cli.subjects import require_project, select_stacks
 from varsmith.fronts.report.page import render
 from varsmith.fronts.report.survey import Surveyor
 from varsmith.fronts.report.table import tabulate
@@ -24,7 +24,7 @@ def run(args: Namespace) -> int:
     """A failing stack does not fail the command, since the page is there to show it. A faulty manifest does."""
     with open_readers(args, args.stacks) as readers:
         project = require_project(readers.setup)
-        stacks = project.select(args.stacks, args.selector)
+        stacks = select_stacks(readers.setup, args.stacks, args.selector)
         delivery = build_delivery(readers, actor="")  # nothing is recorded
         surveys = Surveyor(delivery.planner, args.offline).survey(stacks)
         facts = _facts(args, project, delivery.guards.tree)

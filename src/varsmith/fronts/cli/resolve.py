@@ -25,7 +25,7 @@ def run(args: Namespace) -> int:
     # Where the answer would be partial, there is none.
     problems = [
         each._replace(severity="error") if each.code in ("offline", "unknown") else each
-        for each in evaluation.as_the_engine_would().problems
+        for each in evaluation.with_unsupplied_missing().as_the_engine_would().problems
     ]
     report([*manifest_faults(setup), *problems], name_stacks=False)
     if has_errors(problems):

@@ -28,12 +28,24 @@ class Readers(NamedTuple):
 
 
 def build_reading(setup: Setup) -> Readers:
-    files, access, workers = setup.files, setup.access, setup.workers
     objects = Objects(setup.project, setup.cluster)
+    providers = Providers(_ports(setup, objects), setup.cleanup, {"kubernetes": (setup.cluster,)})
+    return _assembled(setup, objects, providers, Modules(setup.files, setup.engine.name, objects, providers))
+
+
+def with_project(readers: Readers, project: Project) -> Readers:
+    """Keeps all that has been read. The project must hold no ConfigMap or Secret."""
+    return _assembled(readers.setup._replace(project=project), readers.objects, readers.providers, readers.modules)
+
+
+def _ports(setup: Setup, objects: Objects) -> Ports:
+    files, access, workers = setup.files, setup.access, setup.workers
     texts = Texts(files, access.environ, objects)
-    ports = Ports(files, access, workers.clock, workers.progress, objects, texts, setup.engine.name, setup.root)
-    providers = Providers(ports, setup.cleanup, {"kubernetes": (setup.cluster,)})
-    modules = Modules(files, setup.engine.name, objects, providers)
+    return Ports(files, access, workers.clock, workers.progress, objects, texts, setup.engine.name, setup.root)
+
+
+def _assembled(setup: Setup, objects: Objects, providers: Providers, modules: Modules) -> Readers:
+    files, access, workers, ports = setup.files, setup.access, setup.workers, _ports(setup, objects)
     manifests = _manifests(setup, setup.project, ports, providers, modules) if setup.project else None
 
     def validate(evaluations: list[Evaluation]) -> list[Evaluation]:

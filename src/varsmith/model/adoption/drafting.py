@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from varsmith.model.adoption.shapes import Label, Row, Shape, Text, labels_in, shape_of
 from varsmith.model.adoption.states import State, states_of
+from varsmith.model.discovered import DiscoveredStack
 from varsmith.model.discovery.naming import distinct, plain_name
-from varsmith.model.discovery.pairing import Readers
-from varsmith.model.discovery.result import DiscoveredStack
+from varsmith.model.discovery.pairing import Evidence
 from varsmith.model.discovery.words import Parts
 from varsmith.model.drafts import Draft, as_template, label_template, write_drafts
 from varsmith.model.files.port import Files
@@ -49,14 +49,14 @@ _SPLITS: tuple[Callable[[Row], Hashable], ...] = (
 )
 
 
-def adopt(stacks: Sequence[DiscoveredStack], home: Path, readers: Readers) -> Adoption:
+def adopt(stacks: Sequence[DiscoveredStack], home: Path, evidence: Evidence) -> Adoption:
     """`home` is the folder of the manifest."""
-    states = states_of(stacks, readers)
+    states = states_of(stacks, evidence)
     alike: dict[Hashable, list[_Item]] = defaultdict(list)
     for stack, state in zip(stacks, states, strict=True):
         item = _Item(_row(stack, state, home), state, stack.unsupplied)
         alike[_outline(item)].append(item)
-    drafts = [draft for items in alike.values() for draft in _drafts(items, _SPLITS, home, readers.files)]
+    drafts = [draft for items in alike.values() for draft in _drafts(items, _SPLITS, home, evidence.files)]
     set_names = iter(distinct([draft.name for draft in drafts if draft.kind == "VarStackSet"]))
     named = [draft._replace(name=next(set_names)) if draft.kind == "VarStackSet" else draft for draft in drafts]
     without_state = [stack.name for stack, state in zip(stacks, states, strict=True) if not state.is_known]

@@ -7,26 +7,11 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from varsmith.language.problems import VarsmithError
-from varsmith.language.values.value import Value
+from varsmith.model.discovered import DiscoveredStack
 from varsmith.model.discovery import words
-from varsmith.model.discovery.pairing import Readers
-from varsmith.model.discovery.result import DiscoveredStack
-
-# The settings without which a backend finds no state, or a default one that is likely another's.
-_PLACES = {
-    "azurerm": ("storage_account_name", "container_name", "key"),
-    "cloud": ("organization", "workspaces.name"),
-    "consul": ("path",),
-    "cos": ("bucket", "prefix"),
-    "gcs": ("bucket", "prefix"),
-    "http": ("address",),
-    "kubernetes": ("secret_suffix",),
-    "oci": ("bucket", "key"),
-    "oss": ("bucket", "key"),
-    "pg": ("schema_name",),
-    "remote": ("organization", "workspaces.name"),
-    "s3": ("bucket", "key"),
-}
+from varsmith.model.discovery.pairing import Evidence
+from varsmith.model.module.backends import PLACES
+from varsmith.model.module.model import with_workspaces_flattened
 
 
 class State(NamedTuple):
@@ -36,26 +21,26 @@ class State(NamedTuple):
     has_backend: bool = True
 
 
-def states_of(stacks: Sequence[DiscoveredStack], readers: Readers) -> list[State]:
-    found = [_state_and_place(stack, readers) for stack in stacks]
+def states_of(stacks: Sequence[DiscoveredStack], evidence: Evidence) -> list[State]:
+    found = [_state_and_place(stack, evidence) for stack in stacks]
     users = Counter(place for _, place in found)
     # Stacks that seem to share a state are told apart by something that we cannot see.
     return [state if users[place] == 1 else state._replace(is_known=False) for state, place in found]
 
 
-def _state_and_place(stack: DiscoveredStack, readers: Readers) -> tuple[State, Hashable]:
+def _state_and_place(stack: DiscoveredStack, evidence: Evidence) -> tuple[State, Hashable]:
     try:
-        backend = readers.module_in(stack.module).backend
+        backend = evidence.module_in(stack.module).backend
         settings = dict(backend.settings) if backend else {}
         for path in stack.backend_files if backend else ():
-            settings |= _flattened(dict(readers.values_in(path)))
+            settings |= with_workspaces_flattened(dict(evidence.values_in(path)))
     except VarsmithError:
         return State(is_known=False), stack.name
     texts = {name: value.text for name, value in settings.items()}
     if backend is None or backend.kind == "local":
-        return _local_state(stack, texts, readers, has_backend=backend is not None)
+        return _local_state(stack, texts, evidence, has_backend=backend is not None)
 
-    needed = _PLACES.get(backend.kind, tuple(settings))
+    needed = PLACES.get(backend.kind, ("address",))  # the http backend's, which may hold a login
     lacking = tuple(name for name in needed if not texts.get(name))
     if backend.kind == "gcs" and stack.backend_files and lacking == ("prefix",):
         lacking = ()  # it is optional, and the file that would give it does not
@@ -65,18 +50,18 @@ def _state_and_place(stack: DiscoveredStack, readers: Readers) -> tuple[State, H
 
 
 def _local_state(
-    stack: DiscoveredStack, texts: dict[str, str | None], readers: Readers, *, has_backend: bool
+    stack: DiscoveredStack, texts: dict[str, str | None], evidence: Evidence, *, has_backend: bool
 ) -> tuple[State, Hashable]:
     environment = stack.labels.get("env")
     workspaces = stack.module / (texts.get("workspace_dir") or "terraform.tfstate.d")
-    if environment and readers.files.is_file(workspaces / environment / "terraform.tfstate"):
+    if environment and evidence.files.is_file(workspaces / environment / "terraform.tfstate"):
         return State(True, in_workspace=True, has_backend=has_backend), workspaces / environment
-    path = readers.files.real(stack.module / (texts.get("path") or "terraform.tfstate"))
+    path = evidence.files.real(stack.module / (texts.get("path") or "terraform.tfstate"))
     if texts.get("path"):
         is_known = _is_its_own(stack, [texts["path"] or ""])
     else:
         # A pipeline that picks a var file, or has backend settings, may write the backend block too.
-        is_known = readers.files.is_file(path) or not (stack.backend_files or (stack.files and environment))
+        is_known = evidence.files.is_file(path) or not (stack.backend_files or (stack.files and environment))
     return State(is_known, has_backend=has_backend), path
 
 
@@ -88,10 +73,3 @@ def _is_its_own(stack: DiscoveredStack, place: list[str]) -> bool:
     named = words.all_tokens(part for text in (*place, stack.module.name) for part in text.split("/"))
     has_own_file = any(set(environment) & {*words.all_tokens(path.parts[-3:])} for path in stack.backend_files)
     return has_own_file or set(environment) <= set(named)
-
-
-def _flattened(settings: dict[str, Value]) -> dict[str, Value]:
-    workspaces = settings.get("workspaces")
-    if workspaces and isinstance(workspaces.data, dict):
-        return settings | {f"workspaces.{name}": value for name, value in workspaces.data.items()}
-    return settings

@@ -36,9 +36,13 @@ class IgnoreRules(NamedTuple):
         return False
 
 
+def checkout_of(folder: Path, files: Files) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if files.kind(each / ".git")), None)
+
+
 def rules_above(root: Path, files: Files) -> IgnoreRules:
     """Those of the checkout around `root`, short of its own .gitignore."""
-    top = next((folder for folder in (root, *root.parents) if files.kind(folder / ".git")), None)
+    top = checkout_of(root, files)
     if top is None:
         return IgnoreRules()
     rules = IgnoreRules().with_file(files, top / ".git" / "info" / "exclude", top)

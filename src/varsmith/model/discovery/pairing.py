@@ -3,52 +3,52 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from varsmith.language.values.value import Value
+from varsmith.model.discovered import DiscoveredStack, Discovery, Reason, Undeployed, Unpaired
 from varsmith.model.discovery import naming, sharing
 from varsmith.model.discovery.backends import BackendFiles
 from varsmith.model.discovery.environments import Environment, Member, as_member, keys_of, sort_into_environments
 from varsmith.model.discovery.placing import Place, Placer
-from varsmith.model.discovery.result import DiscoveredStack, Discovery, Reason, Undeployed, Unpaired
 from varsmith.model.discovery.roots import Root, find_roots
 from varsmith.model.discovery.survey import LOOSE_SUFFIXES, Folder, survey
-from varsmith.model.discovery.varfiles import VarFile, auto_order, is_example, read_var_file
+from varsmith.model.discovery.varfiles import VarFile, is_example, read_var_file
 from varsmith.model.discovery.words import Parts
 from varsmith.model.files.port import Files
+from varsmith.model.module.filenames import load_order
+from varsmith.model.module.model import Module
 
-if TYPE_CHECKING:
-    from varsmith.model.module.model import Module
 
-
-class Readers(NamedTuple):
+class Evidence(NamedTuple):
     """Each module and var file is asked for once. One that cannot be read raises VarsmithError."""
 
     files: Files
     module_in: Callable[[Path], Module]
     values_in: Callable[[Path], Mapping[str, Value]]
-    is_tracked: Callable[[Path], bool]  # git ignores no file that it tracks, nor a folder that holds one
+    tracked_in: Callable[[Path], Container[Path]]  # of a checkout: its files, and the folders that hold them
 
 
-def discover(root: Path, readers: Readers) -> Discovery:
-    return _Pairing(readers.files.real(root), readers).discovery()
+def discover(root: Path, evidence: Evidence, title: Parts = ()) -> Discovery:
+    """`title` names the module that `root` itself may be."""
+    return _Pairing(evidence.files.real(root), evidence).discovery(title)
 
 
 class _Pairing:
-    def __init__(self, folder: Path, readers: Readers) -> None:
+    def __init__(self, folder: Path, evidence: Evidence) -> None:
         self.folder = folder
-        self.readers = readers
-        self.survey = survey(folder, readers.files, readers.is_tracked)
-        self.modules = find_roots(folder, self.survey, readers.module_in)
+        self.evidence = evidence
+        self.survey = survey(folder, evidence.files, evidence.tracked_in)
+        self.modules = find_roots(folder, self.survey, evidence.module_in)
         self.placer = Placer(self.modules)
         self.auto_files: dict[Parts, list[VarFile]] = defaultdict(list)
         # Every file starts here, with the reason that holds if no stack takes it.
         self.unpaired: dict[Parts, Reason] = dict.fromkeys(self.survey.unreadable, Reason.UNREADABLE)
         self.undeployed: list[Undeployed] = []
 
-    def discovery(self) -> Discovery:
+    def discovery(self, title: Parts) -> Discovery:
         places = [place for folder in self.survey.folders for place in self._places_in(folder)]
         backends = BackendFiles(place for place in places if place.file.is_backend)
         members = self._members([place for place in places if not place.file.is_backend], backends)
@@ -61,16 +61,18 @@ class _Pairing:
         stacks = [
             stack
             for root, found in environments.items()
-            for stack in self._stacks(root, titles[root.parts], found, backends)
+            for stack in self._stacks(root, titles[root.parts] or title, found, backends)
         ]
         names = naming.distinct([stack.name for stack in stacks])
         stacks = [stack._replace(name=name) for stack, name in zip(stacks, names, strict=True)]
         return Discovery(
             self.folder,
+            (self.folder,),
             tuple(sorted(stacks, key=lambda stack: stack.name)),
             tuple(Unpaired(self._path(parts), reason) for parts, reason in sorted(self.unpaired.items())),
             tuple(self.undeployed),
             tuple(map(self._path, self.survey.terragrunt_units)),
+            title,
         )
 
     def _path(self, parts: Parts) -> Path:
@@ -79,14 +81,14 @@ class _Pairing:
     def _places_in(self, folder: Folder) -> Iterator[Place]:
         for name in folder.var_files:
             parts = (*folder.parts, name)
-            is_auto = folder.parts in self.modules.roots and auto_order(name) is not None
+            is_auto = folder.parts in self.modules.roots and bool(load_order(name))
             if not is_auto and (folder.aside or is_example(name)):
                 if not name.endswith(LOOSE_SUFFIXES):
                     self.unpaired[parts] = folder.aside or Reason.EXAMPLE
                 continue
             if not folder.configs and self._path(parts) in self.survey.linked:
                 continue  # it counts where it is linked to
-            file = read_var_file(self.folder, folder.parts, name, self.readers.values_in)
+            file = read_var_file(self.folder, folder.parts, name, self.evidence.values_in)
             if file is None:
                 continue
             if is_auto:
@@ -135,7 +137,7 @@ class _Pairing:
     def _stacks(
         self, root: Root, module_title: Parts, environments: list[Environment], backends: BackendFiles
     ) -> Iterator[DiscoveredStack]:
-        auto_files = sorted(self.auto_files.get(root.parts, ()), key=lambda file: auto_order(file.name) or ())
+        auto_files = self.auto_files.get(root.parts, [])
         every_file = [*auto_files, *(file for each in environments for file in each.files)]
         is_certain = not any(file.is_broken for file in every_file)
         unsupplied = tuple(sorted(root.required - keys_of(every_file))) if is_certain else ()
@@ -151,7 +153,6 @@ class _Pairing:
                 self._path(root.parts),
                 tuple(self._path(file.parts) for file in environment.files),
                 tuple(self._path(file.parts) for file in backend_files),
-                tuple(self._path(file.parts) for file in auto_files),
                 unsupplied,
             )
 

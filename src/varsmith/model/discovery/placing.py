@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from varsmith.model.discovered import Reason
 from varsmith.model.discovery import words
-from varsmith.model.discovery.result import Reason
 from varsmith.model.discovery.roots import Modules, Root
 from varsmith.model.discovery.varfiles import VarFile
 from varsmith.model.discovery.words import Parts

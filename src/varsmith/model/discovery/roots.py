@@ -6,15 +6,13 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from varsmith.language.problems import VarsmithError
 from varsmith.model.discovery import words
 from varsmith.model.discovery.survey import Folder, Survey
 from varsmith.model.discovery.words import Parts
-
-if TYPE_CHECKING:
-    from varsmith.model.module.model import Module
+from varsmith.model.module.model import Module
 
 
 @dataclass(frozen=True, eq=False)

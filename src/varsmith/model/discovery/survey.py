@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from varsmith.model.discovered import Reason
 from varsmith.model.discovery import words
-from varsmith.model.discovery.ignoring import IgnoreRules, rules_above
-from varsmith.model.discovery.result import Reason
+from varsmith.model.discovery.ignoring import IgnoreRules, checkout_of, rules_above
 from varsmith.model.discovery.words import Parts
 from varsmith.model.files.port import Entry, FileKind, Files
+from varsmith.model.manifest.discover import ROOT_FILE
+from varsmith.model.module.filenames import CONFIG_NAME
 
 VALUE_SUFFIXES = (".tfvars.json", ".tfvars")
 # A file of these kinds counts only if its name or its folder's says that it configures a backend.
 LOOSE_SUFFIXES = (".hcl", ".conf", ".config", ".cfg")
 
-_CONFIG = re.compile(r"[^.].*\.(tf|tofu)(\.json)?\Z")
 _NEVER_ENTERED = frozenset(
     (".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".varsmith", ".venv", "node_modules")
 )
@@ -37,9 +37,10 @@ class Survey(NamedTuple):
     unreadable: list[Parts]
 
 
-def survey(root: Path, files: Files, is_tracked: Callable[[Path], bool]) -> Survey:
+def survey(root: Path, files: Files, tracked_in: Callable[[Path], Container[Path]]) -> Survey:
     """Links to folders are not followed: what they lead to is either met elsewhere, or outside the repository."""
     found = Survey([], set(), [], [])
+    checkout = checkout_of(root, files)
     waiting: list[tuple[Parts, IgnoreRules, Reason | None]] = [((), rules_above(root, files), None)]
     while waiting:
         parts, rules, aside = waiting.pop()
@@ -52,7 +53,7 @@ def survey(root: Path, files: Files, is_tracked: Callable[[Path], bool]) -> Surv
         names = {entry.name for entry in entries}
         if ".gitignore" in names:
             rules = rules.with_file(files, path / ".gitignore", path)
-        if parts and "varsmith.yaml" in names:
+        if parts and ROOT_FILE in names:
             aside = aside or Reason.OTHER_PROJECT
         is_unit = "terragrunt.hcl" in names and not aside
         if is_unit:
@@ -62,7 +63,7 @@ def survey(root: Path, files: Files, is_tracked: Callable[[Path], bool]) -> Surv
             entry
             for entry in _of_interest(entries, path.name)
             if not rules.ignores(path / entry.name, is_folder=entry.kind is FileKind.FOLDER)
-            or is_tracked(path / entry.name)
+            or (checkout and path / entry.name in tracked_in(checkout))  # git ignores nothing that it tracks
         ]
         subfolders = [entry.name for entry in kept if entry.kind is FileKind.FOLDER]
         for name in reversed(subfolders):
@@ -70,8 +71,8 @@ def survey(root: Path, files: Files, is_tracked: Callable[[Path], bool]) -> Surv
         own = [entry for entry in kept if entry.kind is FileKind.FILE]
         found.linked.update(files.real(path / entry.name) for entry in own if entry.is_link)
         if own:
-            configs = tuple(entry.name for entry in own if _CONFIG.match(entry.name))
-            var_files = tuple(entry.name for entry in own if not _CONFIG.match(entry.name))
+            configs = tuple(entry.name for entry in own if CONFIG_NAME.match(entry.name))
+            var_files = tuple(entry.name for entry in own if not CONFIG_NAME.match(entry.name))
             found.folders.append(Folder(parts, configs, var_files, Reason.TERRAGRUNT if is_unit else aside))
     return found
 
@@ -84,7 +85,7 @@ def _of_interest(entries: list[Entry], folder: str) -> Iterator[Entry]:
                 yield entry
         elif entry.kind is FileKind.FILE and not name.startswith("."):
             may_be_backend = name.endswith(LOOSE_SUFFIXES) and words.BACKEND & {*words.all_tokens([folder, name])}
-            if _CONFIG.match(name) or name.endswith((*VALUE_SUFFIXES, ".tfbackend")) or may_be_backend:
+            if CONFIG_NAME.match(name) or name.endswith((*VALUE_SUFFIXES, ".tfbackend")) or may_be_backend:
                 yield entry
 
 

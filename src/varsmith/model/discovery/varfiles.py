@@ -66,13 +66,6 @@ def is_example(name: str) -> bool:
     return not words.EXAMPLES.isdisjoint(words.tokens(stem_of(name)))
 
 
-def auto_order(name: str) -> tuple[int, str] | None:
-    """Its rank among the files that the engines load unasked from a module's folder, if it is one."""
-    if name in ("terraform.tfvars", "terraform.tfvars.json"):
-        return 1, name
-    return (2, name) if name.endswith((".auto.tfvars", ".auto.tfvars.json")) else None
-
-
 def _holds_backend(folder: Parts, stem: str, keys: frozenset[str]) -> bool:
     """The name is not enough: an application has a backend too."""
     if 2 * len(keys & _SETTINGS) < len(keys):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from varsmith.language.places import real_path
 from varsmith.language.problems import Problem, did_you_mean, failure
+from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.manifest.objects import DataObject
 from varsmith.model.manifest.references import value_files
 from varsmith.model.manifest.schema import LevelSpec, StackSpec, VarLayer
@@ -35,6 +36,7 @@ class Stack(NamedTuple):
     namespace: str | None
     labels: dict[str, str]
     spec: StackSpec
+    discovered: DiscoveredStack | None = None  # if no manifest holds it
 
     @property
     def id(self) -> str:
@@ -56,6 +58,7 @@ class Project(NamedTuple):
     layers: Mapping[tuple[str | None, str], VarLayer] = {}  # by namespace and name
     objects: Mapping[tuple[str, str], Mapping[str | None, DataObject]] = {}  # by kind and name, then namespace
     problems: Sequence[Problem] = ()  # of the documents that it lacks, since they could not be read
+    discovery: Discovery | None = None  # if it has no manifest
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets
@@ -77,12 +80,17 @@ class Project(NamedTuple):
         raise failure("usage", f'there is no stack "{name}"', hint=hint)
 
     def select(self, names: Sequence[str] = (), selector: str | None = None) -> list[Stack]:
-        chosen = {stack.id: stack for stack in map(self.stack, names)} if names else self.stacks
+        chosen = {stack.id: stack for stack in map(self.stack, names)} if names else self._in_focus()
         wanted = parse_selector(selector or "")
         stacks = [chosen[key] for key in sorted(chosen) if matches(wanted, chosen[key].labels)]
         if selector and not stacks:
             raise failure("usage", f'no stack matches the selector "{selector}"')
         return stacks
+
+    def _in_focus(self) -> Mapping[str, Stack]:
+        if self.discovery is None:
+            return self.stacks
+        return {stack.id: stack for stack in (self.stack(each.name) for each in self.discovery.in_focus)}
 
     def stacks_using(self, folder: Path) -> list[Stack]:
         """Those whose module is this resolved folder."""

@@ -17,3 +17,13 @@ def is_git_ignored(path: Path) -> bool:
     except VarsmithError:  # not ignored, in no repository, or no git
         return False
     return True
+
+
+def tracked_paths(checkout: Path) -> frozenset[Path]:
+    """The files that git tracks, and the folders that hold them."""
+    try:
+        names = Git(find_program("git", os.environ), os.environ).records(checkout, "ls-files")
+    except VarsmithError:  # no git, or no repository after all
+        return frozenset()
+    files = {checkout / name for name in names}
+    return frozenset(files.union(*(folder.parents for folder in files)))

@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from varsmith.language.places import Document, display_path
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.model.discovery.naming import plain_name
 from varsmith.model.drafts import Draft, write_drafts
+from varsmith.model.module.model import Module
 from varsmith.providers.terragrunt.ciphertexts import Ciphertexts
 from varsmith.providers.terragrunt.documents import layer_drafts, stack_drafts, stack_names
 from varsmith.providers.terragrunt.labels import labels_of
@@ -21,9 +22,6 @@ from varsmith.providers.terragrunt.mirror import UNIT_FILE, Mirror, make_mirror
 from varsmith.providers.terragrunt.rendering import Programs, Renderer
 from varsmith.providers.terragrunt.settings import translate
 from varsmith.providers.terragrunt.units import Unit, read_unit
-
-if TYPE_CHECKING:
-    from varsmith.model.module.model import Module
 
 _NAMED_IN_A_NOTE = 3
 

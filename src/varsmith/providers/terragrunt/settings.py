@@ -6,20 +6,18 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from varsmith.language.hcl.evaluate import read_literal
 from varsmith.language.hcl.write import quote
 from varsmith.language.places import NOWHERE
 from varsmith.language.problems import VarsmithError
 from varsmith.language.values.types import PRIMITIVES
+from varsmith.model.module.model import Module
 from varsmith.providers.terragrunt import marks
 from varsmith.providers.terragrunt.marks import FromEnv, FromExpression, FromOutput, FromSops, mark_text, marks_in
 from varsmith.providers.terragrunt.sources import Source, read_source
 from varsmith.providers.terragrunt.units import Unit
-
-if TYPE_CHECKING:
-    from varsmith.model.module.model import Module
 
 _SECRET = re.compile(r"pass(word|wd|phrase)|secret|token|credential|(access|api|private|encryption)[-_]?key", re.I)
 _BACKEND_SECRETS = ("access_key", "secret_key", "token", "sas_token", "client_secret", "password", "encryption_key")

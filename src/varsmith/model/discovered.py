@@ -32,7 +32,6 @@ class DiscoveredStack(NamedTuple):
     module: Path
     files: tuple[Path, ...] = ()  # what a pipeline would give to -var-file, weakest first
     backend_files: tuple[Path, ...] = ()  # and to -backend-config
-    auto_files: tuple[Path, ...] = ()  # what the engine loads unasked; weaker than `files`
     unsupplied: tuple[str, ...] = ()  # required variables that no file of the module's stacks sets
 
 
@@ -51,7 +50,20 @@ class Undeployed(NamedTuple):
 
 class Discovery(NamedTuple):
     root: Path
+    focus: tuple[Path, ...]  # the folders that were asked about; the rest of the root only bears on them
     stacks: tuple[DiscoveredStack, ...]
     unpaired: tuple[Unpaired, ...]
     undeployed: tuple[Undeployed, ...] = ()
     terragrunt_units: tuple[Path, ...] = ()
+    title: tuple[str, ...] = ()  # of the module that the root itself may be
+
+    def holds(self, path: Path) -> bool:
+        return any(path.is_relative_to(folder) for folder in self.focus)
+
+    @property
+    def in_focus(self) -> list[DiscoveredStack]:
+        return [stack for stack in self.stacks if any(map(self.holds, (stack.module, *stack.files[-1:])))]
+
+    @property
+    def unpaired_in_focus(self) -> list[Unpaired]:
+        return [each for each in self.unpaired if self.holds(each.path)]

@@ -1,0 +1,47 @@
+"""What a stack is made of, as far as that is known without reading a source or fetching a module."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from varsmith.core.sources.modules import Modules
+from varsmith.language.places import real_path
+from varsmith.language.problems import Problem, VarsmithError
+from varsmith.model.module.backends import describe_state
+from varsmith.model.module.filenames import auto_var_files
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Project, Stack
+
+
+class Listed(NamedTuple):
+    stack: Stack
+    module: Path | str | None = None  # a folder, or the address of one elsewhere
+    files: Sequence[Path] = ()  # weakest first
+    backend_files: Sequence[Path] = ()
+    state: str | None = None
+    problems: Sequence[Problem] = ()
+
+
+def list_stack(stack: Stack, project: Project, modules: Modules) -> Listed:
+    reference = stack.spec.module
+    address: Path | str | None = None
+    if reference and reference.path:
+        address = real_path(reference.local_path(reference.path))
+    elif reference and reference.git:
+        address = f"{reference.git.url}//{reference.git.path}?ref={reference.git.ref}"
+    elif reference and reference.config_map:
+        address = f"ConfigMap {reference.config_map.name}"
+    try:
+        sources = [source for level in project.levels(stack) for source in level.spec.vars_from]
+        module = modules.of_stack(stack) if isinstance(address, Path) else None
+    except VarsmithError as cause:
+        return Listed(stack, address, problems=[each._replace(stack=stack.title) for each in cause.problems])
+    files = [module.folder / name for name in auto_var_files(module.names)] if module and module.folder else []
+    files += filter(None, (source.value_file() for source in sources))
+    if stack.discovered:
+        return Listed(stack, address, files, stack.discovered.backend_files)
+    state = describe_state(module.backend if module else None, stack.spec.backend_config, stack.spec.workspace)
+    return Listed(stack, address, files, (), state if module else None)
