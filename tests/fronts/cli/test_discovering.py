@@ -3,6 +3,7 @@
 import pytest
 
 from tests.model.layouts import S3, lay_out, module, values
+from tests.product.test_docs import follow
 from tests.support import layer, stack, variables
 
 
@@ -161,3 +162,7 @@ def test_affected_names_the_manifest_that_it_cannot_read(app):
     app.commit()
     app.manifests(stack("one", module="app", vars={"size": 1}))
     assert "varsmith.yaml:" in app.run("affected", "--since", "HEAD").err
+
+
+def test_the_page_on_adopting(work):
+    follow(work, "docs/adopting.md")

@@ -49,9 +49,9 @@ def _is_discovered(evaluation: Evaluation) -> bool:
 
 def _unloaded_files(evaluations: Sequence[Evaluation], project: Project | None, loaded: Set[Path]) -> Iterator[Problem]:
     candidates = [
-        module.folder / name
+        (module.home.path / name, module.home.files)
         for module in dict.fromkeys(each.module for each in evaluations)
-        if module and module.folder and not module.checkout
+        if module and module.home and not module.checkout
         for name in sorted(set(module.names) - set(auto_var_files(module.names)))
         if name.endswith((".tfvars", ".tfvars.json"))
     ]
@@ -60,8 +60,8 @@ def _unloaded_files(evaluations: Sequence[Evaluation], project: Project | None, 
     flagged = {offer.where.document for each in evaluations for offer in each.offers if offer.tier is Tier.FLAG}
     used = {*loaded, *(real_path(document.path) for document in flagged if document and document.path)}
     used |= project.value_files() if project else set()
-    for path in candidates:
-        if real_path(path) not in used:
+    for path, files in candidates:
+        if files.real(path) not in used:
             hint = "Name it in a File source or with -var-file, or rename it to end in .auto.tfvars."
             yield warning("unloaded-file", f"nothing loads {path.name}", Location(Document("", path)), hint)
 
@@ -80,18 +80,18 @@ def _clashes(evaluation: Evaluation, target_files: TargetFiles) -> list[Problem]
 
 def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[Problem]:
     """A layer's override is idle only if it is so for every stack in which it wins."""
-    verdicts: dict[Location, tuple[Offer, Offer] | None] = {}
+    idle: dict[Location, tuple[Offer, Offer]] = {}
+    needed: set[Location] = set()
     for resolved in dict.fromkeys(resolved for each in evaluations for resolved in each.local.values()):
         winner = resolved.winner
-        if (
-            winner
-            and winner.tier is Tier.MANIFEST
-            and (whole or not winner.shared)
-            and verdicts.get(winner.where, True)
-        ):
-            below = resolved.idle_override()
-            verdicts[winner.where] = (winner, below) if below else None
-    for winner, below in filter(None, verdicts.values()):
+        if not winner or winner.tier is not Tier.MANIFEST or (winner.shared and not whole) or winner.where in needed:
+            continue
+        if below := resolved.idle_override():
+            idle[winner.where] = (winner, below)
+        else:
+            needed.add(winner.where)
+            idle.pop(winner.where, None)
+    for winner, below in idle.values():
         message = f'the override of "{winner.name}" in {winner.supplier} changes nothing'
         yield warning("idle-override", message, winner.where, f"{below.supplier.capitalize()} gives the same value.")
 

@@ -43,7 +43,7 @@ class OutputsReader:
             return Reading(f"outputs of {display_path(folder)}", {})
         if not self._files.is_folder(folder):
             raise failure("not-found", f"there is no folder {display_path(folder)}", at)
-        stacks = self._users.get(folder, lambda: neighbours.project.stacks_using(folder))
+        stacks = self._users.get(folder, lambda: neighbours.project.stacks_using(folder, self._files))
         if len(stacks) == 1:
             return self._read_state(self._state_of(stacks[0], folder, neighbours, trail, at), at)
         return self._read_folder(folder, at, has_stacks=bool(stacks))

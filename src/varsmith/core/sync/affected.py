@@ -32,7 +32,7 @@ class Affected(NamedTuple):
     detail: str = ""
 
 
-class Snapshot(NamedTuple):
+class ProjectAtCommit(NamedTuple):
     """A project at one moment."""
 
     project: Project
@@ -54,7 +54,7 @@ class Snapshot(NamedTuple):
         return self.contents.of(evaluation)._replace(values=values)
 
 
-def affected(stacks: Sequence[Stack], past: Snapshot, present: Snapshot, ref: str) -> list[Affected]:
+def affected(stacks: Sequence[Stack], past: ProjectAtCommit, present: ProjectAtCommit, ref: str) -> list[Affected]:
     if past.project.problems:
         problem = past.project.problems[0]
         detail = f"the manifests at {ref} cannot be read: {problem.message} ({problem.location})".removesuffix(" ()")

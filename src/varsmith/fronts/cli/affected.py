@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from varsmith.core.sync.affected import Difference, Snapshot, affected
-from varsmith.fronts.cli.opening import manifest_paths, open_readers
+from varsmith.core.sync.affected import Difference, ProjectAtCommit, affected
+from varsmith.fronts.cli.opening import Acts, manifest_paths, open_readers
 from varsmith.fronts.cli.output import columns, report, tell
 from varsmith.fronts.cli.subjects import require_project, select_stacks
 from varsmith.fronts.wiring.delivery import build_contents, build_repository
@@ -18,7 +18,7 @@ from varsmith.model.manifest.project import Project
 
 
 def run(args: Namespace) -> int:
-    with open_readers(args, args.stacks) as readers:
+    with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         project = require_project(readers.setup)
         stacks = select_stacks(readers.setup, args.stacks, args.selector)
         found = affected(stacks, _snapshot(_past(args, readers)), _snapshot(readers), args.since)
@@ -73,5 +73,5 @@ def _past(args: Namespace, readers: Readers) -> Readers:
     return build_reading(setup._replace(project=project, files=files))
 
 
-def _snapshot(readers: Readers) -> Snapshot:
-    return Snapshot(require_project(readers.setup), readers.evaluator, build_contents(readers))
+def _snapshot(readers: Readers) -> ProjectAtCommit:
+    return ProjectAtCommit(require_project(readers.setup), readers.evaluator, build_contents(readers))

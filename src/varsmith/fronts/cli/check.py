@@ -10,7 +10,7 @@ from varsmith.core.stacks.advice import advise
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.shared_findings import findings_of
 from varsmith.fronts.cli.ci_formats import github_annotation, sarif_log
-from varsmith.fronts.cli.opening import manifest_faults, manifest_paths, open_readers, request_of
+from varsmith.fronts.cli.opening import Acts, manifest_faults, manifest_paths, open_readers, request_of
 from varsmith.fronts.cli.output import count, paint, report, tell
 from varsmith.fronts.cli.pairing_summary import describe_pairing
 from varsmith.fronts.cli.subjects import find_subjects, select_stacks
@@ -47,7 +47,7 @@ def run(args: Namespace) -> int:
 
 
 def _check(args: Namespace) -> tuple[list[Evaluation], list[Problem]]:
-    with open_readers(args, args.stacks) as readers:
+    with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         setup = readers.setup
         faults = manifest_faults(setup)
         subjects = find_subjects(args.stacks, setup)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from varsmith.fronts.cli.opening import open_setup
+from varsmith.fronts.cli.opening import Acts, open_setup
 from varsmith.fronts.cli.subjects import no_project
 from varsmith.fronts.wiring.actor import actor_of
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
@@ -17,7 +17,7 @@ from varsmith.model.manifest.project import Project
 _NO_PROJECT = Project(None)  # a store alone is enough for a stack's history, or to release an owner
 
 
-class Opened(NamedTuple):
+class OpenedProject(NamedTuple):
     readers: Readers
     deliverers: Deliverers
 
@@ -38,7 +38,7 @@ def deliverers_of(readers: Readers) -> Deliverers:
 
 
 @contextmanager
-def open_delivery(args: Namespace, named: Sequence[str | None] = (), *, acts: bool = False) -> Iterator[Opened]:
+def open_delivery(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts) -> Iterator[OpenedProject]:
     with open_setup(args, named, acts=acts) as setup:
         readers = build_reading(setup._replace(project=setup.project or _NO_PROJECT))
-        yield Opened(readers, deliverers_of(readers))
+        yield OpenedProject(readers, deliverers_of(readers))

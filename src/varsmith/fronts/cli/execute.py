@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.tasks.command import Command
 from varsmith.core.tasks.execution import Executor, Surroundings, stack_surroundings
-from varsmith.fronts.cli.opening import open_readers, request_of
+from varsmith.fronts.cli.opening import Acts, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.signals import signals_as_interrupts
 from varsmith.fronts.cli.subjects import find_subject
@@ -21,7 +21,7 @@ def run(args: Namespace) -> int:
     if not args.words or not args.words[0]:
         raise failure("usage", "exec needs a command after --", hint="For example: varsmith exec -- tofu plan")
     command = Command(args.words)
-    with open_readers(args, [args.subject], acts=True) as readers:
+    with open_readers(args, [args.subject], acts=Acts.RUNS) as readers:
         evaluation = _evaluate(args, command, readers)
         report(evaluation.problems, name_stacks=False)
         if evaluation.failed:

@@ -7,7 +7,7 @@ from argparse import Namespace
 
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.explanation import Explanation, Link, Standing, explain
-from varsmith.fronts.cli.opening import manifest_faults, open_readers, request_of
+from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import columns, paint, printable, report
 from varsmith.fronts.cli.subjects import find_subject, is_subject
 from varsmith.fronts.wiring.setup import Setup
@@ -21,7 +21,7 @@ _CELL_WIDTH = 48
 
 
 def run(args: Namespace) -> int:
-    with open_readers(args, [args.subject]) as readers:
+    with open_readers(args, [args.subject], acts=Acts.READS) as readers:
         setup, subject, names = readers.setup, args.subject, args.variables
         if subject and not is_subject(subject, setup) and "/" not in subject and _has_default(setup):
             subject, names = None, [subject, *names]

@@ -13,7 +13,8 @@ from varsmith.core.sync.json_shapes import change_data
 from varsmith.core.versions.content import SHORT, Content, unseal
 from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import Event, Version
-from varsmith.fronts.cli.delivering import Opened, open_delivery
+from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
+from varsmith.fronts.cli.opening import Acts
 from varsmith.fronts.cli.output import columns, count, paint, printable, report
 from varsmith.fronts.cli.plans import as_text, change_lines
 from varsmith.fronts.wiring.reading import build_pins
@@ -31,7 +32,7 @@ class _Logged(NamedTuple):
 
 
 def run_history(args: Namespace) -> int:
-    with open_delivery(args, [args.stack]) as opened:
+    with open_delivery(args, [args.stack], acts=Acts.READS) as opened:
         history = opened.deliverers.history
         owner, store, limit = opened.owner_named(args.stack), history.store, args.limit or None
         history.notice_interrupted_run(owner)
@@ -54,7 +55,7 @@ def run_history(args: Namespace) -> int:
     return int(bool(opened.deliverers.project.problems))
 
 
-def _secret_today(name: str, opened: Opened) -> set[str]:
+def _secret_today(name: str, opened: OpenedProject) -> set[str]:
     pins = build_pins(opened.readers.setup, opened.readers.modules)
     return pins.secret_today(opened.owner_named(name), opened.deliverers.project.find(name))
 
@@ -129,7 +130,7 @@ def _event_row(event: Event) -> list[str]:
 
 def run_diff(args: Namespace) -> int:
     names, reveal = [args.before, args.after], args.show_sensitive
-    with open_delivery(args, names) as opened:
+    with open_delivery(args, names, acts=Acts.READS) as opened:
         before, after = (_side(name, opened) for name in names)
         changes = compare_sides(before, after, opened.deliverers.history.keyring, reveal=reveal)
         secrets = {each for name in names if "@" in name for each in _secret_today(name.rpartition("@")[0], opened)}
@@ -145,7 +146,7 @@ def run_diff(args: Namespace) -> int:
     return 2 if changes and args.detailed_exitcode else 0
 
 
-def _side(name: str, opened: Opened) -> Version | Content:
+def _side(name: str, opened: OpenedProject) -> Version | Content:
     stack, at, version = name.rpartition("@")
     if at:
         return opened.deliverers.history.store.named(opened.owner_named(stack), version)

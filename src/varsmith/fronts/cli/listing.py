@@ -10,7 +10,7 @@ from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.stacks.inventory import Listed, list_stack
-from varsmith.fronts.cli.opening import open_readers
+from varsmith.fronts.cli.opening import Acts, open_readers
 from varsmith.fronts.cli.output import columns, printable, report, tell
 from varsmith.fronts.cli.pairing_summary import nothing_found
 from varsmith.fronts.cli.subjects import require_project, select_stacks
@@ -25,7 +25,7 @@ _NOT_SET, _UNKNOWN = "(not set)", "(unknown)"
 
 
 def run(args: Namespace) -> int:
-    with open_readers(args, args.stacks) as readers:
+    with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         project = require_project(readers.setup)
         stacks = select_stacks(readers.setup, args.stacks, args.selector)
         if args.variable:

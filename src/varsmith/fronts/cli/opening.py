@@ -6,6 +6,7 @@ import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from enum import Enum, auto
 from pathlib import Path
 
 from varsmith.core.ports.clock import Clock
@@ -13,7 +14,7 @@ from varsmith.core.ports.workers import DEFAULT_PARALLELISM, Workers
 from varsmith.core.stacks.engine_inputs import flag_offers
 from varsmith.core.stacks.evaluation import Request
 from varsmith.fronts.cli.progress import TerminalProgress
-from varsmith.fronts.cli.subjects import holds_module
+from varsmith.fronts.cli.subjects import holds_module, require_project
 from varsmith.fronts.wiring.machine import Machine, open_machine, read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.fronts.wiring.setup import Setup
@@ -22,6 +23,12 @@ from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.discover import find_root
 from varsmith.model.module.engine import find_engine
+
+
+class Acts(Enum):
+    READS = auto()  # it gets what can be read of a faulty project
+    RUNS = auto()  # it needs whole manifests, but they may be a preview
+    WRITES = auto()
 
 
 def manifest_paths(args: Namespace, files: Files) -> list[Path]:
@@ -50,12 +57,9 @@ def machine_of(args: Namespace) -> Iterator[Machine]:
 
 
 @contextmanager
-def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: bool = False) -> Iterator[Setup]:
-    """With the project from the files here, or from a cluster if asked, or if only its store is to be had.
-
-    A command that `acts` is refused if a manifest is faulty. Any other gets the rest of the project.
-    """
-    if acts and previews(args):
+def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts) -> Iterator[Setup]:
+    """With the project from the files here, or from a cluster if asked, or if only its store is to be had."""
+    if acts is Acts.WRITES and previews(args):
         message = f"{args.command} does not take -f with -n: the cluster does not hold those files"
         hint = "`plan` previews them there. To change the cluster, use `kubectl apply`, and the operator delivers."
         raise failure("usage", message, hint=hint)
@@ -68,10 +72,12 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: bool 
             spelled = next((name.partition("/")[0] for name in named if name and "/" in name), None)
             previewed = paths if previews(args) else []
             setup = namespace_setup(machine, args.namespace or spelled, previewed, args.store or "kubernetes")
+            if _means_folders(args, named, setup, machine.files):  # they are the caller's own, and no tenant's
+                setup = machine.setup(None, None)
         else:
             setup = machine.setup(read_manifests(machine.files, paths) if paths else None, store)
         faults = manifest_faults(setup)
-        if acts and faults:
+        if acts is not Acts.READS and faults:
             raise VarsmithError(*faults)
         try:
             yield setup
@@ -80,7 +86,7 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: bool 
 
 
 @contextmanager
-def open_readers(args: Namespace, named: Sequence[str | None] = (), *, acts: bool = False) -> Iterator[Readers]:
+def open_readers(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts) -> Iterator[Readers]:
     with open_setup(args, named, acts=acts) as setup:
         readers = build_reading(setup)
         given = [name for name in named if name]
@@ -89,6 +95,17 @@ def open_readers(args: Namespace, named: Sequence[str | None] = (), *, acts: boo
 
             readers = with_stacks_discovered(readers, args, given)
         yield readers
+
+
+def _means_folders(args: Namespace, named: Sequence[str | None], setup: Setup, files: Files) -> bool:
+    """Whether a command that also takes folders is about those, and about none of the cluster's stacks."""
+    given = [name for name in named if name]
+    if not ("subject" in args or args.command == "check") or any(map(require_project(setup).find, given)):
+        return False
+    if given and all(files.is_folder(Path(name).absolute()) for name in given):
+        return True
+    names_no_subject = "subject" in args and (not given or args.command == "explain")  # there it may be a variable
+    return names_no_subject and holds_module(files, Path.cwd())
 
 
 def _is_plain_module(args: Namespace, named: Sequence[str], files: Files) -> bool:

@@ -8,7 +8,8 @@ from argparse import Namespace
 from varsmith.core.ports.workers import Turns
 from varsmith.core.sync.rekey import Rekeyer
 from varsmith.core.sync.release import former_stack
-from varsmith.fronts.cli.delivering import Opened, open_delivery
+from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
+from varsmith.fronts.cli.opening import Acts
 from varsmith.fronts.cli.output import columns, confirm, count, paint, report
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, failure, has_errors, problems_data
@@ -16,7 +17,7 @@ from varsmith.model.manifest.project import Stack
 
 
 def run(args: Namespace) -> int:
-    with open_delivery(args, args.stacks, acts=True) as opened:
+    with open_delivery(args, args.stacks, acts=Acts.WRITES) as opened:
         current, *previous = opened.deliverers.history.keyring.keys
         if not previous:
             hint = "Set VARSMITH_KEY to the new key, and VARSMITH_PREVIOUS_KEYS to the old one."
@@ -48,7 +49,7 @@ def run(args: Namespace) -> int:
     return int(bool(failed))
 
 
-def _chosen(args: Namespace, opened: Opened) -> tuple[list[Stack], list[Problem]]:
+def _chosen(args: Namespace, opened: OpenedProject) -> tuple[list[Stack], list[Problem]]:
     """A stack that has left the project still has a history, and perhaps claims."""
     project, store = opened.project(), opened.deliverers.history.store
     gone = [name for name in args.stacks if not project.find(name) and store.numbers(opened.owner_named(name), limit=1)]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from varsmith.core.sync.working_tree import WorkingTree
-from varsmith.fronts.cli.opening import open_readers
+from varsmith.fronts.cli.opening import Acts, open_readers
 from varsmith.fronts.cli.output import count, report, tell
 from varsmith.fronts.cli.subjects import require_project, select_stacks
 from varsmith.fronts.report.page import render
@@ -22,7 +22,7 @@ from varsmith.model.manifest.project import Project
 
 def run(args: Namespace) -> int:
     """A failing stack does not fail the command, since the page is there to show it. A faulty manifest does."""
-    with open_readers(args, args.stacks) as readers:
+    with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         project = require_project(readers.setup)
         stacks = select_stacks(readers.setup, args.stacks, args.selector)
         delivery = build_delivery(readers, actor="")  # nothing is recorded

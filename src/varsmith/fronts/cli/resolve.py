@@ -8,7 +8,7 @@ from argparse import Namespace
 
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.fronts.cli.opening import manifest_faults, open_readers, request_of
+from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.subjects import find_subject
 from varsmith.language.formats.generated import write_var_file
@@ -18,7 +18,7 @@ from varsmith.language.values.value import MASKED, Value
 
 
 def run(args: Namespace) -> int:
-    with open_readers(args, [args.subject]) as readers:
+    with open_readers(args, [args.subject], acts=Acts.READS) as readers:
         setup = readers.setup
         subject = find_subject(args.subject, setup)
         evaluation = readers.evaluator.evaluate(subject, request_of(args, setup, remote=args.remote))

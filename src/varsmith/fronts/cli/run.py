@@ -10,7 +10,7 @@ from varsmith.core.targets.delivery import Intent
 from varsmith.core.tasks.listing import Goal
 from varsmith.core.tasks.runner import Console
 from varsmith.fronts.cli.delivering import open_delivery
-from varsmith.fronts.cli.opening import request_of
+from varsmith.fronts.cli.opening import Acts, request_of
 from varsmith.fronts.cli.output import confirm, has_color, report, require_terminal
 from varsmith.fronts.cli.signals import signals_as_interrupts
 from varsmith.fronts.wiring.tasks import build_runner
@@ -20,7 +20,7 @@ def run(args: Namespace) -> int:
     goal = Goal(args.goal)
     if goal is not Goal.PLAN and not args.auto_approve:
         require_terminal("Pass --auto-approve.")
-    with open_delivery(args, [args.stack], acts=True) as opened:
+    with open_delivery(args, [args.stack], acts=Acts.WRITES) as opened:
         readers, deliverers = opened
         stack = opened.project().stack(args.stack)
         readers.setup.access.permit_local_run()

@@ -83,7 +83,7 @@ def _default_subject(project: Project | None, files: Files) -> Stack | Path:
     here = Path.cwd()
     stacks = project.select() if project else []
     if project and holds_module(files, here):
-        stacks = project.stacks_using(here) or (stacks if project.root == here else [])
+        stacks = project.stacks_using(here, files) or (stacks if project.root == here else [])
     if project and project.problems and not stacks:
         raise failure("usage", "name a stack or a folder")
     return _only(stacks) if stacks else here

@@ -18,8 +18,8 @@ from varsmith.core.targets.delivery import Intent, Purpose
 from varsmith.core.versions.content import SHORT
 from varsmith.core.versions.records import Version
 from varsmith.fronts.cli.arguments import parse_duration
-from varsmith.fronts.cli.delivering import Opened, open_delivery
-from varsmith.fronts.cli.opening import previews
+from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
+from varsmith.fronts.cli.opening import Acts, previews
 from varsmith.fronts.cli.output import ask, columns, confirm, count, paint, report, require_terminal, tell
 from varsmith.fronts.cli.plans import plan_markdown, plan_text
 from varsmith.language.formats.json import write_json
@@ -34,7 +34,7 @@ def _intent(args: Namespace, purpose: Purpose) -> Intent:
     )
 
 
-def _plan(args: Namespace, opened: Opened) -> Plan:
+def _plan(args: Namespace, opened: OpenedProject) -> Plan:
     intent, project = _intent(args, Purpose.APPLY), opened.project()
     plan = opened.deliverers.planner.plan(project.select(args.stacks, args.selector), intent)
     if not (args.stacks or args.selector or args.files):
@@ -43,7 +43,7 @@ def _plan(args: Namespace, opened: Opened) -> Plan:
 
 
 def run_plan(args: Namespace) -> int:
-    with open_delivery(args, args.stacks) as opened:
+    with open_delivery(args, args.stacks, acts=Acts.READS) as opened:
         plan = _plan(args, opened)
     report(plan.problems)
     if args.format == "json":
@@ -68,7 +68,7 @@ def run_apply(args: Namespace) -> int:
             time.sleep(seconds)
         return args.pause != "ask" or confirm(f"Go on to wave {wave.name}?")
 
-    with open_delivery(args, args.stacks, acts=True) as opened:
+    with open_delivery(args, args.stacks, acts=Acts.WRITES) as opened:
         plan, deliverers = _plan(args, opened), opened.deliverers
         waves = split_waves(plan, args.waves) if args.waves else [Wave("", plan.stacks)]
         _approve(plan, args)
@@ -79,7 +79,7 @@ def run_apply(args: Namespace) -> int:
 
 
 def run_promote(args: Namespace) -> int:
-    with open_delivery(args, [args.stack], acts=True) as opened:
+    with open_delivery(args, [args.stack], acts=Acts.WRITES) as opened:
         stack, deliverers = opened.project().stack(args.stack), opened.deliverers
         version = deliverers.history.store.named(stack.owner, args.version)
         require_target(stack, version)
@@ -100,7 +100,7 @@ def run_promote(args: Namespace) -> int:
     return code
 
 
-def _chosen_secrets(args: Namespace, stack: Stack, version: Version, opened: Opened) -> Secrets:
+def _chosen_secrets(args: Namespace, stack: Stack, version: Version, opened: OpenedProject) -> Secrets:
     if args.secrets:
         return Secrets(args.secrets)
     deliverers = opened.deliverers
@@ -119,7 +119,7 @@ def _chosen_secrets(args: Namespace, stack: Stack, version: Version, opened: Ope
 def run_release(args: Namespace) -> int:
     if not (args.stack or args.owner):
         raise failure("usage", "name a stack, or an --owner")
-    with open_delivery(args, [args.stack or args.owner], acts=True) as opened:
+    with open_delivery(args, [args.stack or args.owner], acts=Acts.WRITES) as opened:
         stack = opened.project().stack(args.stack) if args.stack else None
         intent, releaser = _intent(args, Purpose.RELEASE), opened.deliverers.releaser
         if stack and not args.owner:

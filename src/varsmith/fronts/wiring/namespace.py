@@ -8,7 +8,7 @@ from pathlib import Path
 from varsmith.fronts.wiring.machine import Machine, read_manifests
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.fronts.wiring.tenant_access import TENANT_FILES, TenantAccess
-from varsmith.model.manifest.overlay import laid_over
+from varsmith.model.manifest.preview import laid_over
 from varsmith.providers.catalog import KINDS
 from varsmith.providers.kubernetes.project import read_project
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.language.places import real_path
 from varsmith.language.problems import Problem, did_you_mean, failure
 from varsmith.model.discovered import DiscoveredStack, Discovery
+from varsmith.model.files.port import Files
 from varsmith.model.manifest.objects import DataObject
 from varsmith.model.manifest.references import value_files
 from varsmith.model.manifest.schema import LevelSpec, StackSpec, VarLayer
@@ -92,12 +92,12 @@ class Project(NamedTuple):
             return self.stacks
         return {stack.id: stack for stack in (self.stack(each.name) for each in self.discovery.in_focus)}
 
-    def stacks_using(self, folder: Path) -> list[Stack]:
+    def stacks_using(self, folder: Path, files: Files) -> list[Stack]:
         """Those whose module is this resolved folder."""
         return [
             stack
             for stack in self.stacks.values()
-            if (module := stack.spec.module) and module.path and real_path(module.local_path(module.path)) == folder
+            if (module := stack.spec.module) and module.path and files.real(module.local_path(module.path)) == folder
         ]
 
     def value_files(self) -> frozenset[Path]:
