@@ -13,7 +13,7 @@ with atheris.instrument_imports(include=["varsmith"]):
     from varsmith.language.hcl.write import write_value
     from varsmith.language.places import NOWHERE, Document
     from varsmith.language.problems import VarsmithError
-    from varsmith.model.module.declarations import load_inline_module
+    from varsmith.model.module.loading import load_inline_module
 
 
 def as_values(text: str) -> None:

@@ -19,7 +19,7 @@ from varsmith.language.problems import VarsmithError
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import ANY
 from varsmith.language.values.value import from_plain
-from varsmith.model.module.declarations import load_inline_module
+from varsmith.model.module.loading import load_inline_module
 
 texts = (
     st.text()
