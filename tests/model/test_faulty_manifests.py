@@ -4,9 +4,19 @@ import pytest
 
 from tests.support import stack, variables
 
+HEAD = "apiVersion: varsmith.dev/v1alpha1\n"
+LAYER = HEAD + "kind: VarLayer\nmetadata: {name: all}\n"
 FAULTS = {
-    "syntax": "apiVersion: varsmith.dev/v1alpha1\nkind: [VarLayer\n",
-    "field": "apiVersion: varsmith.dev/v1alpha1\nkind: VarLayer\nmetadata: {name: all}\nspec: {selectr: {}}\n",
+    "syntax": HEAD + "kind: VarStack\nmetadata: {name: other\n",
+    "field": HEAD + "kind: VarStack\nmetadata: {name: other}\nspec: {modul: {}}\n",
+    "layer of others": LAYER + "spec: {selector: {matchLabels: {ring: prod}}, priorty: 3}\n",
+}
+SHARED_FAULTS = {
+    "field": LAYER + "spec: {selector: {}, priorty: 3}\n",
+    "selector": LAYER + "spec: {selectr: {}}\n",
+    "syntax": LAYER + "spec: {selector: {}\n",
+    "kind": HEAD + "kind: VarLayr\n",
+    "object": "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: [1]\n",
     "encoding": b"kind: \xff\xfe\xfd\n",
 }
 
@@ -69,3 +79,21 @@ def test_a_command_that_acts_refuses(project, words):
     assert not list(project.folder.rglob("ran"))
     (project / "bad.varsmith.yaml").unlink()
     assert len(project.history()["versions"]) == 1
+
+
+@pytest.mark.parametrize("fault", SHARED_FAULTS)
+def test_a_stack_that_a_faulty_document_may_bear_on_shows_no_value(work, fault):
+    """The layer may have marked the value as a secret, or given another."""
+    work.write("m/main.tf", variables(password="") + variables(size="default = 98765"))
+    work.manifests(stack(module="m", vars={"password": "hunter2"}, targets=[{"file": {"path": "out.tfvars"}}]))
+    work.apply()
+    work.manifests(stack(module="m", vars={"password": "hunter3"}, targets=[{"file": {"path": "out.tfvars"}}]))
+    work.apply()
+    work.write("bad.varsmith.yaml", SHARED_FAULTS[fault])
+    commands = ("resolve", "explain", "check", "plan --format markdown", "diff app@v1 app", "diff app@v1 app@v2")
+    for words in (*commands, "history app --format json", "report --html page.html"):
+        ran = work.run(*words.split(), code=1)
+        assert "bad.varsmith.yaml" in ran.text
+        assert "hunter" not in ran.text
+        assert "98765" not in ran.text
+    assert "hunter" not in (work / "page.html").read_text()

@@ -39,7 +39,10 @@ class Pins(NamedTuple):
         """The names that are secrets now, whatever they were in older versions. Only the module is read."""
         active = self.store.with_digest(owner, self.store.state(owner).active)
         names = _sealed(active.values | active.env) if active else set()
+        if self.project and self.project.problems and not stack:  # it may be the one that could not be read
+            raise VarsmithError(*self.project.problems)
         if stack and self.project:
+            self.project.refuse_doubts(stack)
             with suppress(VarsmithError):  # an old version can be read although today's manifest is broken
                 for level in self.project.levels(stack):
                     names |= {entry.name for entry in level.spec.vars if entry.sensitive}

@@ -18,6 +18,7 @@ from varsmith.model.manifest import objects
 from varsmith.model.manifest.base import API_VERSION, GROUP
 from varsmith.model.manifest.decode import decode
 from varsmith.model.manifest.discover import find_root, manifest_files
+from varsmith.model.manifest.faults import Doubt, doubt_of_document, doubt_of_file
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.schema import VarLayer, VarStack
@@ -46,7 +47,7 @@ def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: Manif
         try:
             builder.add_all(cache.documents.get(file, partial(_documents_in, files, file)))
         except VarsmithError as cause:
-            builder.problems += cause.problems
+            builder.note_fault(cause, doubt_of_file(cause.problems))
     builder.refuse_shared_owners()
     return builder.build(_root_of(files, paths[0]), manifests)
 
@@ -84,17 +85,24 @@ class ProjectBuilder:
         self._stacks: dict[str, Stack] = {}
         self._layers: dict[tuple[str | None, str], VarLayer] = {}
         self._objects: dict[tuple[str, str], dict[str | None, objects.DataObject]] = {}
+        self._doubts: list[Doubt] = []
         self.problems: list[Problem] = []
 
     def build(self, root: Path | None = None, manifests: Sequence[Path] = ()) -> Project:
-        return Project(root, manifests, self._stacks, self._layers, self._objects, tuple(self.problems))
+        problems, doubts = tuple(self.problems), tuple(self._doubts)
+        return Project(root, manifests, self._stacks, self._layers, self._objects, problems, doubts=doubts)
 
     def add_all(self, documents: Iterable[Value]) -> None:
         for document in documents:
             try:
                 self.add(document)
             except VarsmithError as cause:
-                self.problems += cause.problems
+                self.note_fault(cause, doubt_of_document(document, cause.problems, self._kinds))
+
+    def note_fault(self, cause: VarsmithError, doubt: Doubt | None) -> None:
+        self.problems += cause.problems
+        if doubt:
+            self._doubts.append(doubt)
 
     def add(self, document: Value) -> None:
         kind_node, api_node = document.find(["kind"]), document.find(["apiVersion"])

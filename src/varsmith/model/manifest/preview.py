@@ -23,4 +23,5 @@ def laid_over(written: Project, held: Project, namespace: str) -> Project:
         for found in by_namespace.values():
             require_namespace(f"{kind} {name}", found.namespace, found.where)
             objects[kind, name] = {namespace: found}
-    return Project(None, (), stacks, layers, objects, (*held.problems, *written.problems))
+    problems, doubts = (*held.problems, *written.problems), (*held.doubts, *written.doubts)
+    return Project(None, (), stacks, layers, objects, problems, doubts=doubts)

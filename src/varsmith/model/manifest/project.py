@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from varsmith.language.problems import Problem, did_you_mean, failure
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
 from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.files.port import Files
+from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.objects import DataObject
 from varsmith.model.manifest.references import value_files
 from varsmith.model.manifest.schema import LevelSpec, StackSpec, VarLayer
@@ -59,6 +60,7 @@ class Project(NamedTuple):
     objects: Mapping[tuple[str, str], Mapping[str | None, DataObject]] = {}  # by kind and name, then namespace
     problems: Sequence[Problem] = ()  # of the documents that it lacks, since they could not be read
     discovery: Discovery | None = None  # if it has no manifest
+    doubts: Sequence[Doubt] = ()
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets
@@ -110,8 +112,13 @@ class Project(NamedTuple):
         only = next(iter(named.values())) if namespace is None and len(named) == 1 else None
         return named.get(namespace or "default") or named.get(None) or only
 
+    def refuse_doubts(self, stack: Stack) -> None:
+        if problems := [each for doubt in self.doubts if doubt.bears_on(stack.labels) for each in doubt.problems]:
+            raise VarsmithError(*problems)
+
     def levels(self, stack: Stack) -> list[Level]:
         """Weakest first. A layer that names no namespace serves them all."""
+        self.refuse_doubts(stack)
         visible = {
             name: layer
             for scope in (None, stack.namespace or "default")

@@ -9,6 +9,7 @@ from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value, from_plain
 from varsmith.model.manifest.base import API_VERSION
+from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.project import Project
@@ -48,7 +49,7 @@ def read_project(client: KubernetesClient, namespace: str, kinds: Kinds) -> Proj
     for kind in (VAR_LAYER, VAR_STACK):
         for body in client.list(kind, namespace):
             try:
-                builder.add(as_document(kind, body))
+                builder.add_all([as_document(kind, body)])
             except VarsmithError as cause:
-                builder.problems += cause.problems
+                builder.note_fault(cause, Doubt(cause.problems) if kind == VAR_LAYER else None)
     return builder.build()
