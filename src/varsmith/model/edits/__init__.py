@@ -1,0 +1,1 @@
+"""Changing a value in a file, and no other byte of it."""
