@@ -1,40 +1,18 @@
-"""The entry point. Whatever goes wrong ends here as a message and exit code 1."""
+"""A command line, carried out. Whatever goes wrong ends here as a message and exit code 1."""
 
 from __future__ import annotations
 
-import gc
 import io
 import os
-import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
-from typing import NoReturn
 
 from varsmith.fronts.cli.arguments import parse
 from varsmith.fronts.cli.commands import COMMANDS
 from varsmith.fronts.cli.output import report
 from varsmith.language.problems import Problem, VarsmithError, error, unexpected
-
-
-def command() -> NoReturn:
-    """The installed program: `main`, with the garbage collector out of its way."""
-    _open_closed_streams()
-    gc.set_threshold(50_000, 50, 100)  # parsers make many objects and no cycles
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job must clean up as Ctrl-C does
-    code = main()
-    gc.freeze()  # or Python would walk them all once more on its way out
-    sys.exit(code)
-
-
-def _open_closed_streams() -> None:
-    """A stream that the caller closed leads nowhere, as in the engines. Otherwise our next file would become it."""
-    for number, name, mode in ((0, "stdin", "r"), (1, "stdout", "w"), (2, "stderr", "w")):
-        if getattr(sys, name) is None:
-            os.dup2(os.open(os.devnull, os.O_RDWR), number)
-            os.set_inheritable(number, True)
-            setattr(sys, name, os.fdopen(number, mode, closefd=False))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -7,8 +7,6 @@ import secrets
 from collections.abc import Mapping
 from pathlib import Path
 
-from platformdirs import user_config_path
-
 from varsmith.core.versions.keys import new_key
 from varsmith.language.problems import failure
 from varsmith.model.files.disk import DiskFiles
@@ -19,6 +17,8 @@ from varsmith.model.files.writing import write_atomically
 def key_file(environ: Mapping[str, str]) -> Path:
     if folder := environ.get("XDG_CONFIG_HOME"):
         return Path(folder, "varsmith", "key")
+    from platformdirs import user_config_path  # slow to load, and CI has VARSMITH_KEY
+
     return user_config_path("varsmith") / "key"
 
 

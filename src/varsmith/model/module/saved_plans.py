@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import re
-import zipfile
 from pathlib import Path
 
 from varsmith.model.files.port import Files
@@ -46,6 +45,8 @@ def is_saved_plan(files: Files, path: Path, content: bytes) -> bool:
 
 def is_plan_archive(file: Path | io.BytesIO) -> bool:
     """Whether it is what `plan -out` writes, unencrypted."""
+    import zipfile  # slow to load, and few modules hold an archive
+
     try:
         with zipfile.ZipFile(file) as archive:
             return "tfplan" in archive.namelist()
