@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from varsmith.core.ports.access import Access
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.progress import Progress
 from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.texts import Texts
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 
 if TYPE_CHECKING:

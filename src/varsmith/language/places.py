@@ -7,7 +7,8 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+
+from varsmith.language.tuples import NamedTuple
 
 
 class Document:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from varsmith.language.places import NOWHERE, Location
+from varsmith.language.tuples import NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 

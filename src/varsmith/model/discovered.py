@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+
+from varsmith.language.tuples import NamedTuple
 
 
 class Reason(Enum):

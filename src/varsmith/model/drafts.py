@@ -6,8 +6,8 @@ import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.numbers import format_number
 
 _API_VERSION = "varsmith.dev/v1alpha1"

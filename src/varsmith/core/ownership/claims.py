@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 
 FORMAT = 1
 _NO_LIMIT = 1000  # a Secret's key has at most 253 characters

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.ownership.claims import Claim
+from varsmith.language.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Level

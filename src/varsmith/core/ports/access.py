@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.language.places import Location
+from varsmith.language.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Level, Stack

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 from varsmith.model.module.model import Checkout
 

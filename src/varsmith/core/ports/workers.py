@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from threading import Lock, RLock
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.progress import Progress
+from varsmith.language.tuples import NamedTuple
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")

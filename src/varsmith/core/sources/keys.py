@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
-from typing import NamedTuple
 
 from varsmith.core.sources.reading import Reading
 from varsmith.language.formats.json import read_json
@@ -12,6 +11,7 @@ from varsmith.language.hcl.evaluate import read_literal
 from varsmith.language.hcl.paths import read_path
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError, did_you_mean, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Step, Value, format_path
 
 _ENTRY = re.compile(r'((?:\["(?:[^"\\]|\\.)*"\]|[^:])*+):?(.*)', re.DOTALL)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.core.ports.cluster import ClusterObjects
 from varsmith.core.sources.reading import Reading
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:

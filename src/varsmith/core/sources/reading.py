@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, did_you_mean, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:

@@ -8,13 +8,14 @@ import subprocess
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.programs import run_program
 from varsmith.language.hcl.write import write_tfvars
 from varsmith.language.places import Location, display_path
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.module.engine import Engine
 

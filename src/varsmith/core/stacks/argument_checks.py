@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.engine_arguments import ArgumentReader, broken_finals, unseen_finals
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.language.problems import Problem
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 from varsmith.model.module.model import Folder
 

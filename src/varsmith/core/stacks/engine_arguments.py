@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.resolution.variable import Resolved
@@ -13,6 +12,7 @@ from varsmith.language.formats.arguments import split_arguments, value_flags
 from varsmith.language.formats.varfile import engine_form
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import Problem, VarsmithError, error, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.reading import read_document
 from varsmith.model.module.model import Folder
 

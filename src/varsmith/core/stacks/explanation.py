@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import Type
 from varsmith.language.values.value import Step, Value, format_path
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.core.sources.modules import Modules
 from varsmith.language.places import real_path
 from varsmith.language.problems import Problem, VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.module.backends import describe_state
 from varsmith.model.module.filenames import auto_var_files
 

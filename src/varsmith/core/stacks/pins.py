@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import suppress
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.sources.modules import Modules
@@ -17,6 +16,7 @@ from varsmith.core.versions.rotation import under_current_key
 from varsmith.core.versions.store import Store
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project, Stack
 
 _WEAKEST_FIRST = list(Tier)

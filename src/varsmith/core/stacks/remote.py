@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.problems import Problem
+from varsmith.language.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.targets import TargetEntry

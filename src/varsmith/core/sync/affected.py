@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from varsmith.core.stacks.contents import Contents
 from varsmith.core.stacks.evaluation import Evaluation, Request
@@ -12,6 +11,7 @@ from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.sync.comparison import compare_contents
 from varsmith.core.targets.changes import ITSELF
 from varsmith.core.versions.content import Content, Item
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project, Stack
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -24,6 +23,7 @@ from varsmith.language.problems import (
     errors_in,
     failure,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 
 _STALE_HINT = "Nothing was written there. Plan again."

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from varsmith.core.ports.cluster import ClusterObjects
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.sync.working_tree import WorkingTree
@@ -16,6 +14,7 @@ from varsmith.language.problems import (
     failure,
     warning,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project
 from varsmith.model.manifest.references import object_references
 

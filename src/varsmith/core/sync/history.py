@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from enum import StrEnum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.sync.working_tree import WorkingTree
@@ -16,6 +16,7 @@ from varsmith.core.versions.store import Store
 from varsmith.language.problems import (
     VarsmithError,
 )
+from varsmith.language.tuples import NamedTuple
 
 
 class Ending(StrEnum):

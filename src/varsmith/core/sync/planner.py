@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.ports.workers import Workers
@@ -25,6 +24,7 @@ from varsmith.language.problems import (
     VarsmithError,
     has_errors,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -26,6 +25,7 @@ from varsmith.language.problems import (
     has_errors,
     warning,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project, Stack
 
 

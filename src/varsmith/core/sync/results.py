@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from varsmith.core.targets.changes import Change
 from varsmith.language.problems import (
     Problem,
 )
+from varsmith.language.tuples import NamedTuple
 
 
 class Outcome(StrEnum):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.ports.access import Access
 from varsmith.core.stacks.target_files import TargetFiles
@@ -17,6 +17,7 @@ from varsmith.language.problems import (
     error,
     errors_in,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import from_plain
 from varsmith.model.manifest.decode import decode
 from varsmith.model.manifest.kinds import Kinds

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from varsmith.core.ports.workers import Workers
 from varsmith.core.stacks.evaluation import PinnedValues, Secrets
@@ -22,6 +21,7 @@ from varsmith.language.problems import (
     errors_in,
     failure,
 )
+from varsmith.language.tuples import NamedTuple
 
 
 class Wave(NamedTuple):

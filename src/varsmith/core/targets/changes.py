@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.versions.content import Item
+from varsmith.language.tuples import NamedTuple
 
 ITSELF = "target"  # the category of a change to the target, and not to one of its variables
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
-from typing import NamedTuple
 
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.targets.changes import Change
 from varsmith.core.versions.content import Content
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.targets import TargetEntry
 

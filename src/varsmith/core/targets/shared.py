@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.ownership.claims import Claim
@@ -15,6 +15,7 @@ from varsmith.core.targets.target import Target
 from varsmith.core.versions.content import Item
 from varsmith.core.versions.keys import Keyring
 from varsmith.language.problems import Problem, error, warning
+from varsmith.language.tuples import NamedTuple
 
 _B = TypeVar("_B")
 _LOSES_A_VALUE = (Action.ADOPT, Action.DELETE, Action.REVERT, Action.REPLACE)

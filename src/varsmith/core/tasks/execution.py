@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
@@ -15,6 +14,7 @@ from varsmith.core.tasks.interrupts import Interrupts
 from varsmith.core.tasks.listing import TaskLister
 from varsmith.core.tasks.process import run_attached
 from varsmith.core.tasks.sites import Sites, prepare_site
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.module.engine import ENGINES
 
 _LOCAL_EVEN_IF_REMOTE = ("import", "console")

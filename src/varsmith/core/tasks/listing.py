@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping, Sequence
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.sources.objects import Objects
@@ -17,6 +16,7 @@ from varsmith.core.stacks.gatherer import Gatherer
 from varsmith.core.tasks.arguments import value_commands, with_flag, without_outer_values
 from varsmith.core.tasks.handover import values_beside_plan
 from varsmith.language.problems import VarsmithError, has_errors
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document
 from varsmith.model.manifest.schema import APPLY_TASKS, STAGES, Script

@@ -5,13 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import StoredValue, Version
 from varsmith.language.formats.json import read_json, write_json
 from varsmith.language.places import Document, Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 SHORT = 12

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
+
+from varsmith.language.tuples import NamedTuple
 
 Flag = Callable[[argparse.ArgumentParser], argparse.Action]
 

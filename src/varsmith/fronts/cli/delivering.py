@@ -5,13 +5,13 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
 
 from varsmith.fronts.cli.opening import Acts, open_setup
 from varsmith.fronts.cli.subjects import no_project
 from varsmith.fronts.wiring.actor import actor_of
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
 from varsmith.fronts.wiring.reading import Readers, build_reading
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project
 
 _NO_PROJECT = Project(None)  # a store alone is enough for a stack's history, or to release an owner

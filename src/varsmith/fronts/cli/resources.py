@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.formats.yaml import read_yaml
 from varsmith.language.places import Document
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.module.model import Module
 from varsmith.providers.common.importing.draft import Draft
 from varsmith.providers.common.importing.fields import Fields

@@ -7,7 +7,6 @@ import random
 import time
 from collections.abc import Hashable
 from functools import partial
-from typing import NamedTuple
 
 from varsmith.core.versions.keys import Keyring
 from varsmith.fronts.operator import telemetry
@@ -22,6 +21,7 @@ from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ObjectKey
 from varsmith.fronts.operator.verdicts import ReadyReason, Verdict, verdict_of_error
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.decode import decode
 from varsmith.model.manifest.schema import VarLayer
 from varsmith.model.manifest.selectors import matches

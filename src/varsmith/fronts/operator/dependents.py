@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from threading import Lock
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
 from varsmith.fronts.operator.inputs import Reference
 from varsmith.fronts.operator.resources import StackKey
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 from varsmith.providers.kubernetes.footprint import footprint_of
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.sync.plans import StackPlan
@@ -12,6 +11,7 @@ from varsmith.core.sync.results import StackResult
 from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.fronts.operator.status import MAX_MESSAGE, ready_condition
 from varsmith.fronts.operator.verdicts import ReadyReason, TargetState, Verdict
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.kubernetes.client import Json
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
-from typing import NamedTuple
 
 from varsmith.fronts.operator.resources import manifest_stamp
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.schema import VarLayer

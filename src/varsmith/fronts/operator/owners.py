@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from threading import Lock
-from typing import NamedTuple
 
 from varsmith.fronts.operator.resources import StackKey, key_of
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.kubernetes.client import Json
 
 

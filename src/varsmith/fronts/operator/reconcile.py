@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-from typing import NamedTuple
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.targets.delivery import Intent
@@ -18,6 +17,7 @@ from varsmith.fronts.operator.tenancy import Tenancy
 from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdict, verdict_of_error
 from varsmith.fronts.operator.work import Work, needs_clean_up
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.kubernetes.project import VAR_STACK
 
 _log = logging.getLogger("varsmith.operator")

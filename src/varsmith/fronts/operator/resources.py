@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.kubernetes.client import Json
 
 

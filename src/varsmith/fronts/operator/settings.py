@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from varsmith.language.tuples import NamedTuple
 
 
 class Settings(NamedTuple):

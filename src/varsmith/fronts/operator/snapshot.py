@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Hashable
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from varsmith.fronts.operator.layers import Layers, read_layers
 from varsmith.fronts.operator.reads import Read, SharedReads
 from varsmith.language.places import NOWHERE, Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.objects import DataObject
 from varsmith.providers.kubernetes.client import KubernetesClient
 from varsmith.providers.kubernetes.objects import read_data_object

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.sync.plans import StackPlan, TargetPlan
 from varsmith.core.sync.results import Outcome, StackResult, TargetResult
 from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import Problem, VarsmithError, errors_in, unexpected
+from varsmith.language.tuples import NamedTuple
 
 
 class ReadyReason(StrEnum):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -19,6 +18,7 @@ from varsmith.fronts.operator.stack_resource import StackResource
 from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdict, verdict_of
 from varsmith.fronts.wiring.delivery import Deliverers
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 from varsmith.providers.kubernetes.footprint import footprint_of
 from varsmith.providers.kubernetes.store import applied_digest

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.sync.planner import Planner
@@ -12,6 +11,7 @@ from varsmith.core.targets.changes import Change
 from varsmith.core.targets.delivery import Intent, Mode
 from varsmith.core.versions.records import Event, State
 from varsmith.language.problems import Problem, VarsmithError, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 
 _RECENT_EVENTS = 5

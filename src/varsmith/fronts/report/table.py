@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from enum import StrEnum, auto
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.resolution.offers import Offer
@@ -19,6 +18,7 @@ from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.fronts.report.survey import Survey
 from varsmith.language.hcl.write import write_value
 from varsmith.language.problems import has_errors
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import MASKED, Value, from_plain
 
 _UNDECLARED = -1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
 
 from varsmith.core.ports.repository import Repository
 from varsmith.core.ports.workers import Turns
@@ -19,6 +18,7 @@ from varsmith.core.sync.working_tree import WorkingTree
 from varsmith.core.targets.target import TargetTools
 from varsmith.fronts.wiring.reading import Readers
 from varsmith.fronts.wiring.tasks import build_lister
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.discover import manifest_files
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.providers.catalog import KINDS

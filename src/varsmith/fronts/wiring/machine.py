@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.core.ports.workers import Workers
 from varsmith.fronts.wiring.machine_access import MachineAccess
 from varsmith.fronts.wiring.setup import Setup, Storage
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Files

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
 
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_tfvars
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 _HEADER = re.compile(

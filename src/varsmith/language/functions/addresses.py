@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 from ipaddress import IPv4Address, IPv6Address
-from typing import NamedTuple
 
 from varsmith.language.functions.signature import (
     CALL,
@@ -18,6 +17,7 @@ from varsmith.language.functions.signature import (
     function,
     list_of_strings,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.arithmetic import whole
 from varsmith.language.values.types import BOOL, STRING
 from varsmith.language.values.value import Value

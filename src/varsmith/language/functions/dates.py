@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 from varsmith.language.functions.signature import CALL, TEXT, Call, CallError, function
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import NUMBER, STRING
 
 _STRICT = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(Z|[-+](?:[01]\d|2[0-3]):[0-5]\d)", re.A)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from decimal import Context, Decimal
-from typing import NamedTuple
 
 from varsmith.language.functions.documents import engine_json
 from varsmith.language.functions.signature import (
@@ -19,6 +18,7 @@ from varsmith.language.functions.signature import (
     list_of_strings,
 )
 from varsmith.language.functions.unicode import graphemes
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.arithmetic import exact_digits, whole
 from varsmith.language.values.numbers import number_text
 from varsmith.language.values.types import BOOL, NUMBER, STRING

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import re2
 
 from varsmith.language.functions.signature import CALL, TEXT, Call, CallError, function, list_of
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import STRING, Member, Type
 from varsmith.language.values.value import Value
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 
 
 class FileReader(Protocol):

@@ -8,12 +8,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from enum import Enum, auto
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.hcl import syntax
 from varsmith.language.hcl.evaluation import ExpressionEvaluator
 from varsmith.language.places import Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values import types
 from varsmith.language.values.arithmetic import counted, whole
 from varsmith.language.values.cast import MismatchError, cast, unknown_from

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from varsmith.language.hcl import syntax
 from varsmith.language.hcl.parser import Parser
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from varsmith.language.places import Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.language.hcl.syntax import Conditional, Expression, For, Template
 from varsmith.language.places import Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:

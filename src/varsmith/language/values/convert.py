@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from varsmith.language.places import Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.numbers import LEADING_ZEROS, NUMERIC, number_text, parse_number
 from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, SEQUENCES, Type, element_for, unify
 from varsmith.language.values.value import Step, Value, composed

@@ -6,11 +6,12 @@ import json
 import unicodedata
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from decimal import Decimal
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias
 
 from varsmith.language.limits import CHARACTERS_PER_VALUE
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.numbers import Rounded, format_number
 from varsmith.language.values.types import ANY, BOOL, NUMBER, STRING, Member, Type
 

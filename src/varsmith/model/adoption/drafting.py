@@ -7,8 +7,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.adoption.shapes import Label, Row, Shape, Text, labels_in, shape_of
 from varsmith.model.adoption.states import State, states_of
 from varsmith.model.discovered import DiscoveredStack

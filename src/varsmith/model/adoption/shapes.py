@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovery.words import Parts
 
 Column = tuple[str, ...]  # one text for each stack

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovered import DiscoveredStack
 from varsmith.model.discovery import words
 from varsmith.model.discovery.pairing import Evidence

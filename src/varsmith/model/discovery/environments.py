@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovery import words
 from varsmith.model.discovery.roots import Root
 from varsmith.model.discovery.varfiles import VarFile

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
 from varsmith.language.limits import MAX_FILE_BYTES
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovered import Reason
 from varsmith.model.discovery import words
 from varsmith.model.discovery.roots import Modules, Root

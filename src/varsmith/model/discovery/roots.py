@@ -6,9 +6,9 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovery import words
 from varsmith.model.discovery.survey import Folder, Survey
 from varsmith.model.discovery.words import Parts

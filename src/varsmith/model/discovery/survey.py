@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovered import Reason
 from varsmith.model.discovery import words
 from varsmith.model.discovery.ignoring import IgnoreRules, checkout_of, rules_above

@@ -6,11 +6,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
 
 from varsmith.language.hcl.parser import Parser
 from varsmith.language.hcl.scanner import HEREDOC
 from varsmith.language.places import Document
+from varsmith.language.tuples import NamedTuple
 
 _TOKEN = re.compile(
     r'(?P<comment>(?:#|//)[^\n]*|/\*.*?\*/)|(?P<text>"|<<)|[=!<>]=|=>|(?P<mark>[][(){}=\n])',

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Step, Value
 
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.edits.syntax import Entry, Node
 
 _GAP = r"(?:\s|#[^\n]*)*+"

@@ -8,8 +8,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.reading import file_failure
 
 

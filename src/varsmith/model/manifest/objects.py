@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import base64
-from typing import NamedTuple
 
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.decode import text_of
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.base import Part, doc
 
 Organization = Annotated[str, doc("The organization.")]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from varsmith.language.formats.json import Repeated, read_json
 from varsmith.language.hcl import syntax
@@ -11,6 +10,7 @@ from varsmith.language.hcl.parser import Reading, parse_expression, parse_file
 from varsmith.language.hcl.write import quote
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 _READINGS: dict[str, Reading] = {

@@ -6,11 +6,11 @@ import hashlib
 import os
 from collections.abc import Iterator, Set
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.limits import MAX_MODULE_BYTES
 from varsmith.language.places import display_path
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import FileKind, Files
 from varsmith.model.files.reading import file_failure
 from varsmith.model.module.filenames import CONFIG_NAME

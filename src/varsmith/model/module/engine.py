@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 
 ENGINES = ("tofu", "terraform")
 

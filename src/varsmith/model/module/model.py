@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.places import Location
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import Type
 from varsmith.language.values.value import Value
 from varsmith.model.files.port import Files

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from varsmith.core.ports.access import Access
 from varsmith.core.sources.texts import Texts
 from varsmith.language.places import Location
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
 from varsmith.providers.coder.client import CoderClient

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from varsmith.core.targets.target import Notes
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.coder.connections import OpenOrganization
 from varsmith.providers.coder.replies import Template, Version
 

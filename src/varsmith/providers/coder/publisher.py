@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.core.targets.target import Journal, Target
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.coder.client import Json
 from varsmith.providers.coder.connections import OpenOrganization
 from varsmith.providers.coder.import_log import ImportFollower

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.resolution.offers import Decoding, Offer, Tier
@@ -12,6 +11,7 @@ from varsmith.core.targets.changes import Change
 from varsmith.core.targets.delivery import Delivery
 from varsmith.core.versions.content import Item
 from varsmith.language.problems import Problem, error, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.providers.coder.client import REDACTED
 from varsmith.providers.coder.replies import Variable

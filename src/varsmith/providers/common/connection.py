@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from threading import Event, Thread
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx2
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError, Interrupted, ReplyTooLarge, is_loopback
 from varsmith.providers.common.tls import is_certificate_failure, system_trust, verifying_as_go
 from varsmith.version import VERSION

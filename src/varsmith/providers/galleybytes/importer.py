@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 from urllib.parse import parse_qs
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.schema import TASKS
 from varsmith.model.module.loading import load_inline_module
 from varsmith.providers.common.importing.backends import carry_backend

@@ -7,9 +7,9 @@ import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.writing import write_atomically
 from varsmith.providers.common.git_login import CREDENTIAL_HELPER
 from varsmith.providers.git.program import Git

@@ -8,11 +8,11 @@ import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from threading import Event
-from typing import NamedTuple
 
 from varsmith.core.ports.programs import run_program
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import VarsmithError, error, failure
+from varsmith.language.tuples import NamedTuple
 
 _TIMEOUT = 120
 _USER_INFO = re.compile(r"(?<=://)[^/@\s]+@")

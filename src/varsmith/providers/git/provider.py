@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
 from varsmith.core.ports.access import FetchRules
 from varsmith.core.provider import Ports, Provider
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Files

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.places import real_path
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.overlay import Replacement
 from varsmith.providers.git.program import Git, GitRefusal
 

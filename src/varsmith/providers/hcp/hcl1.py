@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from varsmith.language.limits import MAX_DEPTH, TOO_DEEP
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 
 _SKIPPED = re.compile(r"(?:\s+|(?:#|//)[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _NAME = re.compile(r"[^\W\d][\w.-]*")

@@ -6,7 +6,6 @@ What cannot be brought over as it is goes into `policy.exclude`, so that no poli
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
 
 from varsmith.core.ownership.claims import untagged
 from varsmith.core.resolution.offers import Decoding, Offer, Tier
@@ -14,6 +13,7 @@ from varsmith.core.resolution.variable import Resolved
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import NOWHERE
 from varsmith.language.problems import VarsmithError, has_errors
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import from_plain
 from varsmith.model.manifest.decode import decode
 from varsmith.model.manifest.kinds import Kinds

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import segment
 
 # Our own status, for a run that was to apply, and only planned because its configuration was speculative.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
 
 from varsmith.core.ownership.claims import untagged
 from varsmith.core.ownership.rule import Key, Rules, is_deleted_if_unwanted
@@ -13,6 +12,7 @@ from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.remote import Ranking
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.providers.hcp.client import HcpClient
 from varsmith.providers.hcp.objects import RemoteVariable, VariableSet, Workspace, applies

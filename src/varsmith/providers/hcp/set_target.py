@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.core.targets.delivery import Assignment, Mode
 from varsmith.core.targets.target import Journal, Notes, Proposal, TargetTools, token_locator
 from varsmith.language.problems import Problem, failure, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import host_of
 from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.hcp.client import HcpClient

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.ownership.rule import Decision, Key
@@ -11,6 +10,7 @@ from varsmith.core.targets.changes import Change
 from varsmith.core.targets.shared import Comparison
 from varsmith.core.versions.content import Item
 from varsmith.language.problems import Problem
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.hcp.objects import RemoteVariable
 from varsmith.providers.hcp.values import encode
 

@@ -8,12 +8,12 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from threading import Event
-from typing import NamedTuple
 
 from varsmith.core.ports.programs import run_program
 from varsmith.language.formats.json import read_json
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from varsmith.core.ports.access import Access
 from varsmith.core.sources.workspaces import selected_workspace
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.project import Stack

@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 import re
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import lightkube
 import msgspec
 
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError, Interrupted, ReplyTooLarge, segment
 from varsmith.providers.common.connection import Connection, Reply
 from varsmith.providers.common.http import NOT_OF_THAT_SHAPE

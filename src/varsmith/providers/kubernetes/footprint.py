@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.providers.kubernetes.schema import JobSpec, SecretSpec

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from varsmith.core.sources.objects import Objects
@@ -16,6 +15,7 @@ from varsmith.core.versions.keys import Keyring
 from varsmith.language.formats.generated import write_var_file
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.schema import GitModule
 from varsmith.model.module.model import Checkout, Module
 from varsmith.providers.common.git_login import CREDENTIAL_HELPER

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from enum import StrEnum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.tasks.listing import Goal
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.schema import APPLY_TASKS
 from varsmith.providers.kubernetes.client import Json
 

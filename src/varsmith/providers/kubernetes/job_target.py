@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.sources.objects import Objects
@@ -13,6 +13,7 @@ from varsmith.core.targets.target import Journal, Notes, Pending, Proposal, Targ
 from varsmith.core.tasks.listing import Goal
 from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import JOB, SECRET, Json, KubernetesClient
 from varsmith.providers.kubernetes.job_input import JobInput, JobInputBuilder

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import base64
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from varsmith.core.versions.keys import Keyring, new_key, split_keys
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import OWN_SECRET_TYPE, SECRET, Json, KubernetesClient
 

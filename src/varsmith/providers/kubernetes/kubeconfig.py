@@ -6,13 +6,14 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import lightkube
 import yaml
 from lightkube.config.kubeconfig import SERVICE_ACCOUNT, KubeConfig, SingleConfig
 
 from varsmith.language.problems import did_you_mean, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import base64
 import re
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.targets.delivery import Delivery
 from varsmith.core.versions.content import Item
 from varsmith.language.formats.generated import write_var_file
 from varsmith.language.hcl.write import write_argument
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.providers.kubernetes.schema import SecretSpec
 

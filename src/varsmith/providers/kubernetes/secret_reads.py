@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from varsmith.core.ports.clock import Clock
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.providers.kubernetes.client import SECRET, Json, KubernetesClient
 

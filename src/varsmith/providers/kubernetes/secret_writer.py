@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.ownership.claims import Claim, write_claims
 from varsmith.core.targets.shared import Comparison
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.kubernetes.client import SECRET, Json, KubernetesClient
 from varsmith.providers.kubernetes.secret_claims import MANAGER_PREFIX, annotation_of, claims_in, manager_of
 

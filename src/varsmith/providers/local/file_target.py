@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.resolution.offers import Tier
@@ -18,6 +18,7 @@ from varsmith.language.formats.varfile import read_engine_file
 from varsmith.language.limits import MAX_FILE_BYTES
 from varsmith.language.places import display_name, system_name
 from varsmith.language.problems import Problem, VarsmithError, error, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import file_failure, read_document
 from varsmith.model.files.writing import write_atomically

@@ -6,7 +6,6 @@ import json
 import re
 import subprocess
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.core.ports.access import Access
 from varsmith.core.ports.clock import Clock
@@ -18,6 +17,7 @@ from varsmith.language.formats.encoding import decode
 from varsmith.language.formats.varfile import has_source_format, read_source_file, source_form
 from varsmith.language.places import Document, Location, display_path
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
 from varsmith.model.files.reading import file_failure, read_bytes, refuse_special

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.language.places import Document, display_path
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovery.naming import plain_name
 from varsmith.model.drafts import Draft, write_drafts
 from varsmith.model.module.model import Module

@@ -8,9 +8,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.language.formats.json import write_json
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.sets.combinations import Labels, subsets
 from varsmith.providers.terragrunt import marks
 from varsmith.providers.terragrunt.labels import DEPTH

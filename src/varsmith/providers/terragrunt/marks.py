@@ -10,9 +10,10 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from varsmith.language.formats.json import write_json
+from varsmith.language.tuples import NamedTuple
 
 START, END = "@@varsmith:", "@@"
 

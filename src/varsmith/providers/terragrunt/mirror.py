@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.places import Document, display_path, real_path
 from varsmith.language.problems import Problem, VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.terragrunt.rewriting import Rewritten, rewrite
 
 UNIT_FILE = "terragrunt.hcl"

@@ -8,10 +8,11 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.language.places import Location, display_path
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.terragrunt.marks import START, with_texts_changed
 from varsmith.providers.terragrunt.mirror import UNIT_FILE, Mirror
 from varsmith.providers.terragrunt.rewriting import PASS, PINNED

@@ -7,13 +7,13 @@ second what they stand for while the environment is empty. A value that the firs
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from varsmith.language.hcl import syntax
 from varsmith.language.hcl.parser import Reading, parse_expression, parse_file
 from varsmith.language.hcl.write import quote
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.providers.terragrunt.marks import END, START, FromOutput, Lost, Mark, mark_text
 

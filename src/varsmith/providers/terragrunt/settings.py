@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.language.hcl.evaluate import read_literal
 from varsmith.language.hcl.write import quote
 from varsmith.language.places import NOWHERE
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import PRIMITIVES
 from varsmith.model.module.model import Module
 from varsmith.providers.terragrunt import marks

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import parse_qs
+
+from varsmith.language.tuples import NamedTuple
 
 _SHORTHANDS = ("github.com/", "bitbucket.org/", "gitlab.com/")
 _PARTS = re.compile(r"(?P<url>(?:[a-z+]+://)?.*?)(?://(?P<path>[^?]*))?(?:\?(?P<query>.*))?\Z", re.S)

@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from varsmith.language.hcl.evaluate import Evaluator
 from varsmith.language.hcl.parser import parse_file
 from varsmith.language.hcl.syntax import Body
 from varsmith.language.places import Document
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import from_plain
 from varsmith.providers.terragrunt.ciphertexts import Ciphertexts
 from varsmith.providers.terragrunt.marks import FromEnv, Lost, mark_text, marks_in, pieces, with_texts_changed

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.importing.fields import Fields
 
 
