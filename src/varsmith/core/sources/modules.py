@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from varsmith.core.ports.repository import ModuleFetcher
 from varsmith.core.sources.objects import Objects
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import failure
@@ -16,6 +15,7 @@ from varsmith.model.module.loading import load_inline_module, load_module
 from varsmith.model.module.model import Checkout, Folder, Module
 
 if TYPE_CHECKING:
+    from varsmith.core.ports.repository import ModuleFetcher
     from varsmith.model.manifest.project import Stack
     from varsmith.model.manifest.schema import GitModule
 

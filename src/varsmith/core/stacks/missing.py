@@ -10,10 +10,10 @@ from varsmith.core.resolution.resolver import Resolver
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.remote import RemoteValues
 from varsmith.language.problems import Problem, VarsmithError, closest, error, warning
 
 if TYPE_CHECKING:
+    from varsmith.core.stacks.remote import RemoteValues
     from varsmith.model.manifest.targets import TargetEntry
 
 

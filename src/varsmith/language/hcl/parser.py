@@ -38,6 +38,7 @@ _LONE = re.compile(
     r'(?:"(?P<text>[^"\\$%\n]*)"|(?P<whole>[1-9][0-9]{0,30})|(?P<word>[a-z_][a-z0-9_]*))'
     r"(?=(?P<line_end>\n)| ?[],)}]| = )"
 )
+_TERM_ENDS = (",", ")", "]", "}")
 _INDEX = re.compile(r"[0-9]+")
 _FUNCTION_NAME = re.compile(rf"{IDENTIFIER.pattern}(?:::{IDENTIFIER.pattern})*")
 _OPERATOR = re.compile(r"\|\||&&|[=!<>]=|[-+*%<>]|/(?!\*)")
@@ -172,7 +173,7 @@ class Parser(Scanner):
                 return Value(operand.data.copy_negate(), self.since(start))
             return Unary(self.since(start), character, operand)
         source = self.primary(character)
-        steps = self.steps()
+        steps = [] if self.text.startswith(_TERM_ENDS, self.position) else self.steps()
         return Traversal(self.since(start), source, steps) if steps else source
 
     def primary(self, character: str) -> Expression:

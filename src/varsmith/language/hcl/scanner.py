@@ -40,16 +40,22 @@ class Scanner:
     def peek(self, *, over_lines: bool = False) -> str:
         """Move to the next token and return its first character, or "" at the end."""
         position = self.position
-        if (character := self.text[position : position + 1]) not in " \t\r\n#/":
+        character = self.text[position : position + 1]
+        if character == " ":  # most gaps are one space, and need no pattern
+            self.position = position = position + 1
+            character = self.text[position : position + 1]
+        if character not in " \t\r\n#/":
             return character
-        gap = (_GAP_OVER_LINES if over_lines or self.multiline else _GAP).match(self.text, self.position)
+        over_lines = over_lines or self.multiline
+        if character == "\n" and not over_lines:
+            return character
+        gap = (_GAP_OVER_LINES if over_lines else _GAP).match(self.text, position)
         assert gap
         self.position = position = gap.end()
         return self.text[position : position + 1]
 
     def take(self, token: str) -> bool:
-        self.peek()
-        found = self.text.startswith(token, self.position)
+        found = self.peek() == token[0] and self.text.startswith(token, self.position)
         if found:
             self.position += len(token)
         return found
@@ -71,8 +77,7 @@ class Scanner:
         return found[0]
 
     def keyword(self, word: str) -> bool:
-        self.peek()
-        found = IDENTIFIER.match(self.text, self.position)
+        found = self.peek() == word[0] and IDENTIFIER.match(self.text, self.position)
         if found and found[0] == word:
             self.position = found.end()
             return True
