@@ -124,11 +124,11 @@ def test_a_rule_that_needs_a_real_plan_is_not_checked(work, need):
     work.run("check", "--strict", code=1)
 
 
-def test_with_no_engine_rules_are_not_checked_and_no_validate_skips_them(work):
+def test_rules_are_checked_with_no_engine_and_no_validate_skips_them(work):
     work.write("main.tf", variables(x="default = 1;" + rule("var.x > 1")))
     assert work.run("check", "--no-validate").err == ""
     work.setenv(PATH="")
-    assert "was not checked: tofu is not on PATH" in work.run("check").err
+    assert "fails validation" in work.run("check", code=1).err
 
 
 SECRET = "hunter2-hunter2"

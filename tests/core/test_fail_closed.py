@@ -1,46 +1,36 @@
 """What could not be checked is not delivered, and no argument or secret goes astray."""
 
 import os
-import signal
 
 import pytest
 import yaml
 
-from tests.running import leftovers
 from tests.servers.kube import Cluster
-from tests.servers.programs import wait_until
 from tests.services import serving_hcp
 from tests.support import config_map, layer, stack, variables
+from varsmith.fronts.cli.main import main
 
 OUT = [{"file": {"path": "out.tfvars"}}]
 RULE = 'type = number;validation {;condition = var.size <= 10;error_message = "At most 10.";}'
 
 
-def fake_engine(work, script):
-    work.write("bin/tofu", f"#!/bin/sh\n{script}\n").chmod(0o755)
-    work.setenv(PATH=f"{work / 'bin'}{os.pathsep}{os.environ['PATH']}")
-
-
-@pytest.fixture
-def too_large(work):
-    work.write("m/main.tf", variables(size=RULE))
-    work.manifests(stack(module="m", vars={"size": 9999}, targets=OUT))
-
-
-@pytest.mark.parametrize("script", ["kill -SEGV $$", "exit 0", "echo nonsense"])
-def test_an_engine_that_crashes_passes_no_rule(work, too_large, script):
-    fake_engine(work, script)
-    work.apply(code=1)
+def test_a_rule_that_runs_away_passes_nothing(work):
+    endless = "can(setproduct(range(1000), range(1000), range(var.size)))"
+    work.write("m/main.tf", variables(size=RULE.replace("var.size <= 10", endless)))
+    work.manifests(stack(module="m", vars={"size": 9}, targets=OUT))
+    assert "was not checked" in work.apply(code=1).err
     assert not (work / "out.tfvars").exists()
 
 
-@pytest.mark.parametrize("sent", [signal.SIGHUP, signal.SIGKILL])
-def test_a_signal_during_validation_leaves_no_values(work, too_large, sent):
-    fake_engine(work, f"touch {work / 'began'}; sleep 2")
-    with work.start("check") as process:
-        wait_until((work / "began").exists)
-        process.send_signal(sent)
-    wait_until(lambda: not leftovers(work))
+def test_a_crash_while_judging_passes_no_rule(work, monkeypatch):
+    def crash(*_):
+        raise MemoryError
+
+    work.write("m/main.tf", variables(size=RULE))
+    work.manifests(stack(module="m", vars={"size": 9}, targets=OUT))
+    monkeypatch.setattr("varsmith.language.functions.interpreter.Interpreter.evaluate", crash)
+    assert main(["apply", "--auto-approve"]) != 0
+    assert not (work / "out.tfvars").exists()
 
 
 def test_a_file_that_could_not_be_read_back_is_not_written(work):

@@ -58,7 +58,7 @@ spec:
                     path:
                       description: A path, relative to this file.
                       type: string
-                      pattern: ^[^\x00]+$
+                      pattern: ^[^\x00]+$|[$%]\{
                     git:
                       description: A module in a git repository.
                       type: object
@@ -68,15 +68,15 @@ spec:
                         url:
                           description: The repository's URL, with no password in it.
                           type: string
-                          pattern: ^[^\s-]\S*$
+                          pattern: ^[^\s-]\S*$|[$%]\{
                         ref:
                           description: A branch, tag or commit.
                           type: string
-                          pattern: ^[^\s:+*-][^\s:*]*$
+                          pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
                         path:
                           description: The module's folder in the repository.
                           type: string
-                          pattern: ^[^\x00]*$
+                          pattern: ^[^\x00]*$|[$%]\{
                         secretRef:
                           type: object
                           required:
@@ -85,7 +85,7 @@ spec:
                             name:
                               description: The object's name.
                               type: string
-                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           description: Holds username and password, or identity and known_hosts.
                     configMap:
                       type: object
@@ -95,7 +95,7 @@ spec:
                         name:
                           description: The object's name.
                           type: string
-                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                       description: A ConfigMap with a key for each file.
                   x-kubernetes-map-type: atomic
                 layers:
@@ -131,7 +131,7 @@ spec:
                           path:
                             description: A path that ends in .tfvars or .tfvars.json.
                             type: string
-                            pattern: ^[^\x00]*\.tfvars(\.json)?$
+                            pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
                       workspace:
                         description: An HCP Terraform or Terraform Enterprise workspace. Defaults come from the module's backend
                           block.
@@ -146,7 +146,7 @@ spec:
                           name:
                             description: The object's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           run:
                             description: The run to start after a change.
                             enum:
@@ -176,7 +176,7 @@ spec:
                               file:
                                 description: A path, relative to this file.
                                 type: string
-                                pattern: ^[^\x00]+$
+                                pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
                                 description: One key of a ConfigMap or Secret.
                                 type: object
@@ -187,7 +187,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -204,7 +204,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -293,7 +293,7 @@ spec:
                               file:
                                 description: A path, relative to this file.
                                 type: string
-                                pattern: ^[^\x00]+$
+                                pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
                                 description: One key of a ConfigMap or Secret.
                                 type: object
@@ -304,7 +304,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -321,7 +321,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -369,7 +369,7 @@ spec:
                           template:
                             description: The template's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$
+                            pattern: ^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$|[$%]\{
                           address:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
@@ -406,7 +406,7 @@ spec:
                               file:
                                 description: A path, relative to this file.
                                 type: string
-                                pattern: ^[^\x00]+$
+                                pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
                                 description: One key of a ConfigMap or Secret.
                                 type: object
@@ -417,7 +417,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -434,7 +434,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -453,7 +453,7 @@ spec:
                           name:
                             description: The object's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           format:
                             description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
                             enum:
@@ -464,7 +464,7 @@ spec:
                           key:
                             description: The key of the tfvars format's file.
                             type: string
-                            pattern: ^[-._a-zA-Z0-9]+$
+                            pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
                           notify:
                             description: A tofu-controller or GalleyBytes resource to nudge after a change.
                             type: array
@@ -478,11 +478,11 @@ spec:
                                 apiVersion:
                                   description: infra.contrib.fluxcd.io/... or tf.galleybytes.com/...
                                   type: string
-                                  pattern: ^(infra\.contrib\.fluxcd\.io|tf\.galleybytes\.com)/\w+$
+                                  pattern: ^(infra\.contrib\.fluxcd\.io|tf\.galleybytes\.com)/\w+$|[$%]\{
                                 name:
                                   description: The object's name.
                                   type: string
-                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
                                   description: Both operators call their resource this.
                                   enum:
@@ -533,11 +533,11 @@ spec:
                           serviceAccountName:
                             description: The object's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           approve:
                             description: auto, or the digest of the version to apply.
                             type: string
-                            pattern: ^(auto|[0-9a-f]{7,64})$
+                            pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
                           destroyOnDelete:
                             description: Run the -delete tasks when the stack is deleted.
                             type: boolean
@@ -600,7 +600,7 @@ spec:
                 workspace:
                   description: The Terraform workspace that holds the state.
                   type: string
-                  pattern: ^\w[-\w.]*$
+                  pattern: ^\w[-\w.]*$|[$%]\{
                 vars:
                   description: Values written here.
                   type: array
@@ -614,6 +614,8 @@ spec:
                           - value
                       - required:
                           - valueFrom
+                      - required:
+                          - computed
                     properties:
                       name:
                         description: The variable's name in the module.
@@ -642,7 +644,7 @@ spec:
                           file:
                             description: A path, relative to this file.
                             type: string
-                            pattern: ^[^\x00]+$
+                            pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
                             description: One key of a ConfigMap or Secret.
                             type: object
@@ -653,7 +655,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -670,7 +672,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -680,6 +682,10 @@ spec:
                           optional:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
+                      computed:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: 'A template: every string in it may hold ${...}.'
                       description:
                         description: Shown in targets that have descriptions, in place of the module's.
                         type: string
@@ -695,6 +701,27 @@ spec:
                       final:
                         description: Make any stronger, different value an error.
                         type: boolean
+                values:
+                  description: 'Plain values by name: short for `vars` entries with no flags.'
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                computed:
+                  description: Templates by name, computed for each stack.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                locals:
+                  description: Templates by name, for other templates to read. Never delivered.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
                 varsFrom:
                   description: Sources of values. A later one beats an earlier one.
                   type: array
@@ -734,7 +761,7 @@ spec:
                           name:
                             description: The object's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           address:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
@@ -757,7 +784,7 @@ spec:
                               file:
                                 description: A path, relative to this file.
                                 type: string
-                                pattern: ^[^\x00]+$
+                                pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
                                 description: One key of a ConfigMap or Secret.
                                 type: object
@@ -768,7 +795,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -785,7 +812,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -812,7 +839,7 @@ spec:
                       path:
                         description: A path, relative to this file.
                         type: string
-                        pattern: ^[^\x00]+$
+                        pattern: ^[^\x00]+$|[$%]\{
                       mount:
                         description: Where the KV engine is mounted.
                         type: string
@@ -841,7 +868,7 @@ spec:
                           file:
                             description: A path, relative to this file.
                             type: string
-                            pattern: ^[^\x00]+$
+                            pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
                             description: One key of a ConfigMap or Secret.
                             type: object
@@ -852,7 +879,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -869,7 +896,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -882,7 +909,7 @@ spec:
                       name:
                         description: The object's name.
                         type: string
-                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                     x-kubernetes-validations:
                       - rule: self.kind != 'File' || has(self.path)
                         message: a File source needs path
@@ -943,7 +970,7 @@ spec:
                                 file:
                                   description: A path, relative to this file.
                                   type: string
-                                  pattern: ^[^\x00]+$
+                                  pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
                                   description: One key of a ConfigMap or Secret.
                                   type: object
@@ -954,7 +981,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -972,7 +999,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -983,6 +1010,9 @@ spec:
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
+                            computed:
+                              type: string
+                              description: A template, which may hold ${...}.
                             sensitive:
                               description: Never print or store the value in the clear.
                               type: boolean
@@ -1086,7 +1116,7 @@ spec:
                           path:
                             description: A path, relative to this file.
                             type: string
-                            pattern: ^[^\x00]+$
+                            pattern: ^[^\x00]+$|[$%]\{
                           configMapSelector:
                             description: One key of a ConfigMap or Secret.
                             type: object
@@ -1097,7 +1127,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -1140,7 +1170,7 @@ spec:
                                 file:
                                   description: A path, relative to this file.
                                   type: string
-                                  pattern: ^[^\x00]+$
+                                  pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
                                   description: One key of a ConfigMap or Secret.
                                   type: object
@@ -1151,7 +1181,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -1169,7 +1199,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -1180,6 +1210,9 @@ spec:
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
+                            computed:
+                              type: string
+                              description: A template, which may hold ${...}.
                             sensitive:
                               description: Never print or store the value in the clear.
                               type: boolean
@@ -1409,6 +1442,8 @@ spec:
                           - value
                       - required:
                           - valueFrom
+                      - required:
+                          - computed
                     properties:
                       name:
                         description: The variable's name in the module.
@@ -1437,7 +1472,7 @@ spec:
                           file:
                             description: A path, relative to this file.
                             type: string
-                            pattern: ^[^\x00]+$
+                            pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
                             description: One key of a ConfigMap or Secret.
                             type: object
@@ -1448,7 +1483,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -1465,7 +1500,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -1475,6 +1510,10 @@ spec:
                           optional:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
+                      computed:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: 'A template: every string in it may hold ${...}.'
                       description:
                         description: Shown in targets that have descriptions, in place of the module's.
                         type: string
@@ -1490,6 +1529,27 @@ spec:
                       final:
                         description: Make any stronger, different value an error.
                         type: boolean
+                values:
+                  description: 'Plain values by name: short for `vars` entries with no flags.'
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                computed:
+                  description: Templates by name, computed for each stack.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                locals:
+                  description: Templates by name, for other templates to read. Never delivered.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
                 varsFrom:
                   description: Sources of values. A later one beats an earlier one.
                   type: array
@@ -1529,7 +1589,7 @@ spec:
                           name:
                             description: The object's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           address:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
@@ -1552,7 +1612,7 @@ spec:
                               file:
                                 description: A path, relative to this file.
                                 type: string
-                                pattern: ^[^\x00]+$
+                                pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
                                 description: One key of a ConfigMap or Secret.
                                 type: object
@@ -1563,7 +1623,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -1580,7 +1640,7 @@ spec:
                                   name:
                                     description: The object's name.
                                     type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                   key:
                                     description: The key to read.
                                     type: string
@@ -1607,7 +1667,7 @@ spec:
                       path:
                         description: A path, relative to this file.
                         type: string
-                        pattern: ^[^\x00]+$
+                        pattern: ^[^\x00]+$|[$%]\{
                       mount:
                         description: Where the KV engine is mounted.
                         type: string
@@ -1636,7 +1696,7 @@ spec:
                           file:
                             description: A path, relative to this file.
                             type: string
-                            pattern: ^[^\x00]+$
+                            pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
                             description: One key of a ConfigMap or Secret.
                             type: object
@@ -1647,7 +1707,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -1664,7 +1724,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -1677,7 +1737,7 @@ spec:
                       name:
                         description: The object's name.
                         type: string
-                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                     x-kubernetes-validations:
                       - rule: self.kind != 'File' || has(self.path)
                         message: a File source needs path
@@ -1738,7 +1798,7 @@ spec:
                                 file:
                                   description: A path, relative to this file.
                                   type: string
-                                  pattern: ^[^\x00]+$
+                                  pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
                                   description: One key of a ConfigMap or Secret.
                                   type: object
@@ -1749,7 +1809,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -1767,7 +1827,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -1778,6 +1838,9 @@ spec:
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
+                            computed:
+                              type: string
+                              description: A template, which may hold ${...}.
                             sensitive:
                               description: Never print or store the value in the clear.
                               type: boolean
@@ -1881,7 +1944,7 @@ spec:
                           path:
                             description: A path, relative to this file.
                             type: string
-                            pattern: ^[^\x00]+$
+                            pattern: ^[^\x00]+$|[$%]\{
                           configMapSelector:
                             description: One key of a ConfigMap or Secret.
                             type: object
@@ -1892,7 +1955,7 @@ spec:
                               name:
                                 description: The object's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               key:
                                 description: The key to read.
                                 type: string
@@ -1935,7 +1998,7 @@ spec:
                                 file:
                                   description: A path, relative to this file.
                                   type: string
-                                  pattern: ^[^\x00]+$
+                                  pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
                                   description: One key of a ConfigMap or Secret.
                                   type: object
@@ -1946,7 +2009,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -1964,7 +2027,7 @@ spec:
                                     name:
                                       description: The object's name.
                                       type: string
-                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     key:
                                       description: The key to read.
                                       type: string
@@ -1975,6 +2038,9 @@ spec:
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
+                            computed:
+                              type: string
+                              description: A template, which may hold ${...}.
                             sensitive:
                               description: Never print or store the value in the clear.
                               type: boolean

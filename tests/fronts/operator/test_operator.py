@@ -446,10 +446,10 @@ def test_the_refusals_hold_for_a_deletion_and_for_an_edited_store(tenant, hcp, t
     assert hcp.requests == []
 
 
-def test_types_are_checked_but_validation_is_left_to_the_job(tenant):
+def test_types_and_validation_rules_are_checked(tenant):
     rule = 'type = number; validation {; condition = var.size > 9; error_message = "Too small."; }'
     tenant.apply(config_map("module", **{"main.tf": variables(size=rule)}))
-    for size, reason in (("big", "CheckFailed"), (1, "Reconciled")):
+    for size, reason in (("big", "CheckFailed"), (10, "Reconciled"), (1, "CheckFailed")):
         tenant.apply(stack(module={"configMap": {"name": "module"}}, vars={"size": size}, targets=OUT))
         tenant.settles(reason)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from varsmith.language.formats.json import DuplicateKey, read_json
 from varsmith.language.hcl.evaluate import Invalid, read_literal
@@ -12,6 +13,9 @@ from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError
 from varsmith.language.values.types import ANY, PRIMITIVES, Type
 from varsmith.language.values.value import Value
+
+if TYPE_CHECKING:
+    from varsmith.language.functions.templates import Input, Template
 
 
 class Tier(StrEnum):
@@ -56,6 +60,8 @@ class Offer(NamedTuple):
     file_key: tuple[Path, str] | None = None  # the file that a source took it from, and its key there
     asked_for: bool = False  # `varsKeys` names it
     tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals
+    template: Template | None = None  # what it is computed from, for each stack; until then its value is Invalid
+    inputs: Sequence[Input] = ()  # what the template read
 
     __hash__, __eq__, __ne__ = object.__hash__, object.__eq__, object.__ne__  # type: ignore[misc]
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.resolution.variable import Resolved
@@ -14,7 +15,7 @@ from varsmith.model.module.model import Module, Variable
 
 class Resolution(NamedTuple):
     variables: dict[str, Resolved]
-    dropped: list[Offer]  # the module declares no such variable
+    dropped: list[Offer]  # the module declares no such variable, and no template reads it
     problems: list[Problem]  # all but missing values, which only the caller can judge
 
 
@@ -27,28 +28,30 @@ class Resolver:
             name: [Offer(name, variable.default, "module default", Tier.DEFAULT)] if variable.default else []
             for name, variable in (self.declared or {}).items()
         }
-        self._settled: dict[tuple[object, ...], Resolved] = {}
+        self._settled: WeakValueDictionary[tuple[object, ...], Resolved] = WeakValueDictionary()
 
-    def resolve(self, offers: Iterable[Offer]) -> Resolution:
+    def resolve(self, offers: Iterable[Offer], read_by_templates: Container[str] = ()) -> Resolution:
         """`offers` is weakest first. With no module, every name is a variable of any type."""
         chains: dict[str, list[Offer]] = {name: [] for name in self._defaults}
         dropped = []
         for offer in offers:
             if self.declared is None or offer.name in chains:
                 chains.setdefault(offer.name, []).append(offer)
-            else:
+            elif offer.name not in read_by_templates:
                 dropped.append(offer)
-        variables = {name: self._settle(name, chains[name]) for name in sorted(chains)}
+        variables = {name: self.settle(name, chains[name]) for name in sorted(chains)}
         problems = [problem for resolved in variables.values() for problem in resolved.problems]
         problems += [self._undeclared(offer) for offer in dropped if offer.undeclared != "quiet"]
         return Resolution(variables, dropped, problems)
 
-    def _settle(self, name: str, chain: list[Offer]) -> Resolved:
+    def settle(self, name: str, chain: Sequence[Offer]) -> Resolved:
+        """A name that the module lacks is taken for a variable of any type."""
         key = (name, *chain)
-        if key not in self._settled:
-            variable = self.declared[name] if self.declared else Variable(name, chain[0].where)
-            self._settled[key] = Resolved(variable, self._defaults.get(name, []) + chain)
-        return self._settled[key]
+        resolved = self._settled.get(key)
+        if resolved is None:
+            variable = (self.declared or {}).get(name) or Variable(name, chain[0].where)
+            resolved = self._settled[key] = Resolved(variable, [*self._defaults.get(name, ()), *chain])
+        return resolved
 
     def _undeclared(self, offer: Offer) -> Problem:
         if isinstance(offer.value, Invalid):

@@ -7,6 +7,7 @@ from functools import reduce
 
 from varsmith.core.resolution.findings import describe_finding
 from varsmith.core.resolution.offers import Offer, Tier
+from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.language.values.convert import Finding, convert
 from varsmith.language.values.types import ANY
@@ -23,7 +24,7 @@ class Resolved:
         self.offers = offers
         # The mark covers the whole chain: a shadowed value is often the last secret, or the next.
         self.sensitive = variable.secret or any(offer.value.holds_sensitive for offer in offers)
-        self.winners = _winners(offers)  # more than one only through `merge`
+        self.winners = winners_of(offers)  # more than one only through `merge`
         self.value: Value | None = None  # None if missing, wrong or unreadable
         self.problems: list[Problem] = []
         if offers and not offers[-1].unreadable:
@@ -45,7 +46,7 @@ class Resolved:
             return None
 
     def _merged(self, offers: Sequence[Offer]) -> Value:
-        return reduce(merge, (offer.decoded(self.variable.type) for offer in _winners(offers)))
+        return reduce(merge, (offer.decoded(self.variable.type) for offer in winners_of(offers)))
 
     def _settle(self) -> None:
         variable, winner = self.variable, self.offers[-1]
@@ -59,10 +60,12 @@ class Resolved:
             given = self._merged(self.offers)
         except VarsmithError as cause:
             wanted = f" as {variable.type}" if winner.decoding and variable.type else ""
-            prefix = f'cannot read "{self.name}"{wanted}: '
+            # A template's error has its own place, and is one problem however many values need that template.
+            is_computed = any(offer.template and isinstance(offer.value, Invalid) for offer in self.winners)
+            prefix = "" if is_computed else f'cannot read "{self.name}"{wanted}: '
             self.problems += [problem._replace(message=prefix + problem.message) for problem in cause.problems]
             return
-        if given.data is None and not variable.nullable:
+        if given.null and not variable.nullable:
             if variable.default is None:
                 self.problems.append(error("type", f'"{self.name}" is not nullable and has no default', given.where))
             self.value = variable.default
@@ -131,7 +134,7 @@ class Resolved:
         return None if self.differs(rest, self.value) else rest[-1]
 
 
-def _winners(offers: Sequence[Offer]) -> Sequence[Offer]:
+def winners_of(offers: Sequence[Offer]) -> Sequence[Offer]:
     winners: list[Offer] = []
     for offer in reversed(offers):
         if not winners or offer.tier is not Tier.REMOTE:  # a merge happens here, before anything is delivered

@@ -32,6 +32,7 @@ def advise(
     problems += half_marked_secrets(evaluations)
     problems += _unloaded_files([each for each in evaluations if not _is_discovered(each)], project, loaded)
     problems += duplicate_key_warnings(evaluations)
+    problems += _literal_templates(evaluations)
     if project:
         target_files = TargetFiles(project)
         problems += undeclared_file_keys(evaluations, project, modules)
@@ -78,6 +79,17 @@ def _clashes(evaluation: Evaluation, target_files: TargetFiles) -> list[Problem]
     return [problem._replace(stack=evaluation.title) for problem in found if problem]
 
 
+def _literal_templates(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
+    specs = dict.fromkeys(level.spec.written for each in evaluations for level in each.levels if level.spec.templates)
+    if not specs:
+        return
+    from varsmith.model.manifest.templates import literal_templates
+
+    for name, text in (found for spec in specs for found in literal_templates(spec)):
+        hint = "To have it computed, move it to `computed`. To keep it as text, write $${ there."
+        yield warning("literal-template", f'the value of "{name}" reads as a template, but is text', text.where, hint)
+
+
 def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[Problem]:
     """A layer's override is idle only if it is so for every stack in which it wins."""
     idle: dict[Location, tuple[Offer, Offer]] = {}
@@ -104,7 +116,7 @@ def _unused_keys(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
         return
     for evaluation in evaluations:
         for offer in evaluation.offers:
-            if offer.name in evaluation.local:
+            if offer.name in evaluation.local or offer.name in evaluation.read_by_templates:
                 unused.pop((offer.where, offer.name), None)
     declared = {name for module in {each.module for each in evaluations} if module for name in module.variables}
     for offer in unused.values():
@@ -119,7 +131,7 @@ def _should_be_used(offer: Offer) -> bool:
 
 
 def _unused_layers(evaluations: Sequence[Evaluation], project: Project) -> Iterator[Problem]:
-    taken = {level.spec for each in evaluations for level in each.levels}
+    taken = {level.spec.written for each in evaluations for level in each.levels}
     for (_, name), layer in project.layers.items():
         if layer.spec not in taken:
             yield warning("unused-layer", f"no stack takes layer {name}", layer.at(), "Check its selector.")

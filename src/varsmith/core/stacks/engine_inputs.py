@@ -89,6 +89,7 @@ def terraform_variables(environment: Iterable[Offer]) -> list[Offer]:
             Decoding.ENGINE,
             from_environment=entry.from_environment,
             tie=entry.tie,
+            template=entry.template,
         )
         for entry in environment
         if entry.name.startswith(PREFIX)

@@ -22,11 +22,15 @@ def environment_ties(entries: Sequence[tuple[Level, Mapping[str, Offer]]]) -> It
             continue
         for name, rival in offers.items():
             last, winner = winners[name]
-            texts = {rival.value.text, winner.value.text} - {None}  # None is for one that has not been read
+            texts = {_text_of(rival), _text_of(winner)} - {None}  # None is for one that has not been read
             if last.by_selector and last.priority == level.priority and len(texts) > 1:
                 message = f"{level.label} and {last.label} tie, and disagree on {name} in the environment"
                 hint = f"The other value is at {rival.where}. Raise one's priority, or name them in `layers`."
                 yield winner, error("tie", message, winner.where, hint)
+
+
+def _text_of(entry: Offer) -> str | None:
+    return entry.template.source.text if entry.template else entry.value.text
 
 
 def written_task_ties(levels: Sequence[Level], variables: Mapping[str, Offer]) -> Iterator[Problem]:

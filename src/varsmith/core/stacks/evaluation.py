@@ -55,6 +55,7 @@ class Evaluation(NamedTuple):
     dropped: Sequence[Offer] = ()  # the module declares no such variable
     local: Mapping[str, Resolved] = {}
     variables: Mapping[str, Resolved] = {}  # the same, or ranked with the remote values if those were read
+    read_by_templates: frozenset[str] = frozenset()  # names under `var`, whether the module has them or not
     environment: Mapping[str, Offer] = {}
     remote_environment: Mapping[str, Offer] = {}
     problems: Sequence[Problem] = ()

@@ -23,11 +23,11 @@ from varsmith.model.files.port import Files
 from varsmith.model.module.model import Module
 
 if TYPE_CHECKING:
+    from varsmith.core.stacks.binding import Binder
     from varsmith.core.stacks.gatherer import Gathered, Gatherer
     from varsmith.core.stacks.pins import Pins
+    from varsmith.core.stacks.validation import Validator
     from varsmith.model.manifest.project import Stack
-
-Validator = Callable[[list[Evaluation]], list[Evaluation]]
 
 
 class Manifests(NamedTuple):
@@ -46,12 +46,12 @@ class StackEvaluator:
         modules: Modules,
         manifests: Manifests | None,
         remote: RemoteValues,
-        validator: Validator,
         workers: Workers,
     ) -> None:
         self._files, self._shell, self._engine = files, shell, engine
         self._modules, self._manifests, self._remote = modules, manifests, remote
-        self._validator, self._workers = validator, workers
+        self._workers = workers
+        self._validators: Cache[None, Validator] = Cache()
         self._shell_offers = shell_offers(shell)
         self._resolvers: Cache[Module | None, Resolver] = Cache()
         self._file_offers: Cache[tuple[Module, bool], tuple[list[Offer], list[Problem]]] = Cache()
@@ -63,8 +63,27 @@ class StackEvaluator:
         """Never raises for one subject's faults: they are in its `problems`."""
         evaluations = self._workers.each("reading", lambda subject: self._evaluate(subject, request), subjects)
         if request.validate:
-            evaluations = self._validator(evaluations)
+            evaluations = list(map(self._with_rules_checked, evaluations))
         return list(map(_with_problems_attributed, evaluations))
+
+    def binder(self, evaluation: Evaluation, spare: Sequence[Offer] = ()) -> Binder:
+        """What computes templates in the evaluation's scope. Only a project that has some loads it."""
+        from varsmith.core.stacks.binding import Binder, manifest_readers
+
+        readers = manifest_readers(self._files, self._shell.get("HOME"))
+        return Binder(evaluation, self._resolver(evaluation.module), self._engine, readers, spare)
+
+    def _resolver(self, module: Module | None) -> Resolver:
+        return self._resolvers.get(module, lambda: Resolver(module))
+
+    def _with_rules_checked(self, evaluation: Evaluation) -> Evaluation:
+        module = evaluation.module
+        if not (module and evaluation.variables and any(variable.rules for variable in module.variables.values())):
+            return evaluation
+        from varsmith.core.stacks.validation import Validator
+
+        validator = self._validators.get(None, lambda: Validator(self._files, self._shell, self._engine))
+        return evaluation.with_problems(validator.problems(evaluation, module))
 
     def _evaluate(self, subject: Stack | Path, request: Request) -> Evaluation:
         if isinstance(subject, Path):
@@ -121,12 +140,15 @@ class StackEvaluator:
         return pins.swap_in(request.pinned or pins.of_stack(stack), evaluation)
 
     def _resolve(self, evaluation: Evaluation, todays_offers: Sequence[Offer], request: Request) -> Evaluation:
-        module = evaluation.module
-        resolver = self._resolvers.get(module, lambda: Resolver(module))
+        resolver = self._resolver(evaluation.module)
         arguments = ArgumentCheck(evaluation, request, self._shell, self._files, self._engine)
-        offers = [*evaluation.offers, *arguments.ranked_offers()]
-        variables, dropped, resolving = resolver.resolve(offers)
-        evaluation = evaluation._replace(offers=offers, local=variables, variables=variables, dropped=dropped)
+        evaluation = evaluation._replace(offers=[*evaluation.offers, *arguments.ranked_offers()])
+        if any(level.spec.templates for level in evaluation.levels):
+            if evaluation.pinned:
+                todays_offers = self.binder(evaluation._replace(offers=todays_offers)).bound().offers
+            evaluation = self.binder(evaluation, todays_offers if evaluation.pinned else ()).bound()
+        variables, dropped, resolving = resolver.resolve(evaluation.offers, evaluation.read_by_templates)
+        evaluation = evaluation._replace(local=variables, variables=variables, dropped=dropped)
 
         problems, left_to_arguments = arguments.judge(variables)
         problems += [*resolving, *outranked_environment(evaluation), *outranked_files(evaluation)]

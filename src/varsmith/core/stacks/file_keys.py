@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from varsmith.model.manifest.project import Project, Stack
     from varsmith.model.manifest.sources import SourceSpec
 
-_Taker = tuple["Stack", "SourceSpec"]
+_Taker = tuple["Stack", "SourceSpec", frozenset[str]]  # with the names that its templates read
 
 
 def undeclared_file_keys(evaluations: Sequence[Evaluation], project: Project, modules: Modules) -> Iterator[Problem]:
@@ -28,7 +28,7 @@ def undeclared_file_keys(evaluations: Sequence[Evaluation], project: Project, mo
         return
     takers = _takers(project)
     for (file, key), (offer, evaluation) in dropped.items():
-        if not any(_may_use(key, stack, source, modules) for stack, source in takers.get(file, ())):
+        if not any(_may_use(key, taker, modules) for taker in takers.get(file, ())):
             yield _undeclared(offer, file, evaluation.module.variables if evaluation.module else ())
 
 
@@ -50,16 +50,17 @@ def _takers(project: Project) -> dict[Path, list[_Taker]]:
             levels = project.levels(stack)
         except VarsmithError:  # that stack's own fault
             continue
+        read = frozenset(name for level in levels if level.spec.templates for name in level.spec.templates.variables)
         for source in (source for level in levels for source in level.spec.vars_from):
             if source not in files:
                 files[source] = source.value_file()
             if file := files[source]:
-                takers.setdefault(file, []).append((stack, source))
+                takers.setdefault(file, []).append((stack, source, read))
     return takers
 
 
-def _may_use(key: str, stack: Stack, source: SourceSpec, modules: Modules) -> bool:
-
+def _may_use(key: str, taker: _Taker, modules: Modules) -> bool:
+    stack, source, read_by_templates = taker
     names = [key]
     if source.vars_keys is not None:
         choices = (read_choice(entry, {key}) for entry in source.vars_keys)
@@ -68,4 +69,4 @@ def _may_use(key: str, stack: Stack, source: SourceSpec, modules: Modules) -> bo
         module = modules.of_stack(stack) if names else None
     except VarsmithError:
         return True
-    return any(module is None or name in module.variables for name in names)
+    return any(module is None or name in module.variables or name in read_by_templates for name in names)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from varsmith.core.ports.access import Access
@@ -12,6 +12,7 @@ from varsmith.core.sources.reading import Reading, Source
 from varsmith.core.sources.texts import Texts
 from varsmith.core.stacks.engine_inputs import terraform_variables
 from varsmith.core.stacks.environment import environment_ties
+from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.level_reader import LevelReader
 from varsmith.core.stacks.neighbours import Neighbours, Trail
 from varsmith.core.stacks.outputs import OutputsReader
@@ -33,12 +34,19 @@ class Gathered(NamedTuple):
 
 class Gatherer:
     def __init__(
-        self, project: Project, access: Access, objects: Objects, texts: Texts, outputs: OutputsReader, provided: Source
+        self,
+        project: Project,
+        access: Access,
+        objects: Objects,
+        texts: Texts,
+        outputs: OutputsReader,
+        provided: Source,
+        bind: Callable[[Evaluation], Evaluation],
     ) -> None:
         self._project, self._access = project, access
         self._objects, self._texts, self._outputs, self._provided = objects, texts, outputs, provided
         self._layers: Cache[tuple[Level, str | None], Gathered] = Cache()
-        self.neighbours = Neighbours(project, access.environ, self.reader)
+        self.neighbours = Neighbours(project, access.environ, self.reader, bind)
 
     def levels(self, stack: Stack) -> list[Level]:
         """Weakest first. Raises VarsmithError if this caller may not read them."""

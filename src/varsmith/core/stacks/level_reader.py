@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from varsmith.core.resolution.offers import Decoding, Offer, Tier
+from varsmith.core.resolution.offers import Decoding, Offer, Tier, Undeclared
 from varsmith.core.sources.keys import Choice, pick_part, read_choice
 from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.reading import ABSENT, Reading
 from varsmith.core.sources.texts import Texts
+from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
-from varsmith.language.problems import Problem, VarsmithError, error, warning
+from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.project import Level
 from varsmith.model.manifest.sources import Environment, EnvVar, SourceSpec, Var
@@ -35,6 +36,11 @@ class LevelReader:
         for entry in spec.vars:
             beats_sources = entry.override or spec.precedence == "vars"
             (above if beats_sources else below).extend(self._var(entry))
+        inline = above if spec.precedence == "vars" else below
+        for name, value in spec.values.items():
+            inline.append(self._offer(name, value, Tier.MANIFEST, inline=True, undeclared=self._undeclared))
+        for name, source in spec.computed.items():
+            inline.append(self._computed(name, source, Tier.MANIFEST, undeclared=self._undeclared))
         return [*below, *(offer for source in spec.vars_from for offer in self._source(source)), *above]
 
     def environment(self, groups: Sequence[Environment]) -> list[Offer]:
@@ -77,9 +83,20 @@ class LevelReader:
         tie = level.priority if level.by_selector else None
         return Offer(name, value, level.label, tier, shared=level.is_layer, tie=tie, **fields)
 
+    @property
+    def _undeclared(self) -> Undeclared:
+        return "quiet" if self._level.is_layer else "error"
+
+    def _computed(self, name: str, source: Value, tier: Tier, **fields: Any) -> Offer:
+        template = self._level.spec.template(source)
+        pending = Invalid(failure("not-computed", "it is not computed", source.where), source.where, template.place)
+        return self._offer(name, pending.as_sensitive(template.secret), tier, inline=True, template=template, **fields)
+
     def _entry(self, entry: Var | EnvVar, written: Value, tier: Tier, **fields: Any) -> list[Offer]:
         """Empty if its `valueFrom` cannot be read."""
         source, at = entry.value_from, entry.at("name")
+        if entry.computed is not None:
+            return [self._computed(entry.name, entry.node.find(["computed"]) or written, tier, named_at=at, **fields)]
         if source is None:
             return [
                 self._offer(entry.name, written.as_sensitive(entry.sensitive), tier, named_at=at, inline=True, **fields)
@@ -98,7 +115,7 @@ class LevelReader:
             merge=entry.merge,
             final=entry.final,
             description=entry.description,
-            undeclared="quiet" if self._level.is_layer else "error",
+            undeclared=self._undeclared,
         )
 
     def _source(self, source: SourceSpec) -> list[Offer]:

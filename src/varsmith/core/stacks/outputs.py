@@ -70,6 +70,7 @@ class OutputsReader:
     def _state_of(self, stack: Stack, folder: Path, neighbours: Neighbours, trail: Trail, at: Location) -> LocalState:
         """The one that `run` and `exec` use when the shell chooses none."""
         module = self._modules.in_folder(folder, at)
+        stack = neighbours.settled(stack, module, (*trail, folder))
         workspace = neighbours.workspace_of(stack) or marked_workspace(self._files, folder / ".terraform")
         if not module.remote_backend:
             workspace = (

@@ -40,6 +40,9 @@ class Releaser(NamedTuple):
 
     def plan(self, stack: Stack, intent: Intent, *, delete: bool) -> StackPlan:
         """No source is read, so this works when they are gone."""
+        if waiting := stack.spec.waiting:  # where such a target is depends on the values, so the store must say
+            known = [entry for entry in stack.spec.targets if not entry.holds_any(waiting)]
+            stack = stack._replace(spec=stack.spec.replaced(targets=known))
         evaluation = Evaluation(stack.title, stack)
         with suppress(VarsmithError):  # these only lend a policy and a backend's defaults
             evaluation = evaluation._replace(levels=self.project.levels(stack))

@@ -55,7 +55,7 @@ class Sites:
         folder = self._folder(stack, module)
         ours, shares_module = state_identity(module, folder, settings, workspace), False
         for other in self._neighbours.project.stacks.values():
-            if other is not stack and (theirs := self._comparable_module(other, stack)):
+            if other.id != stack.id and (theirs := self._comparable_module(other, stack)):
                 shares_module = shares_module or theirs is module
                 if backend_kind(theirs) == backend_kind(module) and self._state_of_other(other, theirs) == ours:
                     message = f"stacks {stack.title} and {other.title} would share one state"
@@ -87,6 +87,7 @@ class Sites:
     def _state_of_other(self, stack: Stack, module: Module) -> object:
         """Its sources are read only if its backend is made of variables. None if its faults keep it from running."""
         try:
+            stack = self._neighbours.settled(stack, module)
             names = self._backend_variables.get(module, lambda: backend_variables(module))
             values = self._neighbours.values_of(names, stack, module).values if names else {}
             workspace = self._neighbours.workspace_of(stack) or self._selected(module, stack)

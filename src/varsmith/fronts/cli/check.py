@@ -29,6 +29,7 @@ def run(args: Namespace) -> int:
             raise
         evaluations, problems = [], list(cause.problems)
     checked = [each.title for each in evaluations]
+    problems = [each._replace(severity="note") if each.code == "unknown-setting" else each for each in problems]
     if args.strict:
         problems = [each._replace(severity="error") if each.severity == "warning" else each for each in problems]
     failed = has_errors(problems)

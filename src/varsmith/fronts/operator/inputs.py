@@ -58,7 +58,9 @@ def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReference
     taken, objects = set(stack.spec.layers), set[Reference]()
     try:
         layers = snapshot.layers(key.namespace)
-        project = project._replace(layers=layers.manifests)
+        project = project._replace(layers=layers.manifests).with_settings_rendered()
+        stack = project.stack(str(key))
+        taken = set(stack.spec.layers)
         with suppress(VarsmithError):  # evaluation will tell of a missing layer
             levels = project.levels(stack)
             taken |= {level.name for level in levels if level.is_layer}

@@ -5,15 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from varsmith.core.provider import Ports
+from varsmith.core.resolution.resolver import Resolver
 from varsmith.core.sources.modules import Modules
 from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.texts import Texts
-from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.evaluator import Manifests, StackEvaluator
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.providers.registry import Providers
 
 if TYPE_CHECKING:
+    from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.pins import Pins
     from varsmith.model.manifest.project import Project
 
@@ -45,18 +46,10 @@ def _ports(setup: Setup, objects: Objects) -> Ports:
 
 
 def _assembled(setup: Setup, objects: Objects, providers: Providers, modules: Modules) -> Readers:
-    files, access, workers, ports = setup.files, setup.access, setup.workers, _ports(setup, objects)
+    files, workers, ports = setup.files, setup.workers, _ports(setup, objects)
     manifests = _manifests(setup, setup.project, ports, providers, modules) if setup.project else None
 
-    def validate(evaluations: list[Evaluation]) -> list[Evaluation]:
-        declared = (each.module.variables.values() for each in evaluations if each.module)
-        if not access.environ or not any(variable.rules for variables in declared for variable in variables):
-            return evaluations
-        from varsmith.core.stacks.validation import with_rules_checked
-
-        return with_rules_checked(evaluations, setup.engine, access.environ, workers)
-
-    evaluator = StackEvaluator(files, setup.shell, setup.engine.name, modules, manifests, providers, validate, workers)
+    evaluator = StackEvaluator(files, setup.shell, setup.engine.name, modules, manifests, providers, workers)
     return Readers(setup, providers, objects, modules, manifests, evaluator)
 
 
@@ -65,7 +58,14 @@ def _manifests(setup: Setup, project: Project, ports: Ports, providers: Provider
     from varsmith.core.stacks.outputs import OutputsReader
 
     outputs = OutputsReader(ports.files, ports.access, ports.clock, setup.engine, modules, providers)
-    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, providers)
+
+    def bind(evaluation: Evaluation) -> Evaluation:
+        from varsmith.core.stacks.binding import Binder, manifest_readers
+
+        readers = manifest_readers(ports.files, setup.shell.get("HOME"))
+        return Binder(evaluation, Resolver(evaluation.module), setup.engine.name, readers).bound()
+
+    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, providers, bind)
     return Manifests(gatherer, lambda: build_pins(setup, modules))
 
 

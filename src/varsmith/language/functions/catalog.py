@@ -40,6 +40,7 @@ _SUBJECT_OF = {name: subject for subject, names in _SUBJECTS.items() for name in
 _ONE_ENGINE = {"base64gunzip": "tofu", "cidrcontains": "tofu", "urldecode": "tofu", "convert": "terraform"}
 
 IMPURE = frozenset({"bcrypt", "plantimestamp", "timestamp", "uuid"})
+READ_FILES = frozenset({*(name for name in _SUBJECT_OF if name.startswith("file")), "templatefile", "templatestring"})
 _ON_EXPRESSIONS = frozenset({"can", "convert", "try"})  # the interpreter's own, as they take unevaluated arguments
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from varsmith.language.functions.catalog import READ_FILES
 from varsmith.language.functions.files import read_text
 from varsmith.language.functions.signature import CALL, STRUCTURE, TEXT, VALUE, Call, CallError, entries, function
 from varsmith.language.hcl import syntax
@@ -15,10 +16,6 @@ from varsmith.language.values.types import ANY, STRING
 from varsmith.language.values.value import Value
 
 _TEMPLATE_FUNCTIONS = frozenset({"templatefile", "templatestring"})
-_FILE_FUNCTIONS = frozenset(
-    {"file", "fileexists", "fileset", "filebase64", "filebase64sha256", "filebase64sha512", "filemd5", "filesha1"}
-    | {"filesha256", "filesha512"}
-)
 
 
 @function(CALL, TEXT, VALUE)
@@ -39,7 +36,7 @@ def templatestring(call: Call, template: Value, variables: Value) -> Value:
         source = source.source
     if not isinstance(source, syntax.Name) or not isinstance(template.data, str):
         raise CallError("must be a reference to a string, not a template or a call", 0)
-    result = _render(call, template.data, variables, _TEMPLATE_FUNCTIONS | _FILE_FUNCTIONS)
+    result = _render(call, template.data, variables, READ_FILES)
     return call.cast(result, STRING, 0).as_sensitive(variables.holds_sensitive)
 
 

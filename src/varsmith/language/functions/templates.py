@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from varsmith.language.hcl import syntax
@@ -16,17 +17,39 @@ _TAG_COST = 4  # parsing an interpolation is as slow as parsing this many plain 
 
 
 class Template(NamedTuple):
-    """Compiled once, for an Interpreter to evaluate many times."""
+    """Compiled once, for an Interpreter to evaluate many times. It is equal only to itself."""
 
     expression: syntax.Expression
-    where: Location
+    source: Value  # as it is written
     references: frozenset[tuple[str, str]]  # such as ("var", "region"); the name is "" where it is not written out
     functions: frozenset[str]
     secret: bool  # whether its own text is sensitive
 
+    __hash__, __eq__, __ne__, __repr__ = object.__hash__, object.__eq__, object.__ne__, object.__repr__  # type: ignore[misc]
+
+    @property
+    def where(self) -> Location:
+        return self.source.where
+
+    @property
+    def place(self) -> Location:
+        """Where its name stands, if it has one."""
+        return self.source.key or self.source.where
+
     @property
     def roots(self) -> frozenset[str]:
         return frozenset(root for root, _ in self.references)
+
+
+class Input(NamedTuple):
+    """Something that a template read, and where that came from."""
+
+    reference: str  # such as var.region
+    value: Value
+    supplier: str
+    where: Location
+    template: Template | None = None  # if it was computed too
+    inputs: Sequence[Input] = ()
 
 
 def compile_template(source: Value) -> Template:
@@ -36,7 +59,7 @@ def compile_template(source: Value) -> Template:
     functions = frozenset(name.removeprefix("core::") for root, name in found if root == CALL)
     return Template(
         expression,
-        source.where,
+        source,
         frozenset(pair for pair in found if pair[0] != CALL),
         functions,
         source.holds_sensitive,

@@ -31,6 +31,8 @@ class Entry(NamedTuple):
 class Files(ABC):
     """Paths are absolute, and links are followed. A failure is an OSError, as from the disk."""
 
+    refusal = ""  # why, if this caller may read no file at all
+
     @abstractmethod
     def read(self, path: Path, limit: int) -> bytes:
         """At most `limit` bytes."""

@@ -11,7 +11,7 @@ from varsmith.model.files.port import Entry, Files, Status
 
 class RefusedFiles(Files):
     def __init__(self, reason: str) -> None:
-        self._reason = reason
+        self.refusal = reason
 
     def read(self, path: Path, limit: int) -> bytes:
         self._refuse()
@@ -29,4 +29,4 @@ class RefusedFiles(Files):
         return None
 
     def _refuse(self) -> NoReturn:
-        raise PermissionError(errno.EACCES, self._reason)
+        raise PermissionError(errno.EACCES, self.refusal)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -54,6 +54,13 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
         copy = structs.replace(self, **fields)
         copy.__dict__.update(self.__dict__)
         return copy
+
+    def holds_any(self, values: Container[Value]) -> bool:
+        """Whether any of these very values is written within it."""
+        pending = [self.node]
+        while pending and pending[-1] not in values:
+            pending += pending.pop().parts
+        return bool(pending)
 
     def objects(self) -> Iterator[tuple[str, str]]:
         """The kind and name of each ConfigMap and Secret that it names."""

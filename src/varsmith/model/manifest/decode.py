@@ -6,7 +6,7 @@ msgspec's own conversion stops at the first fault, knows no lines, and quotes th
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -29,12 +29,19 @@ _SERVER_METADATA = (
 )
 
 
-def decode(value: Value, part: type[_P], kinds: Kinds) -> _P:
-    decoder = _Decoder(kinds)
-    result = decoder.decode(value, _type_of(part), "the document")
-    if decoder.problems:
-        raise VarsmithError(*decoder.problems)
-    return cast(_P, result)
+def decode(value: Value, part: type[_P], kinds: Kinds, templates: Container[Value] = ()) -> _P:
+    """Text among `templates` is held to no pattern, since that is for its result."""
+    return cast(_P, _Decoder(kinds, templates).whole(value, _type_of(part), "the document"))
+
+
+def decode_field(
+    part: type[Part], kinds: Kinds, name: str, value: Value, templates: Container[Value]
+) -> tuple[str, Any]:
+    """The attribute that a field of `part` fills, and with what."""
+    field = _fields(part)[name]
+    if value.null and field.default is None:
+        return field.name, None
+    return field.name, _Decoder(kinds, templates).whole(value, field.type, f'"{name}"')
 
 
 def text_of(value: Value, what: str) -> str | Problem:
@@ -59,9 +66,16 @@ def _fields(part: type[Part]) -> dict[str, types.Field]:
 
 
 class _Decoder:
-    def __init__(self, kinds: Kinds) -> None:
+    def __init__(self, kinds: Kinds, templates: Container[Value]) -> None:
         self.kinds = kinds
+        self.templates = templates
         self.problems: list[Problem] = []
+
+    def whole(self, value: Value, wanted: types.Type, what: str) -> Any:
+        result = self.decode(value, wanted, what)
+        if self.problems:
+            raise VarsmithError(*self.problems)
+        return result
 
     def refuse(self, message: str, at: Location, hint: str = "") -> None:
         self.problems.append(error("manifest", message, at, hint))
@@ -78,7 +92,7 @@ class _Decoder:
             text = text_of(value, what)
             if isinstance(text, Problem):
                 return self.problems.append(text)
-            if wanted.pattern and not re.fullmatch(wanted.pattern, text):
+            if wanted.pattern and value not in self.templates and not re.fullmatch(wanted.pattern, text):
                 self.refuse(f"{what} is not valid", value.where, f"{meaning} It must match {wanted.pattern}".strip())
             return text
         if isinstance(wanted, types.UnionType):

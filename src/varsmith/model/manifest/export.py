@@ -17,6 +17,7 @@ from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 Json = dict[str, Any]
+_NO_TEMPLATES = ("Metadata", "Var", "EnvVar", "EnvFrom", "ObjectRef", "TaskOption", "SecretNameRef")
 _REFERENCE = "#/$defs/{name}"
 
 
@@ -92,6 +93,10 @@ def _definitions(kinds: Kinds) -> Json:
         pending += part.__subclasses__()
         if part.one_of and part.__name__ in found:
             found[part.__name__]["oneOf"] = [{"required": [name]} for name in part.one_of]
+    for name, definition in found.items():
+        for field, schema in definition.get("properties", {}).items():
+            if name not in _NO_TEMPLATES and field not in ("owner", "pin"):
+                _allow_templates(schema)
     found["Target"]["oneOf"] = [{"required": [name]} for name in kinds.targets]
     for placeholder in (SourceSpec, TargetEntry, TargetSpec):
         del found[placeholder.__name__]
@@ -105,6 +110,14 @@ def _definitions(kinds: Kinds) -> Json:
         text = re.sub(rf'(?<=["/]){spec.__name__}(?=")', spec.schema_name(), text)
     renamed: Json = json.loads(text)
     return renamed
+
+
+def _allow_templates(schema: Json) -> None:
+    """A setting's pattern is for its result."""
+    if "pattern" in schema:
+        schema["pattern"] += r"|[$%]\{"
+    for inner in filter(None, [schema.get("items"), *schema.get("anyOf", ())]):
+        _allow_templates(inner)
 
 
 def json_schema(kinds: Kinds) -> Json:

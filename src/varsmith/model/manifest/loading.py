@@ -16,10 +16,10 @@ from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document
 from varsmith.model.manifest import objects
 from varsmith.model.manifest.base import API_VERSION, GROUP
-from varsmith.model.manifest.decode import decode
 from varsmith.model.manifest.discover import find_root, manifest_files
 from varsmith.model.manifest.faults import Doubt, doubt_of_document, doubt_of_file
 from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.levels import decode_level
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.schema import VarLayer, VarStack
 
@@ -49,7 +49,7 @@ def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: Manif
         except VarsmithError as cause:
             builder.note_fault(cause, doubt_of_file(cause.problems))
     builder.refuse_shared_owners()
-    return builder.build(_root_of(files, paths[0]), manifests)
+    return builder.build(_root_of(files, paths[0]), manifests).with_settings_rendered()
 
 
 def _manifests_in(files: Files, paths: Sequence[Path]) -> list[Path]:
@@ -140,14 +140,16 @@ class ProjectBuilder:
         by_namespace[found.namespace] = found
 
     def _add_layer(self, document: Value) -> None:
-        layer = self._cache.layers.get(document, lambda: decode(_without_status(document), VarLayer, self._kinds))
+        layer = self._cache.layers.get(document, lambda: decode_level(_without_status(document), VarLayer, self._kinds))
         key = (layer.metadata.namespace, layer.metadata.name)
         if twin := self._layers.get(key):
             raise _defined_twice(f"layer {layer.metadata.name}", document, twin.at())
         self._layers[key] = layer
 
     def _add_stack(self, document: Value) -> None:
-        manifest = self._cache.stacks.get(document, lambda: decode(_without_status(document), VarStack, self._kinds))
+        manifest = self._cache.stacks.get(
+            document, lambda: decode_level(_without_status(document), VarStack, self._kinds)
+        )
         manifest.spec.__dict__.setdefault("node", document)
         stack = Stack(manifest.metadata.name, manifest.metadata.namespace, manifest.metadata.labels, manifest.spec)
         if twin := self._stacks.get(stack.id):

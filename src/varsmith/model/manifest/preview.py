@@ -24,4 +24,4 @@ def laid_over(written: Project, held: Project, namespace: str) -> Project:
             require_namespace(f"{kind} {name}", found.namespace, found.where)
             objects[kind, name] = {namespace: found}
     problems, doubts = (*held.problems, *written.problems), (*held.doubts, *written.doubts)
-    return Project(None, (), stacks, layers, objects, problems, doubts=doubts)
+    return Project(None, (), stacks, layers, objects, problems, doubts=doubts).with_settings_rendered()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ class Stack(NamedTuple):
     labels: dict[str, str]
     spec: StackSpec
     discovered: DiscoveredStack | None = None  # if no manifest holds it
+    faults: Sequence[Problem] = ()  # of the templates in its settings, which are then left as they are written
 
     @property
     def id(self) -> str:
@@ -104,7 +106,11 @@ class Project(NamedTuple):
 
     def value_files(self) -> frozenset[Path]:
         """Every file that any manifest reads values from or writes them to, and the manifests themselves."""
-        specs = [*(stack.spec for stack in self.stacks.values()), *(layer.spec for layer in self.layers.values())]
+        specs: list[LevelSpec] = [each.spec for group in (self.stacks, self.layers) for each in group.values()]
+        if any(layer.spec.waiting for layer in self.layers.values()):
+            for stack in self.stacks.values():
+                with suppress(VarsmithError):  # that stack's own fault
+                    specs += [level.spec for level in self.levels(stack) if level.is_layer]
         return frozenset([*self.files, *(path for spec in specs for path in value_files(spec))])
 
     def data_object(self, kind: str, name: str, namespace: str | None) -> DataObject | None:
@@ -116,8 +122,32 @@ class Project(NamedTuple):
         if problems := [each for doubt in self.doubts if doubt.bears_on(stack.labels) for each in doubt.problems]:
             raise VarsmithError(*problems)
 
+    def with_settings_rendered(self) -> Project:
+        """Once it has all its layers. A setting that needs a stack's values stays `waiting`, until its evaluation."""
+        stacks = dict(self.stacks)
+        for key, stack in self.stacks.items():
+            if stack.spec.written.waiting:
+                from varsmith.model.manifest.settings import stack_rendered
+
+                try:
+                    stacks[key] = stack_rendered(stack._replace(faults=()), self._written_levels)
+                except VarsmithError as cause:
+                    stacks[key] = stack._replace(spec=stack.spec.written, faults=cause.problems)
+        return self._replace(stacks=stacks)
+
     def levels(self, stack: Stack) -> list[Level]:
-        """Weakest first. A layer that names no namespace serves them all."""
+        """Weakest first, with the layers' settings rendered for this stack."""
+        if stack.faults:
+            raise VarsmithError(*stack.faults)
+        levels = self._written_levels(stack)
+        if not any(level.is_layer and level.spec.waiting for level in levels):
+            return levels
+        from varsmith.model.manifest.settings import layers_rendered
+
+        return layers_rendered(stack, levels)
+
+    def _written_levels(self, stack: Stack) -> list[Level]:
+        """A layer that names no namespace serves them all."""
         self.refuse_doubts(stack)
         visible = {
             name: layer

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
 from msgspec import field
 
@@ -10,6 +10,10 @@ from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, digest_field, doc
 from varsmith.model.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, SourceSpec, Var
 from varsmith.model.manifest.targets import Policy, TargetEntry
+
+if TYPE_CHECKING:
+    from varsmith.language.functions.templates import Template
+    from varsmith.model.manifest.templates import Templates
 
 STAGES = ("init", "plan", "apply")
 APPLY_TASKS = ("setup", *(hook + stage for stage in STAGES for hook in ("pre", "", "post")))
@@ -93,12 +97,35 @@ class ModuleRef(Part):
 
 class LevelSpec(Part, kw_only=True):
     vars: Annotated[list[Var], doc("Values written here.")] = []
+    values: Annotated[dict[str, Value], doc("Plain values by name: short for `vars` entries with no flags.")] = {}
+    computed: Annotated[dict[str, Value], doc("Templates by name, computed for each stack.")] = {}
+    locals: Annotated[dict[str, Value], doc("Templates by name, for other templates to read. Never delivered.")] = {}
     vars_from: Annotated[list[SourceSpec], doc("Sources of values. A later one beats an earlier one.")] = []
     precedence: Annotated[Literal["varsFrom", "vars"], doc("Which of the two wins here.")] = "varsFrom"
     variables: Annotated[list[Environment], doc("The environment of every task. TF_VAR_ keeps its prefix.")] = []
     credentials: list[Credential] = []
     task_options: list[TaskOption] = []
     policy: Policy | None = None
+
+    @property
+    def templates(self) -> Templates | None:
+        """None if it is sure to hold none."""
+        return self.__dict__.get("templates")
+
+    @property
+    def waiting(self) -> frozenset[Value]:
+        """The text of each setting that is still a template."""
+        waiting: frozenset[Value] = self.__dict__.get("waiting", frozenset())
+        return waiting
+
+    @property
+    def written(self) -> Self:
+        """As it was before any setting was rendered."""
+        return cast(Self, self.templates.written) if self.templates else self
+
+    def template(self, source: Value) -> Template:
+        assert self.templates
+        return self.templates.computed[source]
 
 
 class LayerSpec(LevelSpec):

@@ -57,10 +57,11 @@ class ValueFrom(Part):
 class Var(Part):
     """One variable's value."""
 
-    one_of: ClassVar = ("value", "valueFrom")
+    one_of: ClassVar = ("value", "valueFrom", "computed")
     name: Annotated[str, doc("The variable's name in the module.", r"^[^\s=]+$")]
     value: Annotated[Value, doc("Any value, null included.")] = field(default_factory=lambda: Value(None))
     value_from: ValueFrom | None = None
+    computed: Annotated[Value, doc("A template: every string in it may hold ${...}.")] | None = None
     description: Annotated[str, doc("Shown in targets that have descriptions, in place of the module's.")] = ""
     sensitive: Annotated[bool, doc("Never print or store the value in the clear.")] = False
     override: Annotated[bool, doc("Beat this layer's or stack's varsFrom.")] = False
@@ -124,6 +125,7 @@ class EnvVar(Part):
     name: Annotated[str, doc("The environment variable's name.", r"^[ -<>-~]+$")]
     value: Annotated[str, doc("Taken as it stands: $(NAME) is not expanded.", r"^[^\x00]*$")] = ""
     value_from: ValueFrom | None = None
+    computed: Annotated[str | None, doc("A template, which may hold ${...}.")] = None
     sensitive: Annotated[bool, doc("Never print or store the value in the clear.")] = False
 
 

@@ -34,10 +34,10 @@ def _rounded(data: object, path: str) -> Iterator[str]:
     if isinstance(data, dict):
         for name, item in data.items():
             # A value's own keys may be sensitive, so the path ends at the value.
-            yield from _rounded(item, path if path.endswith(".value") else f"{path}.{name}")
+            yield from _rounded(item, path if path.endswith((".value", ".computed")) else f"{path}.{name}")
     elif isinstance(data, list):
         for index, item in enumerate(data):
-            yield from _rounded(item, path if path.endswith(".value") else f"{path}[{index}]")
+            yield from _rounded(item, path if path.endswith((".value", ".computed")) else f"{path}[{index}]")
     elif isinstance(data, int | float):
         too_fine = isinstance(data, float) and len(Decimal(repr(data)).normalize().as_tuple().digits) > _EXACT_DIGITS
         if too_fine or not -(2**63) <= data < 2**63:
@@ -52,4 +52,4 @@ def read_project(client: KubernetesClient, namespace: str, kinds: Kinds) -> Proj
                 builder.add_all([as_document(kind, body)])
             except VarsmithError as cause:
                 builder.note_fault(cause, Doubt(cause.problems) if kind == VAR_LAYER else None)
-    return builder.build()
+    return builder.build().with_settings_rendered()

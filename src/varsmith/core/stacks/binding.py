@@ -1,0 +1,168 @@
+"""Late binding: one stack's templates are computed after precedence, and only those that count."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from varsmith.core.resolution.offers import Offer, Tier
+from varsmith.core.resolution.resolver import Resolver
+from varsmith.core.resolution.variable import Resolved, winners_of
+from varsmith.core.stacks.engine_inputs import PREFIX
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.language.functions.reader import FileReader, NoFiles
+from varsmith.language.functions.templates import Input, Template
+from varsmith.language.hcl.evaluate import Invalid
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
+from varsmith.language.values.convert import convert
+from varsmith.language.values.types import ANY, STRING
+from varsmith.language.values.value import Value, format_path
+from varsmith.model.files.for_functions import FolderReader
+from varsmith.model.files.port import Files
+from varsmith.model.manifest.scope import Computed, Readers, StackScope
+from varsmith.model.manifest.settings import rendered
+
+
+def manifest_readers(files: Files, home: str | None) -> Readers:
+    """A path is relative to the manifest that holds the template."""
+
+    def reader(where: Location) -> FileReader | NoFiles:
+        if files.refusal:
+            return NoFiles(f"{files.refusal.capitalize()}.")
+        path = where.document.path if where.document else None
+        return FolderReader(files, path.parent if path else Path.cwd(), home)
+
+    return reader
+
+
+class Binder:
+    """It answers for `var` in the stack's scope."""
+
+    def __init__(
+        self, evaluation: Evaluation, resolver: Resolver, engine: str, readers: Readers, spare: Sequence[Offer] = ()
+    ) -> None:
+        """`spare` offers stand in for the names that only templates read, which a pinned version does not hold."""
+        self._evaluation, self._resolver = evaluation, resolver
+        self._scope = StackScope(evaluation.stack, evaluation.levels, engine, readers)
+        self._chains: dict[str, list[Offer]] = {}
+        for offer in evaluation.offers:
+            self._chains.setdefault(offer.name, []).append(offer)
+        held = {*self._chains, *(resolver.declared or ())}
+        for offer in spare:
+            if offer.name not in held:
+                self._chains.setdefault(offer.name, []).append(offer)
+        self._bound: dict[Offer, Offer] = {}
+        self._inputs: dict[tuple[str, int], Input] = {}
+        self.names_read: set[str] = set()
+
+    def bound(self) -> Evaluation:
+        """The evaluation with results in place of its templates, in its values, environment and settings."""
+        evaluation, declared = self._evaluation, self._resolver.declared
+        for name in dict.fromkeys(offer.name for offer in evaluation.offers if offer.template):
+            if declared is None or name in declared:
+                self._bind_chain(self._chains[name])
+        environment, problems = dict(evaluation.environment), list[Problem]()
+        for name, entry in evaluation.environment.items():
+            try:
+                environment[name] = self._entry(entry) if entry.template else entry
+            except VarsmithError as cause:
+                problems += cause.problems
+                del environment[name]
+        stack, levels = evaluation.stack, evaluation.levels
+        if stack and stack.spec.waiting:
+            try:
+                stack = stack._replace(spec=rendered(stack.spec, self._scope, self))
+                levels = [each if each.is_layer else each._replace(spec=stack.spec) for each in levels]
+            except VarsmithError as cause:
+                problems += cause.problems
+        written = (level.spec.templates.variables for level in levels if level.spec.templates)
+        return evaluation.with_problems(problems)._replace(
+            stack=stack,
+            levels=levels,
+            offers=[self._bound.get(offer, offer) for offer in evaluation.offers],
+            environment=environment,
+            read_by_templates=frozenset(self.names_read.union(*written)),
+        )
+
+    def compute(self, template: Template) -> Computed:
+        return self._scope.compute(template, self)
+
+    def names(self) -> Iterable[str]:
+        return sorted({*self._chains, *(self._resolver.declared or ())})
+
+    def read(self, name: str, by: Template) -> Input | None:
+        """The final value or, within one of the variable's own definitions, the next weaker."""
+        chain = self._chains.get(name, [])
+        end = next((index for index, offer in enumerate(chain) if offer.template is by), len(chain))
+        self.names_read.add(name)
+        if (name, end) not in self._inputs:
+            resolved = self._resolver.settle(name, self._bind_chain(chain[:end])) if self._has(name, end) else None
+            if resolved is None or resolved.winner is None:
+                return self._absent(name, by, is_own=end < len(chain))
+            self._inputs[name, end] = _as_input(resolved, resolved.winner, by)
+        return self._inputs[name, end]
+
+    def _has(self, name: str, offers: int) -> bool:
+        return offers > 0 or name in (self._resolver.declared or ())
+
+    def _absent(self, name: str, by: Template, *, is_own: bool) -> Input | None:
+        reference = format_path("var", [name])
+        if not self._evaluation.complete:  # the source that failed is the likely cause, and is told of
+            return Input(reference, Value.unknown_of(ANY, "known once every source is read"), "", by.where)
+        if not is_own and name in (self._resolver.declared or ()):
+            raise failure("expression", f"this needs {reference}, which has no value", by.where)
+        return None
+
+    def _bind_chain(self, chain: Sequence[Offer]) -> list[Offer]:
+        """What wins is computed, and so is whatever `final` or a tie must compare with that."""
+        winners = winners_of(chain)
+        tied = {offer.tie for offer in winners} - {None}
+        first_final = next((index for index, offer in enumerate(chain) if offer.final), len(chain))
+        compared = [*chain[first_final:], *winners_of(chain[: first_final + 1])] if first_final < len(chain) else []
+        for offer in chain:
+            if offer.template and (offer in winners or offer.tie in tied or offer in compared):
+                self._bind(offer, offer.template)
+        return [self._bound.get(offer, offer) for offer in chain]
+
+    def _bind(self, offer: Offer, template: Template) -> Offer:
+        if offer not in self._bound:
+            inputs: Sequence[Input] = ()
+            try:
+                value, inputs = self._scope.compute(template, self, format_path("var", [offer.name]))
+                value = _as_text(value) if offer.tier is Tier.VARIABLES else value
+                value = value.keyed(offer.value.key).as_sensitive(value.holds_sensitive)
+            except VarsmithError as cause:
+                value = Invalid(cause, template.where, offer.where).as_sensitive(offer.sensitive)
+            # Within a cycle it is asked for again, and that first failure is the one to keep.
+            self._bound.setdefault(offer, offer._replace(value=value, inputs=inputs))
+        return self._bound[offer]
+
+    def _entry(self, entry: Offer) -> Offer:
+        """A TF_VAR_ entry is computed as its variable's offer, so that the two agree."""
+        assert entry.template
+        chain = self._chains.get(entry.name.removeprefix(PREFIX), [])
+        offer = next((each for each in chain if each.template is entry.template), entry)
+        bound = self._bind(offer, entry.template)
+        if isinstance(bound.value, Invalid):
+            raise bound.value.cause
+        if unknown := bound.value.first_unknown():
+            raise failure("unknown-setting", f"{entry.name} is {unknown.reason}", entry.where)
+        return entry._replace(value=bound.value, inputs=bound.inputs)
+
+
+def _as_input(resolved: Resolved, winner: Offer, by: Template) -> Input:
+    """A variable's own errors are passed on as they are, and so are reported once."""
+    reference = format_path("var", [resolved.name])
+    if errors := [each for each in errors_in(resolved.problems) if each.code != "unknown-attribute"]:
+        raise VarsmithError(*errors)
+    if resolved.value is None:
+        raise failure("expression", f"this needs {reference}, which has no value", by.where)
+    return Input(reference, resolved.value, winner.supplier, winner.where, winner.template, winner.inputs)
+
+
+def _as_text(value: Value) -> Value:
+    text = convert(value, STRING)[0]
+    if text is None or text.null or "\0" in str(text.data):
+        raise failure("expression", f"an entry of the environment must be text, not {value.noun}", value.where)
+    return text

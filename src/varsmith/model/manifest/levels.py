@@ -1,0 +1,61 @@
+"""Reading a layer or a stack: its fields, and any templates among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TypeVar
+
+from varsmith.language.problems import Problem, VarsmithError, error
+from varsmith.language.values.value import Value
+from varsmith.model.manifest.decode import decode, decode_field
+from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.schema import LevelSpec, VarLayer, VarStack
+
+_M = TypeVar("_M", VarLayer, VarStack)
+
+
+def decode_level(document: Value, kind: type[_M], kinds: Kinds) -> _M:
+    node = document.find(["spec"]) or Value(None)
+    manifest: _M
+    if not _may_hold_templates(node):
+        manifest = decode(document, kind, kinds)
+    else:
+        from varsmith.model.manifest.templates import Templates, find_settings
+
+        settings = find_settings(node)
+        manifest = decode(document, kind, kinds, settings.keys())
+        templates = Templates(manifest.spec, settings, partial(decode_field, type(manifest.spec), kinds))
+        manifest.spec.__dict__.update(templates=templates, waiting=frozenset(settings))
+    if problems := [*_named_twice(manifest.spec), *_misplaced(manifest.spec)]:
+        raise VarsmithError(*problems)
+    return manifest
+
+
+def _may_hold_templates(value: Value) -> bool:
+    if isinstance(value.data, str):
+        return "${" in value.data or "%{" in value.data
+    if isinstance(value.data, dict) and ("computed" in value.data or "locals" in value.data):
+        return True
+    return any(map(_may_hold_templates, value.parts))
+
+
+def _named_twice(spec: LevelSpec) -> Iterator[Problem]:
+    first = {entry.name: ("vars", entry.at("name")) for entry in spec.vars}
+    for field, entries in (("values", spec.values), ("computed", spec.computed)):
+        for name, value in entries.items():
+            where = value.key or value.where
+            other, other_place = first.setdefault(name, (field, where))
+            if other != field:
+                message = f'"{name}" is in both {other} and {field}'
+                yield error("manifest", message, where, f"The other is at {other_place}. Keep one.")
+
+
+def _misplaced(spec: LevelSpec) -> Iterator[Problem]:
+    for entry in (entry for group in spec.variables for entry in group.env if entry.computed is not None):
+        if entry.node.find(["value"]) or entry.value_from:
+            yield error("manifest", 'an entry of "env" takes one of value, valueFrom and computed', entry.at())
+    for entry in (entry for group in spec.task_options for entry in group.env if entry.computed is not None):
+        yield error(
+            "manifest", '"computed" is for the entries of `variables`, not of `taskOptions`', entry.at("computed")
+        )

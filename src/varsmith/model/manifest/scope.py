@@ -1,0 +1,126 @@
+"""What one stack's templates can refer to: `var`, `local`, `label` and `stack`. Each is computed when first read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from varsmith.language.functions.interpreter import Interpreter
+from varsmith.language.functions.reader import FileReader, NoFiles
+from varsmith.language.functions.templates import Input, Template
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.values.budget import Budget
+from varsmith.language.values.value import Value, format_path
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Level, Stack
+
+Readers = Callable[[Location], FileReader | NoFiles]  # for the template at a place
+
+
+class Computed(NamedTuple):
+    value: Value
+    inputs: Sequence[Input]  # in the order read
+
+
+class Variables(Protocol):
+    def read(self, name: str, by: Template) -> Input | None:
+        """None if there is no such variable. `by` is the template that asks."""
+
+    def names(self) -> Iterable[str]: ...
+
+
+class _Definition(NamedTuple):
+    level: Level
+    template: Template
+
+
+class _Root(NamedTuple):
+    """One root as one template sees it. It notes what is read."""
+
+    find: Callable[[str], Input | None]
+    keys: Callable[[], Iterable[str]]
+    inputs: dict[str, Input]
+
+    def get(self, name: str) -> Value | None:
+        found = self.find(name)
+        return found and self.inputs.setdefault(found.reference, found).value
+
+
+class StackScope:
+    """All that it computes shares one budget."""
+
+    def __init__(self, stack: Stack | None, levels: Sequence[Level], engine: str, readers: Readers) -> None:
+        self._engine, self._readers, self._budget = engine, readers, Budget()
+        self._supplier = f"stack {stack.title}" if stack else ""
+        self._where = stack.spec.at() if stack else Location()
+        self._labels: Mapping[str, str] = stack.labels if stack else {}
+        self._facts = {"name": stack.name, "namespace": stack.namespace or "default"} if stack else {}
+        self._definitions: dict[str, list[_Definition]] = {}
+        for level in levels:
+            for name, source in level.spec.locals.items():
+                self._definitions.setdefault(name, []).append(_Definition(level, level.spec.template(source)))
+        self._locals: dict[Template, Input | VarsmithError] = {}
+        self._trail: dict[Template, str] = {}  # what is being computed, outermost first
+
+    def compute(self, template: Template, variables: Variables, name: str = "") -> Computed:
+        """`name` is what the template defines, such as "var.size", for a cycle's message."""
+        inputs: dict[str, Input] = {}
+        scope = {
+            "var": _Root(lambda each: variables.read(each, template), variables.names, inputs),
+            "local": _Root(lambda each: self._local(each, template, variables), self._definitions.keys, inputs),
+            "label": _Root(lambda each: self._fact("label", each, self._labels), self._labels.keys, inputs),
+            "stack": _Root(lambda each: self._fact("stack", each, self._facts), self._facts.keys, inputs),
+        }
+        with self._computing(template, name):
+            value = Interpreter(self._engine, self._readers(template.where), self._budget).render(template, scope)
+        return Computed(value, tuple(inputs.values()))
+
+    @contextmanager
+    def _computing(self, template: Template, name: str) -> Iterator[None]:
+        if template in self._trail:
+            loop = [*list(self._trail.values())[list(self._trail).index(template) :], name]
+            raise failure("cycle", f"computed values depend on each other: {' -> '.join(loop)}", template.where)
+        self._trail[template] = name
+        try:
+            yield
+        finally:
+            del self._trail[template]
+
+    def _fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input | None:
+        if name not in facts:
+            return None
+        return Input(format_path(root, [name]), Value(facts[name], self._where), self._supplier, self._where)
+
+    def _local(self, name: str, by: Template, variables: Variables) -> Input | None:
+        """The strongest definition or, within one of its own definitions, the next weaker."""
+        definitions = self._definitions.get(name, [])
+        own = next((index for index, each in enumerate(definitions) if each.template is by), len(definitions))
+        if not own:
+            return None
+        level, template = definitions[own - 1]
+        if template not in self._locals:
+            reference = format_path("local", [name])
+            try:
+                _refuse_tie(name, definitions[:own])
+                value, inputs = self.compute(template, variables, reference)
+                self._locals[template] = Input(reference, value, level.label, template.place, template, inputs)
+            except VarsmithError as cause:
+                self._locals[template] = cause
+        found = self._locals[template]
+        if isinstance(found, VarsmithError):
+            raise found
+        return found
+
+
+def _refuse_tie(name: str, definitions: Sequence[_Definition]) -> None:
+    *weaker, (last, winner) = definitions
+    for level, rival in weaker:
+        is_tied = level.by_selector and last.by_selector and level.priority == last.priority
+        if is_tied and not rival.source.same(winner.source):
+            hint = f"The other is at {rival.place}. Raise one's priority, or name them in `layers`."
+            raise failure(
+                "tie", f'{level.label} and {last.label} tie, and disagree on local "{name}"', winner.place, hint
+            )
