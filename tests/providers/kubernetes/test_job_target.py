@@ -13,7 +13,8 @@ from tests.servers.operator import RESTRICTED, Replica, Tenant, install
 from tests.support import config_map, layer, secret, stack, variables
 from varsmith.providers.kubernetes.store import KEPT_VERSIONS, object_name
 
-RULE = 'type = number; default = 1; validation {; condition = var.size < 100; error_message = "Too large."; }'
+ONLY_A_PLAN_CAN_TELL = 'var.size < 100 || plantimestamp() == ""'
+RULE = f'type = number;default = 1;validation {{;condition = {ONLY_A_PLAN_CAN_TELL}; error_message = "Too large."; }}'
 MODULE = (
     variables(size=RULE, text='default = ""', bucket='default = ""', key='default = ""; sensitive = true')
     + 'resource "terraform_data" "it" {\n'
