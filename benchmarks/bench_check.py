@@ -1,5 +1,7 @@
 """`check` on a fleet, beside running a peer once for each stack. The peers are timed on a sample of the stacks."""
 
+import json
+
 from benchmarks.bench_resolve import tfvars, write_module
 from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
 
@@ -22,14 +24,44 @@ def entries(values):
     return "".join(f"    - {{name: {name}, value: {value.replace(' =', ':')}}}\n" for name, value in values.items())
 
 
-def write_fleet(folder, stacks, rules):
+COMPUTED = {
+    "v24": "value-${local.prefix}",
+    "v30": "${var.v0}-${label.region}",
+    "v36": "${lower(var.v6)}",
+    "v42": '${format("%s-%03d", var.v18, var.v1)}',
+    "v48": '${try(label.team, "none")}',
+    "v25": "${var.v1 + var.v7}",
+    "v26": '${label.region == "r0"}',
+    "v27": "${concat(var.v3, [stack.name])}",
+    "v33": '${[for i in range(3) : cidrsubnet("10.0.0.0/16", 4, i)]}',
+    "v28": "${merge(var.v28, {region = label.region})}",
+}
+
+
+def naming_layer():
+    """Ten values for each stack, of which six read something that no other stack has."""
+    spec = {"selector": {}, "priority": 5, "locals": {"prefix": "${stack.name}-${label.region}"}, "computed": COMPUTED}
+    return f"{HEAD}kind: VarLayer\nmetadata: {{name: naming}}\nspec: {json.dumps(spec)}\n"
+
+
+def write_modules(folder, modules, rules):
+    """A stack for each."""
+    stacks = []
+    for n in range(modules):
+        values = write_module(folder / f"m{n}", 50, rules)
+        (folder / f"m{n}/terraform.tfvars").write_text(tfvars(values))
+        stacks.append(f"{HEAD}kind: VarStack\nmetadata: {{name: s{n}}}\nspec: {{module: {{path: m{n}}}}}\n")
+    (folder / "varsmith.yaml").write_text("---\n".join(stacks))
+
+
+def write_fleet(folder, stacks, rules, more=()):
     shared = write_module(folder / "module", 50, rules)
     layers = [f"{HEAD}kind: VarLayer\nmetadata: {{name: global}}\nspec:\n  selector: {{}}\n  vars:\n{entries(shared)}"]
     for region in range(10):
         selector = f"  selector: {{matchLabels: {{region: r{region}}}}}\n  priority: 10\n"
         values = entries({"v18": f'"value-r{region}"', "v3": f'["r{region}"]'})
         layers.append(f"{HEAD}kind: VarLayer\nmetadata: {{name: r{region}}}\nspec:\n{selector}  vars:\n{values}")
-    (folder / "varsmith.yaml").write_text("---\n".join(layers))
+    (folder / "varsmith.yaml").write_text("---\n".join([*layers, *more]))
     (folder / "stacks").mkdir()
     for n in range(stacks):
         spec = f"spec:\n  module: {{path: ../module}}\n  vars:\n{entries(own_values(n))}"
@@ -61,14 +93,22 @@ def run(folder):
     def check(name):
         return lambda: measure([VARSMITH, "check", "--strict", "--engine", "terraform"], folder / name, env)
 
-    for name, rules, goal in (("plain", 0, 30), ("ruled", 10, 15)):
-        console, render = peers(folder / name, write_fleet(folder / name, 1000, rules), env)
+    fleets = [("plain", 0, [], 30), ("ruled", 10, [], 100), ("computed", 10, [naming_layer()], 70)]
+    for name, rules, more, goal in fleets:
+        console, render = peers(folder / name, write_fleet(folder / name, 1000, rules, more), env)
         (cost,) = medians(3, check(name))
         ratio = console * 1000 / cost.seconds
         ratios = f"{ratio:.0f} times `terraform console`, {render * 1000 / cost.seconds:.0f} times `terragrunt render`"
         measured = f"{cost.seconds:.2f} s: {ratios}"
-        yield Figure(f"1,000 stacks, {rules} rules", measured, f"{goal} times `console`", ratio >= goal)
-        yield Figure("its memory", f"{cost.megabytes:.0f} MB", "under 300 MB", cost.megabytes < 300)
+        what = f"1,000 stacks, {rules} rules" + (", 10 computed values" if more else "")
+        yield Figure(what, measured, f"{goal} times `console`", ratio >= goal)
+        yield Figure("its memory", f"{cost.megabytes:.0f} MB", "under 100 MB", cost.megabytes < 100)
+    for name, rules in (("modules", 0), ("ruled-modules", 10)):
+        write_modules(folder / name, 300, rules)
+    without, ruled = medians(3, check("modules"), check("ruled-modules"))
+    ratio = ruled.seconds / without.seconds
+    measured = f"{ruled.seconds:.2f} s, {ratio:.2f} times as long as without"
+    yield Figure("300 modules, 10 rules each", measured, "at most 1.5 times", ratio <= 1.5)
     write_fleet(folder / "large", 10_000, 0)
     small, large = medians(2, check("plain"), check("large"))
     growth = large.seconds / small.seconds

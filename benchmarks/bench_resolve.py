@@ -34,6 +34,32 @@ def tfvars(values):
     return "".join(f"{name} = {value}\n" for name, value in values.items())
 
 
+MANIFEST = """apiVersion: varsmith.dev/v1alpha1
+kind: VarLayer
+metadata: {name: global}
+spec: {selector: {}, values: {v0: value-global}}
+---
+apiVersion: varsmith.dev/v1alpha1
+kind: VarStack
+metadata: {name: app}
+spec: {module: {path: .}, values: {v1: 7}}
+"""
+
+
+def with_manifest(folder, env, question):
+    values = write_module(folder, 200, rules=10)
+    (folder / "terraform.tfvars").write_text(tfvars(values))
+    (folder / "varsmith.yaml").write_text(MANIFEST)
+    mine, peer = medians(
+        31,
+        lambda: measure([VARSMITH, "resolve", "--format", "json"], folder, env),
+        lambda: measure(["terraform", "console"], folder, env, question),
+    )
+    ratio = mine.seconds / peer.seconds
+    measured = f"{mine.seconds * 1000:.0f} ms, {ratio:.2f} times `terraform console`"
+    return Figure("with a manifest, a layer and 10 rules", measured, "at most 1.3 times", ratio <= 1.3)
+
+
 def run(folder):
     env = environment(folder)
     for count in (200, 2000, 20_000):
@@ -48,6 +74,7 @@ def run(folder):
     times = f"{mine.seconds * 1000:.0f} ms; `terraform console` {peer.seconds * 1000:.0f} ms"
     yield Figure("200 variables", times, "no longer", mine.seconds <= peer.seconds)
     yield Figure("its memory", f"{mine.megabytes:.0f} MB", "under 60 MB", mine.megabytes < 60)
+    yield with_manifest(folder / "managed", env, question)
     large, larger = medians(3, ours(2000), ours(20_000))
     ratios = large.seconds / mine.seconds, larger.seconds / large.seconds
     yield Figure(

@@ -454,6 +454,29 @@ def test_types_and_validation_rules_are_checked(tenant):
         tenant.settles(reason)
 
 
+def test_values_and_settings_are_computed_and_follow_their_inputs(tenant):
+    naming = layer(
+        "naming",
+        selector={},
+        locals={"prefix": "${stack.name}-${label.env}"},
+        computed={"name": "${local.prefix}-${var.part}"},
+        varsFrom=[{"kind": "ConfigMap", "name": "${label.env}-values"}],
+    )
+    own = stack(
+        labels={"env": "dev"}, values={"n": "1"}, targets=[{"secret": {"name": '${label.env != "" ? "out" : ""}'}}]
+    )
+    tenant.apply(naming, config_map("dev-values", part="a"), own)
+    tenant.holds({"n": "1", "part": "a", "name": "app-dev-a"})
+    tenant.apply(config_map("dev-values", part="b"))
+    tenant.holds({"n": "1", "part": "b", "name": "app-dev-b"})
+
+
+@pytest.mark.parametrize("call", ['file("/etc/hostname")', 'try(fileexists("/etc/hostname"), 1)', 'abspath(".")'])
+def test_templates_get_no_files(tenant, call):
+    tenant.apply(stack(computed={"a": f"${{{call}}}"}, targets=OUT))
+    tenant.settles("CheckFailed", "cannot be used here")
+
+
 def test_other_operators_finalizers_are_left_alone(tenant):
     theirs = config_map("defaults", a="1")
     theirs["metadata"]["finalizers"] = ["kopf.zalando.org/KopfFinalizerMarker"]

@@ -11,7 +11,7 @@ from varsmith.core.resolution.variable import Resolved, winners_of
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.functions.reader import FileReader, NoFiles
-from varsmith.language.functions.templates import Input, Template
+from varsmith.language.functions.templates import Input, Template, placed
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
@@ -129,8 +129,10 @@ class Binder:
         if offer not in self._bound:
             inputs: Sequence[Input] = ()
             try:
-                value, inputs = self._scope.compute(template, self, format_path("var", [offer.name]))
-                value = _as_text(value) if offer.tier is Tier.VARIABLES else value
+                variable = (self._resolver.declared or {}).get(offer.name)
+                name, is_secret = format_path("var", [offer.name]), bool(variable and variable.secret)
+                value, inputs = self._scope.compute(template, self, name, secret=is_secret)
+                value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)
                 value = value.keyed(offer.value.key).as_sensitive(value.holds_sensitive)
             except VarsmithError as cause:
                 value = Invalid(cause, template.where, offer.where).as_sensitive(offer.sensitive)

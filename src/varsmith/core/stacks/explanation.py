@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from enum import StrEnum, auto
+from typing import TYPE_CHECKING
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import Type
 from varsmith.language.values.value import Step, Value, format_path
+
+if TYPE_CHECKING:
+    from varsmith.language.functions.templates import Input, Template
 
 
 class Standing(StrEnum):
@@ -27,6 +32,9 @@ class Link(NamedTuple):
     supplier: str
     where: Location
     final: bool = False
+    template: Template | None = None
+    inputs: Sequence[Input] = ()
+    is_computed: bool = True  # False for a template that was not needed, or failed
 
 
 class Explanation(NamedTuple):
@@ -44,7 +52,17 @@ def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = (
 
     def link(status: Standing, offer: Offer, value: Value | None, written: Value) -> Link:
         priority = f" (priority {priorities[offer.supplier]})" if offer.supplier in priorities else ""
-        return Link(status, value, offer.supplier + priority, written.key or written.where, offer.final)
+        is_computed = not (offer.template and isinstance(offer.value, Invalid))
+        return Link(
+            status,
+            value,
+            offer.supplier + priority,
+            written.key or written.where,
+            offer.final,
+            offer.template,
+            offer.inputs,
+            is_computed,
+        )
 
     final = resolved.value and resolved.value.find(path)
     chain: list[Link] = []
@@ -63,7 +81,7 @@ def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = (
         shown = None if offer.unreadable else (converted and converted.find(path)) or written
         chain.append(link(status, offer, shown, written))
     strongest = contributors[0][1] if contributors else None
-    if final is not None and (strongest is None or (strongest.data is None and final.data is not None)):
+    if final is not None and (strongest is None or (strongest.null and not final.null)):
         # No source gave this: it is an optional attribute's default, or the default that replaces a null.
         chain = [
             Link(Standing.WINS, final, "module default", final.where),

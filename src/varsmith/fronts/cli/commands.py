@@ -128,6 +128,21 @@ COMMANDS = {
             *PROJECT,
         ],
     ),
+    "eval": Command(
+        "evaluate:run",
+        "Print the value of one expression, as a stack's templates would see it.",
+        "eval prod-eu 'cidrsubnet(var.cidr, 4, 1)'",
+        [
+            SUBJECT,
+            flag("expression", metavar="EXPRESSION", help="in Terraform's language, with no ${} around it"),
+            formats("json", "tfvars", "raw"),
+            REVEAL,
+            OFFLINE,
+            *VALUES,
+            DISCOVER,
+            *PROJECT,
+        ],
+    ),
     "check": Command(
         "check:run",
         "Report every problem at once, with no init and no providers.",

@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.explanation import Explanation, Link, Standing, explain
+from varsmith.fronts.cli.computations import shown_template, steps, steps_data, template_text
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import columns, paint, printable, report
 from varsmith.fronts.cli.subjects import find_subject, is_subject
@@ -74,6 +75,9 @@ def _explain(evaluation: Evaluation, asked: str, reveal: bool) -> Explanation:
 def _shown(value: Value | None, hidden: bool, indent: str | None = None) -> str:
     if value is None or hidden:
         return MASKED
+    if value.unknown:
+        return f"({value.reason})"
+    value = value.masked(reveal=True)
     text = write_value(value)
     if len(text) <= _CELL_WIDTH:
         return text
@@ -94,7 +98,7 @@ def _text(explanation: Explanation, reveal: bool) -> str:
     def row(first: str, link: Link) -> list[str]:
         return [
             f"  {first}",
-            _shown(link.value, hidden),
+            _shown(link.value, hidden) if link.is_computed else "(not computed)",
             f"{link.supplier}, final" if link.final else link.supplier,
             str(link.where),
         ]
@@ -103,21 +107,40 @@ def _text(explanation: Explanation, reveal: bool) -> str:
     colors = ["dim" if link.status is Standing.SHADOWED else "green" for link in explanation.chain]
     keys = columns([row(f"  {key}", link) for key, link in explanation.keys.items()])
     heading = f"{paint(printable(explanation.name), 'bold')} = {value}   {paint(kind, 'dim')}".rstrip()
-    return "\n".join([heading, *map(paint, chain, colors), *(["  by key:", *keys] if keys else [])])
+    lines = [heading]
+    for link, line, color in zip(explanation.chain, chain, colors, strict=True):
+        lines += [paint(line, color), *_computation(link, hidden, reveal)]
+    return "\n".join([*lines, *(["  by key:", *keys] if keys else [])])
+
+
+def _computation(link: Link, hidden: bool, reveal: bool) -> list[str]:
+    if link.template is None:
+        return []
+    found = steps(link.inputs, hidden=hidden, reveal=reveal)
+    indents = [" " * (6 + 4 * step.depth) for step in found]
+    rows = [
+        [indent + step.reference, _shown(step.value, step.value.data == MASKED), step.supplier, str(step.input.where)]
+        for indent, step in zip(indents, found, strict=True)
+    ]
+    lines = [printable(f"    from {template_text(shown_template(link.template, hidden=hidden))}")]
+    for indent, step, row in zip(indents, found, columns(rows), strict=True):
+        lines += [row, printable(f"{indent}  from {template_text(step.template)}")] if step.template else [row]
+    return lines
 
 
 def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:
     hidden = explanation.sensitive and not reveal
 
     def link_data(link: Link) -> dict[str, object]:
-        value = MASKED if hidden or link.value is None else link.value
-        return {
-            "status": link.status.value,
-            "value": value,
-            "source": link.supplier,
-            "final": link.final,
-        } | link.where.data()
+        value = MASKED if hidden or link.value is None else link.value.masked(reveal=True)
+        data = {"status": link.status.value, "value": value, "source": link.supplier, "final": link.final}
+        computation: dict[str, object] = {}
+        if link.template:
+            computation["template"] = shown_template(link.template, hidden=hidden)
+            computation["inputs"] = steps_data(steps(link.inputs, hidden=hidden, reveal=reveal))
+        return data | link.where.data() | computation
 
+    shown = explanation.value and explanation.value.masked(reveal=True)
     known = explanation.value is not None or explanation.unreadable
     return {
         "name": explanation.name,
@@ -125,7 +148,7 @@ def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:
         "set": bool(explanation.chain),
         "sensitive": explanation.sensitive,
         "unreadable": explanation.unreadable,
-        **({"value": MASKED if hidden or explanation.unreadable else explanation.value} if known else {}),
+        **({"value": MASKED if hidden or explanation.unreadable else shown} if known else {}),
         "sources": list(map(link_data, explanation.chain)),
         "keys": {key.removeprefix("."): link_data(link) for key, link in explanation.keys.items()},
     }

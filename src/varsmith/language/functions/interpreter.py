@@ -9,9 +9,9 @@ from varsmith.language.functions.templates import Template
 from varsmith.language.hcl import syntax
 from varsmith.language.hcl.constraints import read_constraint
 from varsmith.language.hcl.evaluate import Evaluator
-from varsmith.language.hcl.evaluation import ExpressionEvaluator, Scope
+from varsmith.language.hcl.evaluation import SECRET_FAILS, ExpressionEvaluator, Scope
 from varsmith.language.hcl.write import write_value
-from varsmith.language.problems import VarsmithError, error
+from varsmith.language.problems import VarsmithError, error, failure
 from varsmith.language.values.budget import Budget
 from varsmith.language.values.cast import unknown_from
 from varsmith.language.values.types import ANY, BOOL, SEQUENCES, STRING
@@ -20,6 +20,8 @@ from varsmith.language.values.value import Value
 # The codes of errors which say that we cannot tell the result, not that the engine would fail.
 CANNOT_TELL = frozenset({"unknown-root", "unknown-function", "provider-function", "impure-function", "no-files"})
 
+_QUOTE_A_WORD = frozenset({"unknown-root", "unknown-function", "provider-function"})
+_ESCAPE_HINT = "It names a root or a function that is not known. For a literal ${, write $${."
 _LONGEST_SHOWN = 100  # characters of an argument, in a hint
 
 
@@ -36,11 +38,16 @@ class Interpreter:
         """The value with its marks, or a VarsmithError."""
         return _Calling(self).result(node, scope)
 
-    def render(self, template: Template, scope: Scope) -> Value:
-        """The same for a template. The result stands where the template does."""
+    def render(self, template: Template, scope: Scope, *, secret: bool = False) -> Value:
+        """The same for a template, whose result stands where it does. `secret` says that its text is sensitive."""
         evaluation = _Calling(self)
-        evaluation.secret_text = evaluation.discreet = template.secret
-        return evaluation.result(template.expression, scope).at(template.where).as_sensitive(template.secret)
+        evaluation.discreet = secret = secret or template.secret
+        try:
+            return evaluation.result(template.expression, scope).at(template.where).as_sensitive(secret)
+        except VarsmithError as cause:
+            if secret and cause.code in _QUOTE_A_WORD:
+                raise failure(cause.code, SECRET_FAILS, cause.problems[0].location, _ESCAPE_HINT) from None
+            raise
 
 
 class _Calling(ExpressionEvaluator):

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from varsmith.language.hcl import syntax
-from varsmith.language.hcl.parser import parse_template
+from varsmith.language.hcl.parser import parse_expression, parse_template
 from varsmith.language.hcl.references import CALL, references
 from varsmith.language.limits import MAX_VALUES, TOO_MANY
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import failure
-from varsmith.language.values.value import Value
+from varsmith.language.values.value import Data, Value
 
 _TAG_COST = 4  # parsing an interpolation is as slow as parsing this many plain values
 
@@ -54,7 +54,27 @@ class Input(NamedTuple):
 
 def compile_template(source: Value) -> Template:
     """A string that is one `${...}` alone keeps that expression's type. Each error stands at its string's place."""
-    expression = _Compiler().compile(source)
+    return _template(_Compiler().compile(source), source)
+
+
+def compile_expression(text: Value) -> Template:
+    """From an expression with no `${}` around it."""
+    return _template(parse_expression(Document(f"{text.data}\n", inside=text.where)), text)
+
+
+def placed(result: Value, source: Value) -> Value:
+    """Each part of a result at the string that gave it, wherever its inputs were written."""
+    if isinstance(source.data, list) and isinstance(result.data, list) and len(source.data) == len(result.data):
+        data: Data = [placed(*pair) for pair in zip(result.data, source.data, strict=True)]
+    elif isinstance(source.data, dict) and isinstance(result.data, dict):
+        whole = Value(None, source.where)  # for a key that is itself computed
+        data = {name: placed(item, source.data.get(name, whole)) for name, item in result.data.items()}
+    else:
+        return result.relocated(source.where).keyed(source.key)
+    return Value(data, source.where, key=source.key, sensitive=result.sensitive)
+
+
+def _template(expression: syntax.Expression, source: Value) -> Template:
     found = set(references(expression))
     functions = frozenset(name.removeprefix("core::") for root, name in found if root == CALL)
     return Template(

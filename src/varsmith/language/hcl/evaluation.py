@@ -94,7 +94,7 @@ class ExpressionEvaluator:
         code: str = "",
         firm: bool = False,
     ) -> Value:
-        if self.secret_text and code != traversals.UNDEFINED:  # no secret reads as a name under a root by chance
+        if self.secret_text:
             message, hint = SECRET_FAILS, ""
 
         def error() -> VarsmithError:

@@ -27,6 +27,7 @@ def decode_level(document: Value, kind: type[_M], kinds: Kinds) -> _M:
         manifest = decode(document, kind, kinds, settings.keys())
         templates = Templates(manifest.spec, settings, partial(decode_field, type(manifest.spec), kinds))
         manifest.spec.__dict__.update(templates=templates, waiting=frozenset(settings))
+    manifest.spec.__dict__["metadata"] = manifest.metadata.node
     if problems := [*_named_twice(manifest.spec), *_misplaced(manifest.spec)]:
         raise VarsmithError(*problems)
     return manifest

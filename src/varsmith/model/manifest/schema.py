@@ -113,6 +113,12 @@ class LevelSpec(Part, kw_only=True):
         return self.__dict__.get("templates")
 
     @property
+    def metadata(self) -> Value:
+        """The YAML of its manifest's metadata, for the line of a label."""
+        metadata: Value = self.__dict__.get("metadata") or Value(None, self.at())
+        return metadata
+
+    @property
     def waiting(self) -> frozenset[Value]:
         """The text of each setting that is still a template."""
         waiting: frozenset[Value] = self.__dict__.get("waiting", frozenset())

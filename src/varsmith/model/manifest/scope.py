@@ -55,7 +55,7 @@ class StackScope:
     def __init__(self, stack: Stack | None, levels: Sequence[Level], engine: str, readers: Readers) -> None:
         self._engine, self._readers, self._budget = engine, readers, Budget()
         self._supplier = f"stack {stack.title}" if stack else ""
-        self._where = stack.spec.at() if stack else Location()
+        self._metadata = stack.spec.metadata if stack else Value(None)
         self._labels: Mapping[str, str] = stack.labels if stack else {}
         self._facts = {"name": stack.name, "namespace": stack.namespace or "default"} if stack else {}
         self._definitions: dict[str, list[_Definition]] = {}
@@ -65,7 +65,7 @@ class StackScope:
         self._locals: dict[Template, Input | VarsmithError] = {}
         self._trail: dict[Template, str] = {}  # what is being computed, outermost first
 
-    def compute(self, template: Template, variables: Variables, name: str = "") -> Computed:
+    def compute(self, template: Template, variables: Variables, name: str = "", *, secret: bool = False) -> Computed:
         """`name` is what the template defines, such as "var.size", for a cycle's message."""
         inputs: dict[str, Input] = {}
         scope = {
@@ -75,7 +75,8 @@ class StackScope:
             "stack": _Root(lambda each: self._fact("stack", each, self._facts), self._facts.keys, inputs),
         }
         with self._computing(template, name):
-            value = Interpreter(self._engine, self._readers(template.where), self._budget).render(template, scope)
+            interpreter = Interpreter(self._engine, self._readers(template.where), self._budget)
+            value = interpreter.render(template, scope, secret=secret)
         return Computed(value, tuple(inputs.values()))
 
     @contextmanager
@@ -92,7 +93,8 @@ class StackScope:
     def _fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input | None:
         if name not in facts:
             return None
-        return Input(format_path(root, [name]), Value(facts[name], self._where), self._supplier, self._where)
+        written = self._metadata.find(["labels", name] if root == "label" else [name]) or self._metadata
+        return Input(format_path(root, [name]), Value(facts[name], written.where), self._supplier, written.where)
 
     def _local(self, name: str, by: Template, variables: Variables) -> Input | None:
         """The strongest definition or, within one of its own definitions, the next weaker."""
