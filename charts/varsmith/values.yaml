@@ -2,6 +2,7 @@ image:
   # No image is published. Build one from the Dockerfile, and push it to a registry of yours.
   repository: varsmith
   tag: ""  # default: the chart's appVersion
+  digest: ""  # sha256:..., which is used in place of the tag
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -18,6 +19,10 @@ allowedAddresses: []
 rights:
   jobs: true  # to create and delete Jobs, for the job target
   notify: true  # to patch tofu-controller's and GalleyBytes' Terraform resources, for a secret target's notify
+
+# ClusterRoles that add Varsmith's resources to Kubernetes' view, edit and admin roles.
+# auto makes them unless `namespaces` is set; true and false decide.
+userRoles: auto
 
 replicas: 2  # one leads, and the others stand by
 interval: 5m
@@ -39,6 +44,20 @@ env: []
 volumes: []
 volumeMounts: []
 
+podDisruptionBudget: true  # with more than one replica, lets a drain evict one at a time
+
+# For the Prometheus Operator, whose CRD must be installed.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+serviceAccount:
+  annotations: {}
+
 podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+affinity: {}
 nodeSelector: {}
 tolerations: []

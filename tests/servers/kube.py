@@ -49,12 +49,12 @@ class Cluster:
     def __exit__(self, *_):
         self._stack.close()
 
-    def start_controllers(self):
+    def start_controllers(self, *more):
         """Install CRDs first: the garbage collector takes most of a minute to notice a later one."""
         self._controllers = self._controllers or self._start(
             "kube-controller-manager",
             f"--kubeconfig {self.kubeconfig.name} --secure-port 0 --leader-elect=false"
-            " --controllers garbagecollector,job,namespace,serviceaccount,ttl-after-finished",
+            f" --controllers {','.join(['garbagecollector,job,namespace,serviceaccount,ttl-after-finished', *more])}",
             lambda: self.get("v1", "ServiceAccount", "default", "default"),
         )
 

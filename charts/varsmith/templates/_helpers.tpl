@@ -15,6 +15,11 @@ namespace: {{ .Release.Namespace | quote }}
 labels: {{- include "varsmith.labels" . | nindent 2 }}
 {{- end }}
 
+{{/* Text if a value that needs a ClusterRole is on. Takes root and choice: auto (or none), true or false. */}}
+{{- define "varsmith.chosen" -}}
+{{- if kindIs "bool" .choice }}{{ ternary "yes" "" .choice }}{{ else if not .root.Values.namespaces }}yes{{ end }}
+{{- end }}
+
 {{/* A role and its binding. Takes root, name, namespace (empty for the whole cluster), rules and subject. */}}
 {{- define "varsmith.grant" -}}
 {{- $kind := ternary "ClusterRole" "Role" (empty .namespace) }}

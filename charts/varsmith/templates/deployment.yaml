@@ -7,7 +7,7 @@ spec:
     matchLabels: {{- include "varsmith.selector" . | nindent 6 }}
   template:
     metadata:
-      labels: {{- include "varsmith.labels" . | nindent 8 }}
+      labels: {{- merge (include "varsmith.labels" . | fromYaml) (.Values.podLabels | default dict) | toYaml | nindent 8 }}
       {{- $scrape := dict "prometheus.io/scrape" "true" "prometheus.io/port" (toString .Values.listen.port) }}
       annotations: {{- merge (dict) .Values.podAnnotations $scrape | toYaml | nindent 8 }}
     spec:
@@ -19,7 +19,11 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: operator
+          {{- if .Values.image.digest }}
+          image: {{ printf "%s@%s" .Values.image.repository .Values.image.digest | quote }}
+          {{- else }}
           image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          {{- end }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - operator
@@ -66,6 +70,12 @@ spec:
         {{- range . }}
         - name: {{ . | quote }}
         {{- end }}
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . | quote }}
+      {{- end }}
+      {{- with .Values.affinity }}
+      affinity: {{ toJson . }}
       {{- end }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}

@@ -27,6 +27,9 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata: {{- include "varsmith.metadata" . | nindent 2 }}
+  {{- with (.Values.serviceAccount).annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
 {{- $subject := dict "name" .Release.Name "namespace" .Release.Namespace }}
 {{- $name := printf "%s:%s" .Release.Namespace .Release.Name }}
 {{- $served := include "varsmith.rules.served" . }}
