@@ -49,6 +49,9 @@ def write_modules(folder, modules, rules):
     stacks = []
     for n in range(modules):
         values = write_module(folder / f"m{n}", 50, rules)
+        path = folder / f"m{n}/variables.tf"  # no two modules share a rule's text
+        text = path.read_text().replace("^value-", f"^value-|m{n}").replace(">= 0", f">= -{n}")
+        path.write_text(text.replace("Not allowed", f"Not allowed in m{n}"))
         (folder / f"m{n}/terraform.tfvars").write_text(tfvars(values))
         stacks.append(f"{HEAD}kind: VarStack\nmetadata: {{name: s{n}}}\nspec: {{module: {{path: m{n}}}}}\n")
     (folder / "varsmith.yaml").write_text("---\n".join(stacks))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 from varsmith.core.resolution.offers import Offer, Tier
@@ -13,7 +14,7 @@ from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.functions.templates import Input, Template, placed
 from varsmith.language.hcl.evaluate import Invalid
-from varsmith.language.places import Location
+from varsmith.language.places import Document
 from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import ANY, STRING
@@ -27,13 +28,13 @@ from varsmith.model.manifest.settings import rendered
 def manifest_readers(files: Files, home: str | None) -> Readers:
     """A path is relative to the manifest that holds the template."""
 
-    def reader(where: Location) -> FileReader | NoFiles:
+    @cache
+    def reader(manifest: Document | None) -> FileReader | NoFiles:
         if files.refusal:
             return NoFiles(f"{files.refusal.capitalize()}.")
-        path = where.document.path if where.document else None
-        return FolderReader(files, path.parent if path else Path.cwd(), home)
+        return FolderReader(files, manifest.path.parent if manifest and manifest.path else Path.cwd(), home)
 
-    return reader
+    return lambda where: reader(where.document)
 
 
 class Binder:
@@ -116,6 +117,8 @@ class Binder:
 
     def _bind_chain(self, chain: Sequence[Offer]) -> list[Offer]:
         """What wins is computed, and so is whatever `final` or a tie must compare with that."""
+        if not any(offer.template for offer in chain):
+            return list(chain)
         winners = winners_of(chain)
         tied = {offer.tie for offer in winners} - {None}
         first_final = next((index for index, offer in enumerate(chain) if offer.final), len(chain))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from varsmith.language.hcl import syntax
+from varsmith.language.places import Location
 from varsmith.language.values.value import Value
 
 CALL = "()"
@@ -12,6 +13,8 @@ CALL = "()"
 
 def references(node: object, bound: frozenset[str | None] = frozenset()) -> Iterator[tuple[str, str]]:
     """Pairs such as ("var", "region") or ("data", "aws_ami"), and (CALL, name) for each function."""
+    if node is None or isinstance(node, Value | Location | str):  # most nodes, and nothing is within them
+        return
     match node:
         case syntax.Traversal(source=syntax.Name(name=root), steps=[Value(data=str(name)), *rest]):
             if root not in bound:

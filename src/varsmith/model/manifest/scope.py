@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from varsmith.language.functions.interpreter import Interpreter
@@ -62,6 +61,7 @@ class StackScope:
         for level in levels:
             for name, source in level.spec.locals.items():
                 self._definitions.setdefault(name, []).append(_Definition(level, level.spec.template(source)))
+        self._facts_read: dict[tuple[str, str], Input] = {}
         self._locals: dict[Template, Input | VarsmithError] = {}
         self._trail: dict[Template, str] = {}  # what is being computed, outermost first
 
@@ -74,25 +74,27 @@ class StackScope:
             "label": _Root(lambda each: self._fact("label", each, self._labels), self._labels.keys, inputs),
             "stack": _Root(lambda each: self._fact("stack", each, self._facts), self._facts.keys, inputs),
         }
-        with self._computing(template, name):
-            interpreter = Interpreter(self._engine, self._readers(template.where), self._budget)
-            value = interpreter.render(template, scope, secret=secret)
-        return Computed(value, tuple(inputs.values()))
+        interpreter = Interpreter(self._engine, self._readers(template.where), self._budget)
+        self._enter(template, name)
+        try:
+            return Computed(interpreter.render(template, scope, secret=secret), tuple(inputs.values()))
+        finally:
+            del self._trail[template]
 
-    @contextmanager
-    def _computing(self, template: Template, name: str) -> Iterator[None]:
+    def _enter(self, template: Template, name: str) -> None:
         if template in self._trail:
             loop = [*list(self._trail.values())[list(self._trail).index(template) :], name]
             raise failure("cycle", f"computed values depend on each other: {' -> '.join(loop)}", template.where)
         self._trail[template] = name
-        try:
-            yield
-        finally:
-            del self._trail[template]
 
     def _fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input | None:
         if name not in facts:
             return None
+        if (root, name) not in self._facts_read:
+            self._facts_read[root, name] = self._read_fact(root, name, facts)
+        return self._facts_read[root, name]
+
+    def _read_fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input:
         written = self._metadata.find(["labels", name] if root == "label" else [name]) or self._metadata
         return Input(format_path(root, [name]), Value(facts[name], written.where), self._supplier, written.where)
 

@@ -3,21 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from varsmith.language.hcl.parser import parse_expression
 from varsmith.language.hcl.references import references
+from varsmith.language.hcl.syntax import Expression
 from varsmith.language.places import Document
 from varsmith.language.problems import VarsmithError
 from varsmith.model.module.model import Module
 
 
-def names_read(text: str) -> set[str] | None:
-    """Names such as "var.region" and "local.prefix". None for syntax that we do not know."""
+@lru_cache(maxsize=512)  # a module's rules are read several times over, and then no more
+def parsed(text: str) -> tuple[Expression, frozenset[tuple[str, str]]] | None:
+    """An expression and its references. None for syntax that we do not know."""
     try:
-        found = references(parse_expression(Document(text + "\n")))
-        return {f"{root}.{name}" for root, name in found if root in ("var", "local") and name}
+        expression = parse_expression(Document(text + "\n"))
     except VarsmithError:
         return None
+    return expression, frozenset(references(expression))
+
+
+def names_read(text: str) -> set[str] | None:
+    """Names such as "var.region" and "local.prefix". None for syntax that we do not know."""
+    found = parsed(text)
+    return found and {f"{root}.{name}" for root, name in found[1] if root in ("var", "local") and name}
 
 
 def names_reached(texts: Iterable[str], module: Module) -> set[str]:

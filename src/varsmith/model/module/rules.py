@@ -9,15 +9,14 @@ from varsmith.language.functions.catalog import IMPURE, READ_FILES, function_nam
 from varsmith.language.functions.interpreter import CANNOT_TELL, Interpreter
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.hcl.evaluation import Namespace, Scope
-from varsmith.language.hcl.parser import parse_expression
-from varsmith.language.hcl.references import CALL, references
+from varsmith.language.hcl.references import CALL
 from varsmith.language.hcl.syntax import Expression
 from varsmith.language.limits import MAX_STEPS, TOO_COSTLY
-from varsmith.language.places import Document, Location
 from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import BOOL, STRING
 from varsmith.language.values.value import Value
+from varsmith.model.module.dependencies import parsed
 from varsmith.model.module.model import Rule, Variable
 
 _WORKSPACE = "terraform.workspace"  # among a rule's inputs, where no variable can have this name
@@ -39,7 +38,7 @@ class _Check(NamedTuple):
     rule: Rule
     condition: _Parsed
     message: _Parsed
-    inputs: tuple[str, ...]
+    inputs: frozenset[str]
     verdicts: dict[Hashable, _Verdict]
 
 
@@ -47,6 +46,9 @@ class _Verdict(NamedTuple):
     code: str = ""  # empty if the rule passes
     text: str = ""
     steps: int = 0
+
+
+_PASSED = _Verdict()
 
 
 class RuleChecker:
@@ -77,15 +79,15 @@ class RuleChecker:
             if lacks:
                 problems.append(_problem(check, _Verdict("not-checked", f"it needs {lacks}"), None))
                 continue
-            if not all(name in given for name in check.inputs):
+            if not given.keys() >= check.inputs:
                 continue
-            for name in check.inputs:
-                if name not in keys:
-                    keys[name] = _key(given[name])
-            key = tuple(keys[name] for name in check.inputs)
-            verdict = check.verdicts.get(key) or self._judge(check, given)
-            if len(check.verdicts) < _MOST_VERDICTS and not (check.condition.reads_files or check.message.reads_files):
-                check.verdicts[key] = verdict
+            key = tuple([keys.get(name) or keys.setdefault(name, _key(given[name])) for name in check.inputs])
+            verdict = check.verdicts.get(key)
+            if verdict is None:
+                verdict = self._judge(check, given)
+                reads_files = check.condition.reads_files or check.message.reads_files
+                if len(check.verdicts) < _MOST_VERDICTS and not reads_files:
+                    check.verdicts[key] = verdict
             steps += verdict.steps
             if steps > MAX_STEPS and verdict.code != "limit":
                 verdict = _Verdict("limit", TOO_COSTLY)
@@ -96,22 +98,21 @@ class RuleChecker:
         return problems
 
     def _check(self, variable: Variable, rule: Rule) -> _Check:
-        condition, message = self._parse(rule.condition, rule.where), self._parse(rule.message, rule.where)
+        condition, message = self._parse(rule.condition), self._parse(rule.message)
         inputs = condition.inputs if message.lacks else condition.inputs | message.inputs
-        return _Check(variable, rule, condition, message, tuple(sorted(inputs)), {})
+        return _Check(variable, rule, condition, message, inputs, {})
 
-    def _parse(self, text: str, where: Location) -> _Parsed:
-        try:
-            expression = parse_expression(Document(text + "\n", inside=where))
-        except VarsmithError:
+    def _parse(self, text: str) -> _Parsed:
+        if (found := parsed(text)) is None:
             return _Parsed(None, lacks="syntax that Varsmith does not know")
+        expression, references = found
         inputs: set[str] = set()
         reads_files = False
-        for root, name in sorted(set(references(expression))):
+        for root, name in sorted(references):
             if root == "var" and name in self._variables:
                 inputs.add(name)
             elif root == "local" and name in self._locals:
-                local = self._local(name, where)
+                local = self._local(name)
                 if local.lacks:
                     return _Parsed(None, lacks=local.lacks)
                 inputs |= local.inputs
@@ -127,11 +128,11 @@ class RuleChecker:
                 return _Parsed(None, lacks=f"{root}.{name}".rstrip("."))
         return _Parsed(expression, frozenset(inputs), reads_files=reads_files)
 
-    def _local(self, name: str, where: Location) -> _Parsed:
+    def _local(self, name: str) -> _Parsed:
         if name not in self._parsed_locals:
             self._parsed_locals[name] = _Parsed(None, lacks=f"local.{name}")  # is the answer if it leads to itself
             try:
-                self._parsed_locals[name] = self._parse(self._locals[name], where)
+                self._parsed_locals[name] = self._parse(self._locals[name])
             except RecursionError:
                 return _Parsed(None, lacks="too long a chain of locals")
         return self._parsed_locals[name]
@@ -147,7 +148,7 @@ class RuleChecker:
         }
         scope["local"] = _Locals(self._parsed_locals, self._constants, interpreter, scope)
         verdict = _verdict(check, interpreter, scope, given)
-        return verdict._replace(steps=MAX_STEPS - interpreter.budget.steps)
+        return _Verdict(verdict.code, verdict.text, MAX_STEPS - interpreter.budget.steps)
 
 
 class _Locals:
@@ -173,6 +174,8 @@ class _Locals:
 
 def _key(value: Value) -> Hashable:
     """Equal for two values that no rule can tell apart, whether by data, type or marks."""
+    if isinstance(value.data, str):
+        return value.data, value.sensitive
     if value.holds_sensitive and not value.sensitive:
         return value.identity(), value.type, value.masked().identity()
     return value.identity(), value.type, value.sensitive
@@ -182,13 +185,15 @@ def _verdict(check: _Check, interpreter: Interpreter, scope: Scope, given: Mappi
     assert check.condition.expression is not None
     try:
         result = interpreter.evaluate(check.condition.expression, scope)
-        passed = convert(result, BOOL)[0]
+        passed = result if isinstance(result.data, bool) else convert(result, BOOL)[0]
         if passed is None or passed.null:
             raise failure("expression", f"it gives {result.noun}, not true or false")
     except VarsmithError as cause:
         return _failed(cause, _BAD_CONDITION)
     if passed.unknown:
         return _Verdict("not-known", f"a value that it reads is {passed.reason}")
+    if passed.data and isinstance(check.message.expression, Value):  # plain text, which cannot fail
+        return _PASSED
     message = Value("")
     try:
         if check.message.expression is not None:
@@ -197,7 +202,7 @@ def _verdict(check: _Check, interpreter: Interpreter, scope: Scope, given: Mappi
         if cause.code not in CANNOT_TELL:
             return _failed(cause, _BAD_MESSAGE)
     if passed.data:
-        return _Verdict()
+        return _PASSED
     if message.holds_sensitive or any(given[name].holds_sensitive for name in check.message.inputs):
         return _Verdict("validation", _WITHHELD)
     text = convert(message, STRING)[0]
