@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from threading import RLock, local
+from threading import Lock, RLock, local
 from typing import Any, Generic, TypeVar, cast
 
 from varsmith.language.problems import VarsmithError
@@ -24,15 +24,16 @@ class _Entry:
         self.needs: set[_Entry] = set()  # those that have it among their dependents
 
     def drop(self) -> None:
+        """Call it with `_links` held."""
         if self.home.get(self.key) is self:
-            self.home.pop(self.key, None)
+            del self.home[self.key]
         needs, self.needs = self.needs, set()
-        for needed in list(needs):
+        for needed in needs:
             needed.dependents.discard(self)
         if _computing.released is not None:
             _computing.released += needs
         dependents, self.dependents = self.dependents, set()
-        for dependent in list(dependents):
+        for dependent in dependents:
             dependent.drop()
 
 
@@ -42,6 +43,7 @@ class _Computing(local):
 
 
 _computing = _Computing()
+_links = Lock()  # guards which entries there are and which depends on which. Nothing is computed under it
 
 
 @contextmanager
@@ -54,29 +56,36 @@ def sweeping() -> Iterator[None]:
     outer, _computing.released = _computing.released, released
     try:
         yield
-        while released:
-            entry = released.pop()
-            if not entry.dependents:
-                entry.drop()
+        with _links:
+            while released:
+                entry = released.pop()
+                if not entry.dependents:
+                    entry.drop()
     finally:
         _computing.released = outer
 
 
 class Cache(Generic[_K, _V]):
-    """An entry depends on every entry, of any cache, that was asked for while it was computed."""
+    """An entry depends on every entry, of any cache, that was asked for while it was computed.
+
+    Dependencies do not cross threads: what a computation hands to another thread is not recorded.
+    """
 
     def __init__(self) -> None:
         self._entries: dict[_K, _Entry] = {}
 
+    def __contains__(self, key: _K) -> bool:
+        return key in self._entries
+
     def get(self, key: _K, compute: Callable[[], _V]) -> _V:
         """A failure is kept too, so that a dead server costs one time-out and not one for each stack."""
-        entry = self._entries.get(key) or self._entries.setdefault(key, _Entry(self._entries, key))
-        asker = _computing.entry
-        if asker:
-            entry.dependents.add(asker)
-            asker.needs.add(entry)
-            if self._entries.get(key) is not entry:  # another thread has just dropped it
-                asker.drop()
+        entry, asker = self._entries.get(key), _computing.entry
+        if entry is None or asker:
+            with _links:
+                entry = self._entries.get(key) or self._entries.setdefault(key, _Entry(self._entries, key))
+                if asker:
+                    entry.dependents.add(asker)
+                    asker.needs.add(entry)
         if not entry.outcome:
             with entry.lock:
                 if not entry.outcome:
@@ -93,5 +102,6 @@ class Cache(Generic[_K, _V]):
 
     def drop(self, key: _K) -> None:
         """Forgets the entry and all that depends on it. The next `get` computes anew, even if one is under way."""
-        if entry := self._entries.get(key):
-            entry.drop()
+        with _links:
+            if entry := self._entries.get(key):
+                entry.drop()
