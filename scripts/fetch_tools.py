@@ -22,6 +22,7 @@ PACKAGES = {
     "vault": ("2.0.1", ["vault"]),
     "time": ("1.10", ["time"]),
     "go-sops": ("3.13.1", ["sops"]),
+    "nvim": ("0.12.2", ["nvim"]),
     "postgresql": ("18.6", ["initdb", "postgres"]),
 }
 

@@ -329,6 +329,12 @@ COMMANDS = {
         "completion bash > ~/.local/share/bash-completion/completions/varsmith",
         [flag("shell", choices=["bash", "zsh", "tcsh", "fish", "stacks"], help="stacks: the names that they offer")],
     ),
+    "lsp": Command(
+        "lsp:run",
+        "Serve an editor, as a language server on standard input and output.",
+        "lsp --engine terraform",
+        [ENGINE],
+    ),
     "operator": Command(
         "operator:run",
         "Reconcile a cluster's VarStacks continuously.",

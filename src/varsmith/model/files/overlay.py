@@ -64,6 +64,10 @@ class OverlayFiles(Files):
         if not contents_only:
             self._visits.drop(path)
 
+    def is_needed(self, path: Path) -> bool:
+        """Whether anything that is cached may have looked at this resolved path."""
+        return path in self._visits
+
     def read(self, path: Path, limit: int) -> bytes:
         path = self._resolve(path)
         self._contents.get(path, lambda: None)

@@ -27,6 +27,7 @@ def cached_module(url: str, ref: str, cache: Path) -> Checkout | None:
 
 def fetch_module(git: Git, remote: Remote, ref: str, cache: Path) -> Checkout:
     """A tree that is never changed again, with no link that leads out of it."""
+    git.require()  # before anything is written
     home = _home(remote.url, cache)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)

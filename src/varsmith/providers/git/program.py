@@ -33,13 +33,17 @@ class Git(NamedTuple):
     cancelled: Event | None = None
     at: Location = NOWHERE  # what its failures point to
 
-    def output(self, folder: Path, *arguments: str) -> bytes:
+    def require(self) -> str:
         if self.program is None:
             raise failure("missing-program", "git is not on PATH", self.at, "Install it: git-scm.com/downloads")
+        return self.program
+
+    def output(self, folder: Path, *arguments: str) -> bytes:
+        program = self.require()
         # In English, as we quote its messages within our own.
         environ = {**self.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
         try:
-            done = run_program([self.program, *arguments], environ, _TIMEOUT, self.cancelled, folder)
+            done = run_program([program, *arguments], environ, _TIMEOUT, self.cancelled, folder)
         except subprocess.TimeoutExpired:
             raise failure("git", f"git {arguments[0]} took more than {_TIMEOUT} s", self.at) from None
         if done.returncode:
