@@ -6,7 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec import structs
 
@@ -17,6 +16,7 @@ from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.fronts.lsp.live_project import LiveProject
 from varsmith.fronts.wiring.editor import editor_evidence, editor_readers
 from varsmith.language.problems import Problem, VarsmithError, unexpected
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
 from varsmith.model.discovery.pairing import discover

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from lsprotocol.types import CompletionItemKind as Kind
 
@@ -11,6 +10,7 @@ from varsmith.fronts.lsp.choices import choices
 from varsmith.fronts.lsp.fields import fields_at, schemas_at
 from varsmith.fronts.lsp.outline import KeyPath, Role, Token
 from varsmith.fronts.lsp.page import Mention, Page, declarations, modules_of, type_at
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import BOOL
 from varsmith.language.values.value import Value
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from lsprotocol import types
 
@@ -15,6 +14,7 @@ from varsmith.fronts.lsp.text import Text
 from varsmith.fronts.wiring.editor import WITHHELD
 from varsmith.language.places import NOWHERE, Document, Location
 from varsmith.language.problems import Problem
+from varsmith.language.tuples import NamedTuple
 
 _SEVERITIES = {
     "error": types.DiagnosticSeverity.Error,

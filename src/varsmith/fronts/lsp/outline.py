@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
 
 from varsmith.language.limits import MAX_DEPTH
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Step
 
 KeyPath = tuple[Step, ...]

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
@@ -16,6 +15,7 @@ from varsmith.fronts.lsp.workspace import is_manifest
 from varsmith.fronts.lsp.yaml_outline import yaml_tokens
 from varsmith.language.formats.varfile import is_dotenv
 from varsmith.language.places import real_path
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import ANY, Type
 from varsmith.model.manifest.references import object_references
 from varsmith.model.module.model import Module, Variable

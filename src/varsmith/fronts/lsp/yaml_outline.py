@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from varsmith.fronts.lsp.outline import STRING, KeyPath, Role, Syntax, Token, bracket_tokens, unquoted
 from varsmith.language.limits import MAX_DEPTH
+from varsmith.language.tuples import NamedTuple
 
 _QUOTED = rf"{STRING}|'(?:[^'\n]|'')*+'?"
 _LINE = re.compile(r"( *)(.*)\n?")

@@ -69,6 +69,15 @@ class EditorAccess(Access):
     def permit_host(self, host: str, at: Location) -> None:
         raise _not_read(host, at)
 
+    def permit_command(self, program: str, at: Location) -> None:
+        raise _not_read(program, at)
+
+    def permit_machine_login(self, service: str, at: Location) -> None:
+        raise _not_read(service, at)
+
+    def permit_plugin(self, name: str, at: Location) -> None:
+        """It is the user's own installed code, and being offline, it only checks its settings."""
+
     def find_program(self, name: str) -> str | None:
         return None
 

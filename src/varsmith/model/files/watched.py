@@ -6,8 +6,8 @@ import errno
 import stat
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Entry, FileKind, Status
 
