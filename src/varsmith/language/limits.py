@@ -4,6 +4,7 @@ MAX_FILE_BYTES = 16 * 2**20
 MAX_DEPTH = 64
 MAX_VALUES = 400_000  # in one file, after aliases and `for` expressions have expanded
 MAX_DIGITS = 1_000  # on either side of the decimal point
+MAX_STACKS = 50_000  # that sets generate
 MAX_MODULE_BYTES = 100 * 2**20
 MAX_STEPS = 1_000_000  # of evaluation, for all that shares one budget
 MAX_RESULTS = 1_000_000  # values, in all the results that share one budget

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from varsmith.core.sources.objects import Objects
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import failure
+from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
 from varsmith.model.module.loading import load_inline_module, load_module
-from varsmith.model.module.model import Checkout, Folder, Module
+from varsmith.model.module.model import Backend, Checkout, Folder, Module
 
 if TYPE_CHECKING:
     from varsmith.core.ports.repository import ModuleFetcher
@@ -25,12 +26,25 @@ class Modules:
         self._files, self._engine, self._objects, self._fetcher = files, engine, objects, fetcher
         self._as_named: Cache[Path, Module] = Cache()
         self._by_folder: Cache[tuple[Path, Checkout | None], Module] = Cache()
+        self._with_backend: Cache[tuple[Module, str], Module] = Cache()
         self._by_config_map: Cache[tuple[str | None, str], Module] = Cache()
 
     def in_folder(self, folder: Path, at: Location = NOWHERE) -> Module:
         return self._as_named.get(folder, lambda: self._load(self._files, folder, None, at))
 
     def of_stack(self, stack: Stack) -> Module | None:
+        """With the backend that the stack gives it, if it has none."""
+        module, kind = self._referred_to(stack), stack.spec.backend_type
+        if module is None or kind is None:
+            return module
+        if module.backend is None:
+            return self._with_backend.get((module, kind), lambda: _given_backend(module, kind))
+        if module.backend.kind != kind:
+            message = f'backendType is {kind}, but the module has a "{module.backend.kind}" backend of its own'
+            raise failure("state", message, stack.spec.at("backendType"), f"That is at {module.backend.where}.")
+        return module
+
+    def _referred_to(self, stack: Stack) -> Module | None:
         reference = stack.spec.module
         if reference is None:
             return None
@@ -74,3 +88,11 @@ class Modules:
             if not re.fullmatch(r"(?!\.\.?\Z)[-._a-zA-Z0-9]+", filename):
                 raise failure("no-module", f'ConfigMap {name} has a key that is no file name: "{filename}"', at)
         return load_inline_module(texts, self._engine, f"ConfigMap {name}", at)
+
+
+def _given_backend(module: Module, kind: str) -> Module:
+    settings = {}
+    if kind == "local" and module.folder and not module.checkout:  # where they would be without a stand-in
+        defaults = {"path": "terraform.tfstate", "workspace_dir": "terraform.tfstate.d"}
+        settings = {name: Value(str(module.folder / default)) for name, default in defaults.items()}
+    return module._replace(backend=Backend(kind, settings, Location(label="backendType"), is_given=True))

@@ -22,7 +22,7 @@ from varsmith.language.values.value import Value, format_path
 from varsmith.model.files.for_functions import FolderReader
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.scope import Computed, Readers, StackScope
-from varsmith.model.manifest.settings import rendered
+from varsmith.model.manifest.settings import with_values_known
 
 
 def manifest_readers(files: Files, home: str | None) -> Readers:
@@ -73,8 +73,7 @@ class Binder:
         stack, levels = evaluation.stack, evaluation.levels
         if stack and stack.spec.waiting:
             try:
-                stack = stack._replace(spec=rendered(stack.spec, self._scope, self))
-                levels = [each if each.is_layer else each._replace(spec=stack.spec) for each in levels]
+                stack, levels = with_values_known(stack, levels, self._scope, self)
             except VarsmithError as cause:
                 problems += cause.problems
         written = (level.spec.templates.variables for level in levels if level.spec.templates)

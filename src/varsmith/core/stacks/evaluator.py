@@ -178,6 +178,7 @@ def _with_problems_attributed(evaluation: Evaluation) -> Evaluation:
     if not evaluation.problems:
         return evaluation
     title = evaluation.title if evaluation.stack else ""
-    return evaluation._replace(
-        problems=tuple(each._replace(stack=title) for each in dict.fromkeys(evaluation.problems))
-    )
+    problems = [each._replace(stack=title) for each in dict.fromkeys(evaluation.problems)]
+    if origin := evaluation.stack and evaluation.stack.origin:
+        problems = [origin.told_in(each) if origin.explains(each) else each for each in problems]
+    return evaluation._replace(problems=tuple(problems))

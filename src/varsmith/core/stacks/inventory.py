@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from varsmith.core.sources.modules import Modules
-from varsmith.language.places import real_path
+from varsmith.language.places import NOWHERE, real_path
 from varsmith.language.problems import Problem, VarsmithError
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.module.backends import describe_state
 from varsmith.model.module.filenames import auto_var_files
+from varsmith.model.module.model import Backend
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Project, Stack
@@ -42,7 +43,9 @@ def list_stack(stack: Stack, project: Project, modules: Modules) -> Listed:
         return Listed(stack, address, problems=[each._replace(stack=stack.title) for each in cause.problems])
     files = [module.folder / name for name in auto_var_files(module.names)] if module and module.folder else []
     files += filter(None, (source.value_file() for source in sources))
-    if stack.discovered:
-        return Listed(stack, address, files, stack.discovered.backend_files)
-    state = describe_state(module.backend if module else None, stack.spec.backend_config, stack.spec.workspace)
-    return Listed(stack, address, files, (), state if module else None)
+    spec = stack.spec
+    backend = Backend(spec.backend_type, {}, NOWHERE) if spec.backend_type else None
+    state = None
+    if (module or backend) and (spec.backend_config or not stack.discovered):  # else only a pipeline knows
+        state = describe_state(module.backend if module else backend, spec.backend_config, spec.workspace)
+    return Listed(stack, address, files, spec.from_files.paths, state)

@@ -12,6 +12,7 @@ from varsmith.core.sync.comparison import compare_contents
 from varsmith.core.targets.changes import ITSELF
 from varsmith.core.versions.content import Content, Item
 from varsmith.language.tuples import NamedTuple
+from varsmith.language.values.value import Value
 from varsmith.model.manifest.project import Project, Stack
 
 
@@ -30,6 +31,7 @@ class Affected(NamedTuple):
     names: Sequence[str] = ()
     module: bool = False
     detail: str = ""
+    settings: Sequence[str] = ()  # those that choose its state
 
 
 class ProjectAtCommit(NamedTuple):
@@ -71,11 +73,25 @@ def affected(stacks: Sequence[Stack], past: ProjectAtCommit, present: ProjectAtC
             found.append(
                 Affected(stack, Difference.UNKNOWN, detail=(then if now.complete else now).problems[0].message)
             )
-        elif changes := compare_contents(past.everything(then), present.everything(now)):
+        else:
+            changes = compare_contents(past.everything(then), present.everything(now))
             names = [change.name for change in changes if change.category != ITSELF]
-            found.append(Affected(stack, Difference.CHANGED, names, len(names) < len(changes)))
+            settings = _changed_settings(then, now)
+            if changes or settings:
+                found.append(Affected(stack, Difference.CHANGED, names, len(names) < len(changes), settings=settings))
     if present.project.problems:  # a stack whose manifest is broken has not been removed
         return found
     return found + [
         Affected(stack, Difference.REMOVED) for id, stack in earlier.items() if id not in present.project.stacks
     ]
+
+
+def _changed_settings(then: Evaluation, now: Evaluation) -> list[str]:
+    def settings(evaluation: Evaluation) -> dict[str, object]:
+        assert evaluation.stack
+        spec = evaluation.stack.spec
+        config = Value(spec.backend_config).identity()
+        return {"backendType": spec.backend_type, "backendConfig": config, "workspace": spec.workspace}
+
+    before = settings(then)
+    return [name for name, setting in settings(now).items() if setting != before[name]]

@@ -29,7 +29,9 @@ class Handover:
         return self.write("values.tfvars.json", write_json(values, "") + "\n")
 
     def backend_file(self, evaluation: Evaluation) -> str | None:
-        text = backend_settings(evaluation.stack) if evaluation.stack else ""
+        """A discovered stack's state is the caller's to choose."""
+        stack = evaluation.stack
+        text = backend_settings(stack) if stack and not stack.discovered else ""
         return self.write("backend.hcl", text) if text else None
 
 

@@ -10,7 +10,8 @@ from varsmith.core.sources.workspaces import DATA_FOLDER, selected_workspace, st
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.neighbours import Neighbours
 from varsmith.core.tasks.backend_values import Unevaluated, backend_variables, filled_settings
-from varsmith.core.tasks.states import backend_kind, state_identity
+from varsmith.core.tasks.given_backend import place_block, refresh_stand_in, stand_in_top
+from varsmith.core.tasks.states import backend_kind, refuse_unplaced_state, state_identity
 from varsmith.core.tasks.working_copy import refresh_copy
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import VarsmithError, failure
@@ -21,6 +22,8 @@ from varsmith.model.files.reading import file_failure
 from varsmith.model.files.writing import make_ignored_folder, write_atomically
 from varsmith.model.manifest.project import Stack
 from varsmith.model.module.model import Module
+
+_STAND_IN = "stand-in"
 
 
 class Site(NamedTuple):
@@ -46,9 +49,10 @@ class Sites:
         assert stack
         assert module
         if stack.spec.backend_config and module.backend is None:
-            hint = 'Give the module one, such as `backend "local" {}` in its `terraform` block.'
+            hint = 'Add `backendType`, or give the module a block, such as `backend "local" {}`.'
             at = stack.spec.at("backendConfig")
             raise failure("state", "backendConfig has no backend block to configure", at, hint)
+        refuse_unplaced_state(evaluation)
         given = evaluation.environment.get("TF_WORKSPACE")
         workspace = stack.spec.workspace or (given and given.value.text) or self._selected(module, stack)
         settings = filled_settings(module, evaluation.values()) | stack.spec.backend_config
@@ -71,7 +75,10 @@ class Sites:
 
     def _folder(self, stack: Stack, module: Module) -> Path:
         if module.folder and not module.checkout:
-            return module.folder
+            if not (module.backend and module.backend.is_given):
+                return module.folder
+            inside = module.folder.relative_to(stand_in_top(module, self._root))
+            return stack_home(self._root, stack) / _STAND_IN / inside
         return stack_home(self._root, stack) / "work" / module.path_in_checkout
 
     def _comparable_module(self, other: Stack, stack: Stack) -> Module | None:
@@ -107,7 +114,11 @@ def prepare_site(site: Site, module: Module, *, afresh: bool) -> None:
     except OSError as cause:
         raise file_failure("write", site.data_folder, cause) from None
     if site.folder != module.folder:
-        refresh_copy(module, site.home / "work", afresh=afresh)
+        if module.folder and not module.checkout:
+            refresh_stand_in(module, site.folder, site.home / _STAND_IN)
+        else:
+            refresh_copy(module, site.home / "work", afresh=afresh)
+        place_block(site.folder, module.backend)
     if module.backend and module.backend.kind == "local":
         _keep_local_states_in_place(site)
 

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.places import real_path
+from varsmith.language.problems import failure
 from varsmith.language.values.value import Value
+from varsmith.model.module.backends import PLACES
 from varsmith.model.module.model import Module, with_workspaces_flattened
 
 # The settings that tell one state from another, each with its default. For any other backend, all of them count.
@@ -51,3 +54,21 @@ def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module:
     origin = (module.checkout.url, module.path_in_checkout) if module.checkout else module
     is_whole = known and None not in known.values()
     return kind, frozenset(known.items()), "workspaces.name" in settings or workspace, None if is_whole else origin
+
+
+def refuse_unplaced_state(evaluation: Evaluation) -> None:
+    """A stack that left its state to a pipeline would otherwise start on a new, empty one, or on another's."""
+    stack, module = evaluation.stack, evaluation.module
+    if not (stack and module and stack.spec.state_from_pipeline):
+        return
+    given = with_workspaces_flattened(
+        {k: v for level in evaluation.levels for k, v in level.spec.backend_config.items()}
+    )
+    places = PLACES.get(backend_kind(module), given.keys())
+    if stack.spec.workspace or "TF_WORKSPACE" in evaluation.environment or given.keys() & places:
+        return
+    wanted = f" ({', '.join(places)})" if places else ""
+    hint = f"Give it the backendConfig{wanted} or the workspace that your pipeline does. For a new state, drop this."
+    raise failure(
+        "state", f"nothing says where the state of stack {stack.title} is", stack.spec.at("stateFromPipeline"), hint
+    )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from varsmith.core.sync.affected import Difference, ProjectAtCommit, affected
+from varsmith.core.sync.affected import Affected, Difference, ProjectAtCommit, affected
 from varsmith.fronts.cli.opening import Acts, manifest_paths, open_readers
 from varsmith.fronts.cli.output import columns, report, tell
 from varsmith.fronts.cli.subjects import require_project, select_stacks
@@ -43,17 +43,21 @@ def run(args: Namespace) -> int:
                 "variables": each.names,
                 "module": each.module,
             }
+            | ({"settings": each.settings} if each.settings else {})
             for each in found
         ]
         print(write_json({"include": rows}, sort=False))  # on one line, as a step's output must be
     elif found:
-        causes = [
-            ", ".join([*each.names, "the module"] if each.module else each.names) or each.reason for each in found
-        ]
+        causes = list(map(_cause, found))
         print("\n".join(columns([[each.stack.title, cause] for each, cause in zip(found, causes, strict=True)])))
     else:
         tell(f"No stack has changed since {args.since}.")
     return int(bool(project.problems))
+
+
+def _cause(found: Affected) -> str:
+    names = [*found.names, *found.settings]
+    return ", ".join([*names, "the module"] if found.module else names) or found.reason
 
 
 def _past(args: Namespace, readers: Readers) -> Readers:

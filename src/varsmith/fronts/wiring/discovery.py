@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from varsmith.fronts.wiring.reading import Readers, with_project
-from varsmith.language.formats.varfile import read_engine_file
+from varsmith.language.places import Location
+from varsmith.language.problems import VarsmithError
 from varsmith.language.values.value import Value
 from varsmith.model.discovered import Discovery
 from varsmith.model.discovery.pairing import Evidence, discover
 from varsmith.model.discovery.project import as_project
 from varsmith.model.discovery.survey import VALUE_SUFFIXES
-from varsmith.model.files.reading import read_document
+from varsmith.model.module.backends import read_backend_file
 from varsmith.providers.catalog import KINDS
 from varsmith.providers.local.schema import FileSource
 
@@ -24,7 +25,7 @@ def build_evidence(readers: Readers) -> Evidence:
     def values_in(path: Path) -> Mapping[str, Value]:
         if path.name.endswith(VALUE_SUFFIXES):
             return readers.providers.read(FileSource(path=str(path)), None).values
-        return read_engine_file(read_document(files, path, form="hcl"), path.name)
+        return read_backend_file(files, path)
 
     @cache
     def tracked_in(checkout: Path) -> frozenset[Path]:
@@ -36,7 +37,15 @@ def build_evidence(readers: Readers) -> Evidence:
 
 
 def with_discovered(readers: Readers, found: Discovery) -> Readers:
-    return with_project(readers, as_project(found, KINDS))
+    values_in = build_evidence(readers).values_in
+
+    def read_backend(path: Path, at: Location) -> Mapping[str, Value]:
+        try:
+            return values_in(path)
+        except VarsmithError:  # such as one that a pipeline fills in first; the values do not depend on it
+            return {}
+
+    return with_project(readers, as_project(found, KINDS, read_backend))
 
 
 def rediscovered(readers: Readers, earlier: Discovery) -> Readers:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from pathlib import Path
 
+from varsmith.language.limits import MAX_STACKS
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.adoption.shapes import Label, Row, Shape, Text, labels_in, shape_of
 from varsmith.model.adoption.states import State, states_of
@@ -18,7 +19,7 @@ from varsmith.model.discovery.words import Parts
 from varsmith.model.drafts import Draft, as_template, label_template, write_drafts
 from varsmith.model.files.port import Files
 from varsmith.model.sets.combinations import every_combination, exclusions
-from varsmith.model.sets.patterns import MAX_STACKS, find_matches, parse_pattern
+from varsmith.model.sets.patterns import find_matches, parse_pattern
 
 _STATE_NOTE = (
     "stateFromPipeline: no file here says where that state is, so `run` refuses until the stack has the "

@@ -12,7 +12,7 @@ import msgspec
 
 from varsmith.model.manifest.base import GROUP, VERSION, Part
 from varsmith.model.manifest.kinds import Kinds
-from varsmith.model.manifest.schema import LayerSpec, StackSpec, VarLayer, VarStack
+from varsmith.model.manifest.schema import LayerSpec, StackSpec, VarLayer, VarStack, VarStackSet
 from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
@@ -85,7 +85,9 @@ def _definitions(kinds: Kinds) -> Json:
     target = msgspec.defstruct("Target", [*fields, ("policy", Policy | None, None)], bases=(Part,))
     any_source = reduce(operator.or_, kinds.sources.values())
     (source, *_), found = msgspec.json.schema_components(
-        [any_source, target, VarStack, VarLayer], schema_hook=lambda _: {"title": "Value"}, ref_template=_REFERENCE
+        [any_source, target, VarStack, VarLayer, VarStackSet],
+        schema_hook=lambda _: {"title": "Value"},
+        ref_template=_REFERENCE,
     )
     pending = [Part]
     while pending:
@@ -103,8 +105,10 @@ def _definitions(kinds: Kinds) -> Json:
     for level in (StackSpec, LayerSpec):
         properties = found[level.__name__]["properties"]
         properties["varsFrom"]["items"] = source
-        if "targets" in properties:
-            properties["targets"]["items"] = {"$ref": _REFERENCE.format(name="Target")}
+        properties["targets"]["items"] = {"$ref": _REFERENCE.format(name="Target")}
+    properties = found["StackSetSpec"]["properties"]
+    properties["template"] = {"$ref": _REFERENCE.format(name="StackSpec")}
+    properties["paths"]["type"] = ["array", "string"]
     text = json.dumps(found)
     for spec in kinds.targets.values():
         text = re.sub(rf'(?<=["/]){spec.__name__}(?=")', spec.schema_name(), text)
@@ -121,20 +125,20 @@ def _allow_templates(schema: Json) -> None:
 
 
 def json_schema(kinds: Kinds) -> Json:
-    """For editors. It passes the ConfigMaps and Secrets that may stand beside our two kinds."""
+    """For editors. It passes the ConfigMaps and Secrets that may stand beside our kinds."""
     definitions = _definitions(kinds)
     conditions = [
         {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": f"#/$defs/{kind}"}}
-        for kind in ("VarStack", "VarLayer")
+        for kind in ("VarStack", "VarLayer", "VarStackSet")
     ]
-    for kind in ("VarStack", "VarLayer"):
+    for kind in ("VarStack", "VarLayer", "VarStackSet"):
         definitions[kind]["properties"]["status"] = {}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Varsmith manifest",
         "type": "object",
         "required": ["apiVersion", "kind"],
-        "properties": {"kind": {"enum": ["VarStack", "VarLayer", "ConfigMap", "Secret", "List"]}},
+        "properties": {"kind": {"enum": ["VarStack", "VarLayer", "VarStackSet", "ConfigMap", "Secret", "List"]}},
         "allOf": conditions,
         "$defs": definitions,
     }

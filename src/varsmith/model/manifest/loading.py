@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from varsmith.language.formats.yaml import read_yaml
+from varsmith.language.limits import MAX_STACKS
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure
 from varsmith.language.values.value import Value
@@ -22,8 +23,9 @@ from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.levels import decode_level
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.schema import VarLayer, VarStack
+from varsmith.model.module.backends import read_backend_file
 
-_KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", *objects.KINDS)}
+_KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", "VarStackSet", *objects.KINDS)}
 
 
 class ManifestCache:
@@ -36,20 +38,26 @@ class ManifestCache:
         self.objects: Cache[Value, objects.DataObject] = Cache()
         self.layers: Cache[Value, VarLayer] = Cache()
         self.stacks: Cache[Value, VarStack] = Cache()
+        self.sets: Cache[Value, list[Stack]] = Cache()
+        self.backend_files: Cache[tuple[Path, Location], dict[str, Value]] = Cache()
 
 
 def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: ManifestCache | None = None) -> Project:
     """The manifests in these files and folders."""
     paths, cache = [path.absolute() for path in paths], cache or ManifestCache()
     manifests = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
-    builder = ProjectBuilder(kinds, cache)
+    builder = ProjectBuilder(kinds, cache, files)
     for file in manifests:
         try:
             builder.add_all(cache.documents.get(file, partial(_documents_in, files, file)))
         except VarsmithError as cause:
             builder.note_fault(cause, doubt_of_file(cause.problems))
     builder.refuse_shared_owners()
-    return builder.build(_root_of(files, paths[0]), manifests).with_settings_rendered()
+
+    def read_backend(path: Path, at: Location) -> dict[str, Value]:
+        return cache.backend_files.get((path, at), lambda: read_backend_file(files, path, at))
+
+    return builder.build(_root_of(files, paths[0]), manifests).with_settings_rendered(read_backend)
 
 
 def _manifests_in(files: Files, paths: Sequence[Path]) -> list[Path]:
@@ -80,8 +88,10 @@ def _documents_in(files: Files, file: Path) -> list[Value]:
 
 
 class ProjectBuilder:
-    def __init__(self, kinds: Kinds, cache: ManifestCache | None = None) -> None:
-        self._kinds, self._cache = kinds, cache or ManifestCache()
+    def __init__(self, kinds: Kinds, cache: ManifestCache | None = None, files: Files | None = None) -> None:
+        """With no `files`, it takes no sets."""
+        self._kinds, self._cache, self._files = kinds, cache or ManifestCache(), files
+        self._generated = 0
         self._stacks: dict[str, Stack] = {}
         self._layers: dict[tuple[str | None, str], VarLayer] = {}
         self._objects: dict[tuple[str, str], dict[str | None, objects.DataObject]] = {}
@@ -117,6 +127,8 @@ class ProjectBuilder:
         elif kind and isinstance(document.data, dict):
             if kind == "VarLayer":
                 self._add_layer(document)
+            elif kind == "VarStackSet":
+                self._add_set(document)
             else:
                 self._add_stack(document)
         elif not api_version or not written or api_version.startswith(GROUP) or did_you_mean(written, _KINDS.values()):
@@ -152,8 +164,29 @@ class ProjectBuilder:
         )
         manifest.spec.__dict__.setdefault("node", document)
         stack = Stack(manifest.metadata.name, manifest.metadata.namespace, manifest.metadata.labels, manifest.spec)
+        self._take(stack, document)
+
+    def _add_set(self, document: Value) -> None:
+        from varsmith.model.manifest import stack_sets  # it loads the interpreter
+
+        files = self._files
+        if files is None:
+            raise failure("manifest", "a VarStackSet is read from files, and not from a cluster", document.where)
+        stacks = self._cache.sets.get(
+            document, lambda: stack_sets.stacks_of_set(_without_status(document), self._kinds, files)
+        )
+        self._generated += len(stacks)
+        if self._generated > MAX_STACKS:
+            raise failure("limit", stack_sets.TOO_MANY, document.where)
+        for stack in stacks:
+            self._take(stack, document)
+
+    def _take(self, stack: Stack, document: Value) -> None:
         if twin := self._stacks.get(stack.id):
-            raise _defined_twice(f"stack {stack.title}", document, twin.spec.at())
+            (problem,) = _defined_twice(f"stack {stack.title}", document, twin.spec.at()).problems
+            for origin in filter(None, (twin.origin, stack.origin)):
+                problem = origin.told_in(problem)
+            raise VarsmithError(problem)
         self._stacks[stack.id] = stack
 
 

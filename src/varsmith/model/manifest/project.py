@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from varsmith.language.places import Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
+from varsmith.language.values.value import Value
 from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.faults import Doubt
+from varsmith.model.manifest.inheritance import carries_settings, inherited
 from varsmith.model.manifest.objects import DataObject
 from varsmith.model.manifest.references import value_files
-from varsmith.model.manifest.schema import LevelSpec, StackSpec, VarLayer
+from varsmith.model.manifest.schema import BackendFiles, LevelSpec, StackSpec, VarLayer
 from varsmith.model.manifest.selectors import matches, parse_selector
 
 STACK_PRIORITY = 100
+
+BackendReader = Callable[[Path, Location], Mapping[str, Value]]  # takes a file, and the place that names it
 
 
 class Level(NamedTuple):
@@ -33,6 +38,23 @@ class Level(NamedTuple):
         return f"layer {self.name}" if self.is_layer else f"stack {self.name}"
 
 
+class Origin(NamedTuple):
+    """The set that made a stack."""
+
+    name: str
+    where: Location
+    match: str
+
+    def explains(self, problem: Problem) -> bool:
+        """Whether the error is one that the match may have caused. One in a var file speaks for itself."""
+        in_manifest = problem.location.document is self.where.document
+        return problem.severity == "error" and (in_manifest or problem.code in ("missing", "no-module", "not-found"))
+
+    def told_in(self, problem: Problem) -> Problem:
+        told = f"Set {self.name} ({self.where}) makes the stack from {self.match}."
+        return problem._replace(hint=f"{problem.hint}\n{told}".lstrip())
+
+
 class Stack(NamedTuple):
     name: str
     namespace: str | None
@@ -40,6 +62,7 @@ class Stack(NamedTuple):
     spec: StackSpec
     discovered: DiscoveredStack | None = None  # if no manifest holds it
     faults: Sequence[Problem] = ()  # of the templates in its settings, which are then left as they are written
+    origin: Origin | None = None
 
     @property
     def id(self) -> str:
@@ -111,7 +134,8 @@ class Project(NamedTuple):
             for stack in self.stacks.values():
                 with suppress(VarsmithError):  # that stack's own fault
                     specs += [level.spec for level in self.levels(stack) if level.is_layer]
-        return frozenset([*self.files, *(path for spec in specs for path in value_files(spec))])
+        named = [path for spec in specs for path in (*value_files(spec), *spec.from_files.paths)]
+        return frozenset([*self.files, *named])
 
     def data_object(self, kind: str, name: str, namespace: str | None) -> DataObject | None:
         named = self.objects.get((kind, name), {})
@@ -122,18 +146,39 @@ class Project(NamedTuple):
         if problems := [each for doubt in self.doubts if doubt.bears_on(stack.labels) for each in doubt.problems]:
             raise VarsmithError(*problems)
 
-    def with_settings_rendered(self) -> Project:
-        """Once it has all its layers. A setting that needs a stack's values stays `waiting`, until its evaluation."""
+    def with_settings_rendered(self, read_backend: BackendReader | None = None) -> Project:
+        """Once it has all its layers, whose settings each stack then takes in.
+
+        A setting that needs a stack's values stays `waiting`, until its evaluation. With no `read_backend`,
+        `backendFiles` are not read.
+        """
+        inherits = any(carries_settings(layer.spec) for layer in self.layers.values())
         stacks = dict(self.stacks)
         for key, stack in self.stacks.items():
-            if stack.spec.written.waiting:
-                from varsmith.model.manifest.settings import stack_rendered
+            written = stack.spec.written
+            merges = inherits or bool(written.backend_files or written.backend_type)
+            if not (merges or written.waiting):
+                continue
+            stack = stack._replace(spec=written, faults=())
+            try:
+                if written.waiting:
+                    from varsmith.model.manifest.settings import stack_rendered
 
-                try:
-                    stacks[key] = stack_rendered(stack._replace(faults=()), self._written_levels)
-                except VarsmithError as cause:
-                    stacks[key] = stack._replace(spec=stack.spec.written, faults=cause.problems)
+                    stack = stack_rendered(stack, self._written_levels)
+                stacks[key] = self._inheriting(stack, read_backend) if merges else stack
+            except VarsmithError as cause:
+                stacks[key] = stack._replace(faults=cause.problems)
         return self._replace(stacks=stacks)
+
+    def _inheriting(self, stack: Stack, read_backend: BackendReader | None) -> Stack:
+        levels = self.levels(stack)
+        named = [(level.spec, name) for level in levels for name in level.spec.backend_files or ()]
+        settings: dict[str, Value] = {}
+        if read_backend:
+            for spec, name in named:
+                settings |= read_backend(spec.local_path(name), spec.at("backendFiles"))
+        paths = tuple(real_path(spec.local_path(name)) for spec, name in named)
+        return stack._replace(spec=inherited(levels, BackendFiles(paths, settings)))
 
     def levels(self, stack: Stack) -> list[Level]:
         """Weakest first, with the layers' settings rendered for this stack."""
@@ -168,4 +213,4 @@ class Project(NamedTuple):
             Level(name, visible[name].spec, visible[name].spec.priority, True, name in selected)
             for name in (*selected, *dict.fromkeys(stack.spec.layers))
         ]
-        return sorted([*layers, Level(stack.title, stack.spec, STACK_PRIORITY)], key=lambda each: each.priority)
+        return sorted([*layers, Level(stack.title, stack.spec.own, STACK_PRIORITY)], key=lambda each: each.priority)

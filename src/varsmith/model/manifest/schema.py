@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
 from msgspec import field
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, digest_field, doc
 from varsmith.model.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, SourceSpec, Var
@@ -95,7 +98,15 @@ class ModuleRef(Part):
     config_map: Annotated[NameRef | None, doc("A ConfigMap with a key for each file.")] = None
 
 
+class BackendFiles(NamedTuple):
+    """What a stack's `backendFiles` hold."""
+
+    paths: tuple[Path, ...] = ()  # weakest first
+    settings: Mapping[str, Value] = {}
+
+
 class LevelSpec(Part, kw_only=True):
+    local_fields: ClassVar = ("backend_files",)
     vars: Annotated[list[Var], doc("Values written here.")] = []
     values: Annotated[dict[str, Value], doc("Plain values by name: short for `vars` entries with no flags.")] = {}
     computed: Annotated[dict[str, Value], doc("Templates by name, computed for each stack.")] = {}
@@ -106,6 +117,24 @@ class LevelSpec(Part, kw_only=True):
     credentials: list[Credential] = []
     task_options: list[TaskOption] = []
     policy: Policy | None = None
+    module: ModuleRef | None = None
+    targets: Annotated[list[TargetEntry], doc("Where the values go.")] = []
+    backend_type: Annotated[str, doc("The backend for a module that has none.", r"^[a-z][a-z0-9]*$")] | None = None
+    backend_config: Annotated[dict[str, Value], doc("Settings for the module's backend block.")] = {}
+    backend_files: Annotated[list[FilePath] | None, doc("Files of backend settings, beneath backendConfig.")] = None
+    workspace: Annotated[str, doc("The Terraform workspace that holds the state.", r"^\w[-\w.]*$")] | None = None
+    state_from_pipeline: Annotated[
+        bool | None, doc("Refuse to run until backendConfig or workspace says where the state is.")
+    ] = None
+
+    @property
+    def own(self) -> Self:
+        """Without the settings that it has from its layers."""
+        return cast(Self, self.__dict__.get("own", self))
+
+    @property
+    def from_files(self) -> BackendFiles:
+        return cast(BackendFiles, self.__dict__.get("from_files", BackendFiles()))
 
     @property
     def templates(self) -> Templates | None:
@@ -127,7 +156,7 @@ class LevelSpec(Part, kw_only=True):
     @property
     def written(self) -> Self:
         """As it was before any setting was rendered."""
-        return cast(Self, self.templates.written) if self.templates else self
+        return cast(Self, self.templates.written) if self.templates else self.own
 
     def template(self, source: Value) -> Template:
         assert self.templates
@@ -144,9 +173,7 @@ class LayerSpec(LevelSpec):
 class StackSpec(LevelSpec):
     """One module, its values, and where they go."""
 
-    module: ModuleRef | None = None
     layers: Annotated[list[str], doc("Layers to take by name, weakest first.")] = []
-    targets: Annotated[list[TargetEntry], doc("Where the values go.")] = []
     owner: Annotated[str, doc("The name on claims. Default: NAMESPACE/STACK.", r"^[-\w./@:]{1,200}$")] | None = None
     pin: (
         Annotated[str, digest_field("Hold the values of the version with this digest.", r"^[0-9a-f]{7,64}$")] | None
@@ -155,8 +182,6 @@ class StackSpec(LevelSpec):
     deletion_policy: Annotated[
         Literal["retain", "delete"], doc("What becomes of the variables when the stack or a target is removed.")
     ] = "retain"
-    backend_config: Annotated[dict[str, Value], doc("Settings for the module's backend block.")] = {}
-    workspace: Annotated[str, doc("The Terraform workspace that holds the state.", r"^\w[-\w.]*$")] | None = None
 
 
 class Metadata(Part, forbid_unknown_fields=False):
@@ -181,3 +206,22 @@ class VarStack(Part):
     kind: Literal["VarStack"]
     metadata: Metadata
     spec: StackSpec = field(default_factory=StackSpec)
+
+
+class StackSetSpec(Part):
+    """Many stacks from one template."""
+
+    paths: Annotated[list[FilePath], doc("Patterns of files or folders. Each {capture} becomes a label.")] = []
+    matrix: Annotated[dict[str, list[str]], doc("Labels, each with its values. Every combination is a stack.")] = {}
+    exclude: Annotated[list[dict[str, str]], doc("A combination that holds one of these is left out.")] = []
+    name: Annotated[str | None, doc("A template of labels. Default: the set's name, then their values.")] = None
+    template: Annotated[Value, doc("A VarStack's spec.")] = field(default_factory=lambda: Value(None))
+
+
+class VarStackSet(Part):
+    """Many stacks from one template."""
+
+    api_version: Literal["varsmith.dev/v1alpha1"]
+    kind: Literal["VarStackSet"]
+    metadata: Metadata
+    spec: StackSetSpec

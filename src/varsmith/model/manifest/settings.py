@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import TYPE_CHECKING, TypeVar, cast
 
 from varsmith.language.functions.reader import NoFiles
 from varsmith.language.functions.templates import Input, Template
 from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.language.values.value import Value
+from varsmith.model.manifest.inheritance import inherited, overridden_texts
 from varsmith.model.manifest.schema import LevelSpec
 from varsmith.model.manifest.scope import StackScope, Variables
 from varsmith.model.manifest.templates import LATE_SETTINGS
@@ -47,17 +48,37 @@ def stack_rendered(stack: Stack, levels_of: Callable[[Stack], Sequence[Level]]) 
 
 def layers_rendered(stack: Stack, levels: Sequence[Level]) -> list[Level]:
     scope = early_scope(stack, levels)
-    return [level._replace(spec=rendered(level.spec, scope)) if level.is_layer else level for level in levels]
+    unused = set(overridden_texts(levels))
+    return [each._replace(spec=rendered(each.spec, scope, unused=unused)) if each.is_layer else each for each in levels]
 
 
-def rendered(spec: _S, scope: StackScope, variables: Variables | None = None, *, only: str | None = None) -> _S:
+def with_values_known(
+    stack: Stack, levels: Sequence[Level], scope: StackScope, variables: Variables
+) -> tuple[Stack, list[Level]]:
+    """The stack and its levels, once the settings that waited for its values are rendered."""
+    unused = set(overridden_texts(levels))
+    levels = [
+        level._replace(spec=rendered(level.spec, scope, variables, unused=unused)) if level.spec.waiting else level
+        for level in levels
+    ]
+    return stack._replace(spec=inherited(levels, stack.spec.from_files)), levels
+
+
+def rendered(
+    spec: _S,
+    scope: StackScope,
+    variables: Variables | None = None,
+    *,
+    only: str | None = None,
+    unused: Container[Value] = (),
+) -> _S:
     """The spec with its settings rendered, or `only` one field's. With no `variables`, those that need them wait."""
     if not (spec.templates and spec.templates.settings):
         return spec
     results, problems = {}, list[Problem]()
     for text, (field, template) in spec.templates.settings.items():
         try:
-            if only in (None, field):
+            if only in (None, field) and text not in unused:
                 results[text] = _usable(scope.compute(template, variables or _NotYet()).value)
         except VarsmithError as cause:
             if variables is None and field in LATE_SETTINGS and cause.code in (_NEEDS_VALUES, "no-files"):

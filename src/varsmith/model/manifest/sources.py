@@ -10,7 +10,8 @@ from msgspec import field
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, doc
 
-ObjectName = Annotated[str, doc("The object's name.", r"^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$")]
+OBJECT_NAME = r"^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$"
+ObjectName = Annotated[str, doc("The object's name.", OBJECT_NAME)]
 FilePath = Annotated[str, doc("A path, relative to this file.", r"^[^\x00]+$")]
 Optional = Annotated[bool, doc("Carry on if it does not exist. Any other failure to read it is still an error.")]
 Address = Annotated[str, doc("A host name or a URL. Plain http is for loopback only.")]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 ROOTS = frozenset({"var", "local", "label", "stack"})
 # The fields of a spec whose text may be a template. The first say where values come from, or when.
-EARLY_SETTINGS = ("module", "layers", "varsFrom", "dependsOn")
+EARLY_SETTINGS = ("module", "layers", "varsFrom", "backendType", "backendFiles", "dependsOn")
 LATE_SETTINGS = ("targets", "workspace", "backendConfig")  # these may wait for the stack's values
 _HOLD_VALUE_FROM = ("vars", "variables", "taskOptions")
 _WITH_SETTINGS = frozenset({*EARLY_SETTINGS, *LATE_SETTINGS, *_HOLD_VALUE_FROM})

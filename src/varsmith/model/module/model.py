@@ -45,6 +45,7 @@ class Backend(NamedTuple):
     settings: dict[str, Value]
     where: Location
     computed: Mapping[str, str] = {}  # the settings that are no literals, as HCL text
+    is_given: bool = False  # by a manifest's `backendType`: the module has no such block
 
     @property
     def remote(self) -> bool:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from varsmith.language.limits import MAX_STACKS
 from varsmith.language.places import NOWHERE, Location, display_path
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import FileKind, Files
 
-MAX_STACKS = 50_000
 _MAX_LISTED = 40 * MAX_STACKS  # entries looked at for one pattern, since links can make a small tree endless
 _MAX_WILDCARDS = 4  # in one segment; each multiplies the ways to split a name
 

@@ -10,7 +10,9 @@ from urllib.parse import urlsplit
 from varsmith.core.sources.objects import Objects
 from varsmith.core.targets.delivery import Delivery
 from varsmith.core.targets.target import TargetTools
+from varsmith.core.tasks.given_backend import BLOCK_FILE, backend_block
 from varsmith.core.tasks.listing import Goal, Places, Task
+from varsmith.core.tasks.states import refuse_unplaced_state
 from varsmith.core.versions.keys import Keyring
 from varsmith.language.formats.generated import write_var_file
 from varsmith.language.formats.json import write_json
@@ -61,7 +63,9 @@ class JobInputBuilder:
         if module.backend is None:
             settings = {"secret_suffix": state_name, "namespace": namespace, "in_cluster_config": True}
             path = self._mount("backend.tf.json", write_json({"terraform": {"backend": {"kubernetes": settings}}}))
-            setup.append(f"cp {path} varsmith_backend.tf.json")
+            setup.append(f"cp {path} {BLOCK_FILE}")
+        elif module.backend.is_given:
+            setup.append(f"cp {self._mount('backend.tf.json', backend_block(module.backend))} {BLOCK_FILE}")
         tasks = self._tools.tasks.list(goal, self._delivery.evaluation, places, {}, self._spec.engine)
         launchers = [self._launcher(task, places, setup if task.stage == "setup" else [enter]) for task in tasks]
         steps = [
@@ -74,6 +78,7 @@ class JobInputBuilder:
 
     def _module(self) -> Module:
         module = self._delivery.evaluation.module
+        refuse_unplaced_state(self._delivery.evaluation)
         if module is None or (module.backend and (module.backend.remote or module.backend.kind == "local")):
             hint = "A local backend's state would end with the pod, and a remote one is served by a workspace target."
             raise failure("manifest", "a job target needs a module whose state outlives a pod", self._spec.at(), hint)

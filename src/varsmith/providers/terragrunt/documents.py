@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from varsmith.language.limits import MAX_STACKS
 from varsmith.model.discovery.naming import distinct, plain_name
 from varsmith.model.drafts import Draft, as_template, label_template
 from varsmith.model.sets.combinations import Labels, every_combination, exclusions
-from varsmith.model.sets.patterns import MAX_STACKS
 from varsmith.providers.terragrunt import marks
 from varsmith.providers.terragrunt.labels import DEPTH
 from varsmith.providers.terragrunt.layering import Layer

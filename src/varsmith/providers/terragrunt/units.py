@@ -8,13 +8,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from varsmith.language.hcl.evaluate import Evaluator
 from varsmith.language.hcl.parser import parse_file
-from varsmith.language.hcl.syntax import Body
 from varsmith.language.places import Document
 from varsmith.language.problems import VarsmithError
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import from_plain
+from varsmith.model.module.backends import block_settings
 from varsmith.providers.terragrunt.ciphertexts import Ciphertexts
 from varsmith.providers.terragrunt.marks import FromEnv, Lost, mark_text, marks_in, pieces, with_texts_changed
 from varsmith.providers.terragrunt.rendering import Rendered
@@ -146,16 +145,10 @@ def _backend_in(contents: str) -> tuple[str, dict[str, Any]] | None:
         body = parse_file(Document(contents + "\n"), {"terraform": "parse"})
         for block in (inner for outer in body.blocks for inner in outer.body.blocks):
             if block.type == "backend" and block.labels:
-                return block.labels[0], _block_data(block.body)
+                return block.labels[0], {name: each.plain() for name, each in block_settings(block.body).items()}
     except VarsmithError:
         return None
     return None
-
-
-def _block_data(body: Body) -> dict[str, Any]:
-    written = {name: each.expression for name, each in body.attributes.items() if each.expression is not None}
-    data = {name: Evaluator().evaluate(expression, {}).plain() for name, expression in written.items()}
-    return data | {block.type: _block_data(block.body) for block in body.blocks}
 
 
 def _dependencies(folder: Path, rendered: Mapping[str, Any]) -> Iterator[Dependency]:
