@@ -124,7 +124,7 @@ def test_the_strongest_setting_wins_and_the_others_merge(platform):
     assert rows["unlabelled"]["state"] == "s3 low/own, workspace own"
     platform.apply()
     assert all((platform / name).exists() for name in ("more.tfvars", "out/a.tfvars", "out/unlabelled.tfvars"))
-    script = 'cat $(echo "${TF_CLI_ARGS_init#*=}" | tr -d "\'\\""); echo "$TF_WORKSPACE"'
+    script = 'set -- $TF_CLI_ARGS_init; cat "${1#*=}"; echo "$TF_WORKSPACE"'
     ran = platform.spawn("exec", "a", "--", "sh", "-c", script)
     assert ran.out == 'bucket = "high"\nkey = "db/s"\nlow\n'
 

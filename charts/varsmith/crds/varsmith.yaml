@@ -44,535 +44,11 @@ spec:
               description: One module, its values, and where they go.
               type: object
               properties:
-                module:
-                  description: The module whose variables these are.
-                  type: object
-                  oneOf:
-                    - required:
-                        - path
-                    - required:
-                        - git
-                    - required:
-                        - configMap
-                  properties:
-                    path:
-                      description: A path, relative to this file.
-                      type: string
-                      pattern: ^[^\x00]+$|[$%]\{
-                    git:
-                      description: A module in a git repository.
-                      type: object
-                      required:
-                        - url
-                      properties:
-                        url:
-                          description: The repository's URL, with no password in it.
-                          type: string
-                          pattern: ^[^\s-]\S*$|[$%]\{
-                        ref:
-                          description: A branch, tag or commit.
-                          type: string
-                          pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
-                        path:
-                          description: The module's folder in the repository.
-                          type: string
-                          pattern: ^[^\x00]*$|[$%]\{
-                        secretRef:
-                          type: object
-                          required:
-                            - name
-                          properties:
-                            name:
-                              description: The object's name.
-                              type: string
-                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          description: Holds username and password, or identity and known_hosts.
-                    configMap:
-                      type: object
-                      required:
-                        - name
-                      properties:
-                        name:
-                          description: The object's name.
-                          type: string
-                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                      description: A ConfigMap with a key for each file.
-                  x-kubernetes-map-type: atomic
                 layers:
                   description: Layers to take by name, weakest first.
                   type: array
                   items:
                     type: string
-                targets:
-                  description: Where the values go.
-                  type: array
-                  items:
-                    type: object
-                    oneOf:
-                      - required:
-                          - file
-                      - required:
-                          - workspace
-                      - required:
-                          - variableSet
-                      - required:
-                          - coder
-                      - required:
-                          - secret
-                      - required:
-                          - job
-                    properties:
-                      file:
-                        description: A var file.
-                        type: object
-                        required:
-                          - path
-                        properties:
-                          path:
-                            description: A path that ends in .tfvars or .tfvars.json.
-                            type: string
-                            pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
-                      workspace:
-                        description: An HCP Terraform or Terraform Enterprise workspace. Defaults come from the module's backend
-                          block.
-                        type: object
-                        properties:
-                          address:
-                            description: A host name or a URL. Plain http is for loopback only.
-                            type: string
-                          organization:
-                            description: The organization.
-                            type: string
-                          name:
-                            description: The object's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          run:
-                            description: The run to start after a change.
-                            enum:
-                              - apply
-                              - none
-                              - plan
-                            type: string
-                          timeout:
-                            description: Seconds to wait for it to end.
-                            type: integer
-                          tokenFrom:
-                            description: Text kept somewhere else.
-                            type: object
-                            oneOf:
-                              - required:
-                                  - env
-                              - required:
-                                  - file
-                              - required:
-                                  - configMapKeyRef
-                              - required:
-                                  - secretKeyRef
-                            properties:
-                              env:
-                                type: string
-                                description: An environment variable.
-                              file:
-                                description: A path, relative to this file.
-                                type: string
-                                pattern: ^[^\x00]+$|[$%]\{
-                              configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
-                                type: object
-                                required:
-                                  - name
-                                  - key
-                                properties:
-                                  name:
-                                    description: The object's name.
-                                    type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                  key:
-                                    description: The key to read.
-                                    type: string
-                                  optional:
-                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                    type: boolean
-                              secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
-                                type: object
-                                required:
-                                  - name
-                                  - key
-                                properties:
-                                  name:
-                                    description: The object's name.
-                                    type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                  key:
-                                    description: The key to read.
-                                    type: string
-                                  optional:
-                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                    type: boolean
-                              optional:
-                                description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                type: boolean
-                          policy:
-                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
-                              on its own.
-                            type: object
-                            properties:
-                              onDriftStrategy:
-                                enum:
-                                  - ignore
-                                  - reconcile
-                                  - tolerate
-                                type: string
-                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
-                                  ignore: keep edits.'
-                              include:
-                                type: array
-                                items:
-                                  type: string
-                                description: Globs. Touch only names that match one.
-                              exclude:
-                                type: array
-                                items:
-                                  type: string
-                                description: Globs. Never touch names that match one.
-                              prune:
-                                type: boolean
-                                description: 'false: release a variable instead of deleting it.'
-                              adopt:
-                                type: boolean
-                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
-                      variableSet:
-                        description: An HCP Terraform or Terraform Enterprise variable set, created if need be.
-                        type: object
-                        required:
-                          - name
-                        properties:
-                          name:
-                            description: The set's name.
-                            type: string
-                          address:
-                            description: A host name or a URL. Plain http is for loopback only.
-                            type: string
-                          organization:
-                            description: The organization.
-                            type: string
-                          workspaces:
-                            description: Names of workspaces to attach it to.
-                            type: array
-                            items:
-                              type: string
-                          projects:
-                            description: Names of projects to attach it to.
-                            type: array
-                            items:
-                              type: string
-                          global:
-                            type: boolean
-                            description: Apply it to every workspace.
-                          priority:
-                            type: boolean
-                            description: Let it beat workspace variables and -var.
-                          tokenFrom:
-                            description: Text kept somewhere else.
-                            type: object
-                            oneOf:
-                              - required:
-                                  - env
-                              - required:
-                                  - file
-                              - required:
-                                  - configMapKeyRef
-                              - required:
-                                  - secretKeyRef
-                            properties:
-                              env:
-                                type: string
-                                description: An environment variable.
-                              file:
-                                description: A path, relative to this file.
-                                type: string
-                                pattern: ^[^\x00]+$|[$%]\{
-                              configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
-                                type: object
-                                required:
-                                  - name
-                                  - key
-                                properties:
-                                  name:
-                                    description: The object's name.
-                                    type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                  key:
-                                    description: The key to read.
-                                    type: string
-                                  optional:
-                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                    type: boolean
-                              secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
-                                type: object
-                                required:
-                                  - name
-                                  - key
-                                properties:
-                                  name:
-                                    description: The object's name.
-                                    type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                  key:
-                                    description: The key to read.
-                                    type: string
-                                  optional:
-                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                    type: boolean
-                              optional:
-                                description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                type: boolean
-                          policy:
-                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
-                              on its own.
-                            type: object
-                            properties:
-                              onDriftStrategy:
-                                enum:
-                                  - ignore
-                                  - reconcile
-                                  - tolerate
-                                type: string
-                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
-                                  ignore: keep edits.'
-                              include:
-                                type: array
-                                items:
-                                  type: string
-                                description: Globs. Touch only names that match one.
-                              exclude:
-                                type: array
-                                items:
-                                  type: string
-                                description: Globs. Never touch names that match one.
-                              prune:
-                                type: boolean
-                                description: 'false: release a variable instead of deleting it.'
-                              adopt:
-                                type: boolean
-                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
-                      coder:
-                        description: A Coder template, created if need be.
-                        type: object
-                        required:
-                          - template
-                        properties:
-                          template:
-                            description: The template's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$|[$%]\{
-                          address:
-                            description: A host name or a URL. Plain http is for loopback only.
-                            type: string
-                          organization:
-                            description: The organization.
-                            type: string
-                          tags:
-                            type: object
-                            additionalProperties:
-                              type: string
-                            description: 'Provisioner tags. Default: those of the active version.'
-                          activate:
-                            description: Make each new version the active one.
-                            type: boolean
-                          timeout:
-                            description: Seconds to wait for it to end.
-                            type: integer
-                          tokenFrom:
-                            description: Text kept somewhere else.
-                            type: object
-                            oneOf:
-                              - required:
-                                  - env
-                              - required:
-                                  - file
-                              - required:
-                                  - configMapKeyRef
-                              - required:
-                                  - secretKeyRef
-                            properties:
-                              env:
-                                type: string
-                                description: An environment variable.
-                              file:
-                                description: A path, relative to this file.
-                                type: string
-                                pattern: ^[^\x00]+$|[$%]\{
-                              configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
-                                type: object
-                                required:
-                                  - name
-                                  - key
-                                properties:
-                                  name:
-                                    description: The object's name.
-                                    type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                  key:
-                                    description: The key to read.
-                                    type: string
-                                  optional:
-                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                    type: boolean
-                              secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
-                                type: object
-                                required:
-                                  - name
-                                  - key
-                                properties:
-                                  name:
-                                    description: The object's name.
-                                    type: string
-                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                  key:
-                                    description: The key to read.
-                                    type: string
-                                  optional:
-                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                    type: boolean
-                              optional:
-                                description: Carry on if it does not exist. Any other failure to read it is still an error.
-                                type: boolean
-                      secret:
-                        description: A Kubernetes Secret in the stack's namespace.
-                        type: object
-                        required:
-                          - name
-                        properties:
-                          name:
-                            description: The object's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          format:
-                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
-                            enum:
-                              - env
-                              - keys
-                              - tfvars
-                            type: string
-                          key:
-                            description: The key of the tfvars format's file.
-                            type: string
-                            pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
-                          notify:
-                            description: A tofu-controller or GalleyBytes resource to nudge after a change.
-                            type: array
-                            items:
-                              description: A tofu-controller or GalleyBytes resource to nudge after a change.
-                              type: object
-                              required:
-                                - apiVersion
-                                - name
-                              properties:
-                                apiVersion:
-                                  description: infra.contrib.fluxcd.io/... or tf.galleybytes.com/...
-                                  type: string
-                                  pattern: ^(infra\.contrib\.fluxcd\.io|tf\.galleybytes\.com)/\w+$|[$%]\{
-                                name:
-                                  description: The object's name.
-                                  type: string
-                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                                kind:
-                                  description: Both operators call their resource this.
-                                  enum:
-                                    - Terraform
-                                  type: string
-                          policy:
-                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
-                              on its own.
-                            type: object
-                            properties:
-                              onDriftStrategy:
-                                enum:
-                                  - ignore
-                                  - reconcile
-                                  - tolerate
-                                type: string
-                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
-                                  ignore: keep edits.'
-                              include:
-                                type: array
-                                items:
-                                  type: string
-                                description: Globs. Touch only names that match one.
-                              exclude:
-                                type: array
-                                items:
-                                  type: string
-                                description: Globs. Never touch names that match one.
-                              prune:
-                                type: boolean
-                                description: 'false: release a variable instead of deleting it.'
-                              adopt:
-                                type: boolean
-                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
-                      job:
-                        description: A Kubernetes Job that runs the stack's tasks, once a version.
-                        type: object
-                        properties:
-                          image:
-                            description: Needs the engine and sh, and git for a git module.
-                            type: string
-                          engine:
-                            description: The program in the image.
-                            enum:
-                              - terraform
-                              - tofu
-                            type: string
-                          serviceAccountName:
-                            description: The object's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          approve:
-                            description: auto, or the digest of the version to apply.
-                            type: string
-                            pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
-                          destroyOnDelete:
-                            description: Run the -delete tasks when the stack is deleted.
-                            type: boolean
-                          timeout:
-                            description: Seconds to wait for it to end.
-                            type: integer
-                      policy:
-                        description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
-                          its own.
-                        type: object
-                        properties:
-                          onDriftStrategy:
-                            enum:
-                              - ignore
-                              - reconcile
-                              - tolerate
-                            type: string
-                            description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s. ignore:
-                              keep edits.'
-                          include:
-                            type: array
-                            items:
-                              type: string
-                            description: Globs. Touch only names that match one.
-                          exclude:
-                            type: array
-                            items:
-                              type: string
-                            description: Globs. Never touch names that match one.
-                          prune:
-                            type: boolean
-                            description: 'false: release a variable instead of deleting it.'
-                          adopt:
-                            type: boolean
-                            description: Allow overwriting or deleting a sensitive variable that is nobody's.
                 owner:
                   description: 'The name on claims. Default: NAMESPACE/STACK.'
                   type: string
@@ -590,17 +66,6 @@ spec:
                     - delete
                     - retain
                   type: string
-                backendConfig:
-                  description: Settings for the module's backend block.
-                  type: object
-                  additionalProperties:
-                    x-kubernetes-preserve-unknown-fields: true
-                    nullable: true
-                  x-kubernetes-map-type: atomic
-                workspace:
-                  description: The Terraform workspace that holds the state.
-                  type: string
-                  pattern: ^\w[-\w.]*$|[$%]\{
                 vars:
                   description: Values written here.
                   type: array
@@ -1291,6 +756,555 @@ spec:
                       type: boolean
                       description: Allow overwriting or deleting a sensitive variable that is nobody's.
                   x-kubernetes-map-type: atomic
+                module:
+                  description: The module whose variables these are.
+                  type: object
+                  oneOf:
+                    - required:
+                        - path
+                    - required:
+                        - git
+                    - required:
+                        - configMap
+                  properties:
+                    path:
+                      description: A path, relative to this file.
+                      type: string
+                      pattern: ^[^\x00]+$|[$%]\{
+                    git:
+                      description: A module in a git repository.
+                      type: object
+                      required:
+                        - url
+                      properties:
+                        url:
+                          description: The repository's URL, with no password in it.
+                          type: string
+                          pattern: ^[^\s-]\S*$|[$%]\{
+                        ref:
+                          description: A branch, tag or commit.
+                          type: string
+                          pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
+                        path:
+                          description: The module's folder in the repository.
+                          type: string
+                          pattern: ^[^\x00]*$|[$%]\{
+                        secretRef:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              description: The object's name.
+                              type: string
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          description: Holds username and password, or identity and known_hosts.
+                    configMap:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: The object's name.
+                          type: string
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                      description: A ConfigMap with a key for each file.
+                  x-kubernetes-map-type: atomic
+                targets:
+                  description: Where the values go.
+                  type: array
+                  items:
+                    type: object
+                    oneOf:
+                      - required:
+                          - file
+                      - required:
+                          - workspace
+                      - required:
+                          - variableSet
+                      - required:
+                          - coder
+                      - required:
+                          - secret
+                      - required:
+                          - job
+                    properties:
+                      file:
+                        description: A var file.
+                        type: object
+                        required:
+                          - path
+                        properties:
+                          path:
+                            description: A path that ends in .tfvars or .tfvars.json.
+                            type: string
+                            pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
+                      workspace:
+                        description: An HCP Terraform or Terraform Enterprise workspace. Defaults come from the module's backend
+                          block.
+                        type: object
+                        properties:
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          run:
+                            description: The run to start after a change.
+                            enum:
+                              - apply
+                              - none
+                              - plan
+                            type: string
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      variableSet:
+                        description: An HCP Terraform or Terraform Enterprise variable set, created if need be.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The set's name.
+                            type: string
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          workspaces:
+                            description: Names of workspaces to attach it to.
+                            type: array
+                            items:
+                              type: string
+                          projects:
+                            description: Names of projects to attach it to.
+                            type: array
+                            items:
+                              type: string
+                          global:
+                            type: boolean
+                            description: Apply it to every workspace.
+                          priority:
+                            type: boolean
+                            description: Let it beat workspace variables and -var.
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      coder:
+                        description: A Coder template, created if need be.
+                        type: object
+                        required:
+                          - template
+                        properties:
+                          template:
+                            description: The template's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$|[$%]\{
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          tags:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: 'Provisioner tags. Default: those of the active version.'
+                          activate:
+                            description: Make each new version the active one.
+                            type: boolean
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                      secret:
+                        description: A Kubernetes Secret in the stack's namespace.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          format:
+                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                            enum:
+                              - env
+                              - keys
+                              - tfvars
+                            type: string
+                          key:
+                            description: The key of the tfvars format's file.
+                            type: string
+                            pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
+                          notify:
+                            description: A tofu-controller or GalleyBytes resource to nudge after a change.
+                            type: array
+                            items:
+                              description: A tofu-controller or GalleyBytes resource to nudge after a change.
+                              type: object
+                              required:
+                                - apiVersion
+                                - name
+                              properties:
+                                apiVersion:
+                                  description: infra.contrib.fluxcd.io/... or tf.galleybytes.com/...
+                                  type: string
+                                  pattern: ^(infra\.contrib\.fluxcd\.io|tf\.galleybytes\.com)/\w+$|[$%]\{
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                kind:
+                                  description: Both operators call their resource this.
+                                  enum:
+                                    - Terraform
+                                  type: string
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      job:
+                        description: A Kubernetes Job that runs the stack's tasks, once a version.
+                        type: object
+                        properties:
+                          image:
+                            description: Needs the engine and sh, and git for a git module.
+                            type: string
+                          engine:
+                            description: The program in the image.
+                            enum:
+                              - terraform
+                              - tofu
+                            type: string
+                          serviceAccountName:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          approve:
+                            description: auto, or the digest of the version to apply.
+                            type: string
+                            pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
+                          destroyOnDelete:
+                            description: Run the -delete tasks when the stack is deleted.
+                            type: boolean
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                      policy:
+                        description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
+                          its own.
+                        type: object
+                        properties:
+                          onDriftStrategy:
+                            enum:
+                              - ignore
+                              - reconcile
+                              - tolerate
+                            type: string
+                            description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s. ignore:
+                              keep edits.'
+                          include:
+                            type: array
+                            items:
+                              type: string
+                            description: Globs. Touch only names that match one.
+                          exclude:
+                            type: array
+                            items:
+                              type: string
+                            description: Globs. Never touch names that match one.
+                          prune:
+                            type: boolean
+                            description: 'false: release a variable instead of deleting it.'
+                          adopt:
+                            type: boolean
+                            description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                backendType:
+                  description: The backend for a module that has none.
+                  type: string
+                  pattern: ^[a-z][a-z0-9]*$|[$%]\{
+                backendConfig:
+                  description: Settings for the module's backend block.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                backendFiles:
+                  description: Files of backend settings, beneath backendConfig.
+                  type: array
+                  items:
+                    description: A path, relative to this file.
+                    type: string
+                    pattern: ^[^\x00]+$|[$%]\{
+                workspace:
+                  description: The Terraform workspace that holds the state.
+                  type: string
+                  pattern: ^\w[-\w.]*$|[$%]\{
+                stateFromPipeline:
+                  type: boolean
+                  description: Refuse to run until backendConfig or workspace says where the state is.
             status:
               type: object
               description: What the operator last found. It holds no values.
@@ -2119,3 +2133,552 @@ spec:
                       type: boolean
                       description: Allow overwriting or deleting a sensitive variable that is nobody's.
                   x-kubernetes-map-type: atomic
+                module:
+                  description: The module whose variables these are.
+                  type: object
+                  oneOf:
+                    - required:
+                        - path
+                    - required:
+                        - git
+                    - required:
+                        - configMap
+                  properties:
+                    path:
+                      description: A path, relative to this file.
+                      type: string
+                      pattern: ^[^\x00]+$|[$%]\{
+                    git:
+                      description: A module in a git repository.
+                      type: object
+                      required:
+                        - url
+                      properties:
+                        url:
+                          description: The repository's URL, with no password in it.
+                          type: string
+                          pattern: ^[^\s-]\S*$|[$%]\{
+                        ref:
+                          description: A branch, tag or commit.
+                          type: string
+                          pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
+                        path:
+                          description: The module's folder in the repository.
+                          type: string
+                          pattern: ^[^\x00]*$|[$%]\{
+                        secretRef:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              description: The object's name.
+                              type: string
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          description: Holds username and password, or identity and known_hosts.
+                    configMap:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: The object's name.
+                          type: string
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                      description: A ConfigMap with a key for each file.
+                  x-kubernetes-map-type: atomic
+                targets:
+                  description: Where the values go.
+                  type: array
+                  items:
+                    type: object
+                    oneOf:
+                      - required:
+                          - file
+                      - required:
+                          - workspace
+                      - required:
+                          - variableSet
+                      - required:
+                          - coder
+                      - required:
+                          - secret
+                      - required:
+                          - job
+                    properties:
+                      file:
+                        description: A var file.
+                        type: object
+                        required:
+                          - path
+                        properties:
+                          path:
+                            description: A path that ends in .tfvars or .tfvars.json.
+                            type: string
+                            pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
+                      workspace:
+                        description: An HCP Terraform or Terraform Enterprise workspace. Defaults come from the module's backend
+                          block.
+                        type: object
+                        properties:
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          run:
+                            description: The run to start after a change.
+                            enum:
+                              - apply
+                              - none
+                              - plan
+                            type: string
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      variableSet:
+                        description: An HCP Terraform or Terraform Enterprise variable set, created if need be.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The set's name.
+                            type: string
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          workspaces:
+                            description: Names of workspaces to attach it to.
+                            type: array
+                            items:
+                              type: string
+                          projects:
+                            description: Names of projects to attach it to.
+                            type: array
+                            items:
+                              type: string
+                          global:
+                            type: boolean
+                            description: Apply it to every workspace.
+                          priority:
+                            type: boolean
+                            description: Let it beat workspace variables and -var.
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      coder:
+                        description: A Coder template, created if need be.
+                        type: object
+                        required:
+                          - template
+                        properties:
+                          template:
+                            description: The template's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$|[$%]\{
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          tags:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: 'Provisioner tags. Default: those of the active version.'
+                          activate:
+                            description: Make each new version the active one.
+                            type: boolean
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                      secret:
+                        description: A Kubernetes Secret in the stack's namespace.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          format:
+                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                            enum:
+                              - env
+                              - keys
+                              - tfvars
+                            type: string
+                          key:
+                            description: The key of the tfvars format's file.
+                            type: string
+                            pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
+                          notify:
+                            description: A tofu-controller or GalleyBytes resource to nudge after a change.
+                            type: array
+                            items:
+                              description: A tofu-controller or GalleyBytes resource to nudge after a change.
+                              type: object
+                              required:
+                                - apiVersion
+                                - name
+                              properties:
+                                apiVersion:
+                                  description: infra.contrib.fluxcd.io/... or tf.galleybytes.com/...
+                                  type: string
+                                  pattern: ^(infra\.contrib\.fluxcd\.io|tf\.galleybytes\.com)/\w+$|[$%]\{
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                kind:
+                                  description: Both operators call their resource this.
+                                  enum:
+                                    - Terraform
+                                  type: string
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      job:
+                        description: A Kubernetes Job that runs the stack's tasks, once a version.
+                        type: object
+                        properties:
+                          image:
+                            description: Needs the engine and sh, and git for a git module.
+                            type: string
+                          engine:
+                            description: The program in the image.
+                            enum:
+                              - terraform
+                              - tofu
+                            type: string
+                          serviceAccountName:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          approve:
+                            description: auto, or the digest of the version to apply.
+                            type: string
+                            pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
+                          destroyOnDelete:
+                            description: Run the -delete tasks when the stack is deleted.
+                            type: boolean
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                      policy:
+                        description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
+                          its own.
+                        type: object
+                        properties:
+                          onDriftStrategy:
+                            enum:
+                              - ignore
+                              - reconcile
+                              - tolerate
+                            type: string
+                            description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s. ignore:
+                              keep edits.'
+                          include:
+                            type: array
+                            items:
+                              type: string
+                            description: Globs. Touch only names that match one.
+                          exclude:
+                            type: array
+                            items:
+                              type: string
+                            description: Globs. Never touch names that match one.
+                          prune:
+                            type: boolean
+                            description: 'false: release a variable instead of deleting it.'
+                          adopt:
+                            type: boolean
+                            description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                backendType:
+                  description: The backend for a module that has none.
+                  type: string
+                  pattern: ^[a-z][a-z0-9]*$|[$%]\{
+                backendConfig:
+                  description: Settings for the module's backend block.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                backendFiles:
+                  description: Files of backend settings, beneath backendConfig.
+                  type: array
+                  items:
+                    description: A path, relative to this file.
+                    type: string
+                    pattern: ^[^\x00]+$|[$%]\{
+                workspace:
+                  description: The Terraform workspace that holds the state.
+                  type: string
+                  pattern: ^\w[-\w.]*$|[$%]\{
+                stateFromPipeline:
+                  type: boolean
+                  description: Refuse to run until backendConfig or workspace says where the state is.

@@ -536,3 +536,10 @@ def test_a_planted_secret_is_in_no_log_event_annotation_or_status(tenant, hcp, o
         assert form not in json.dumps(seen)
     for name in reasons:
         tenant.delete(name)
+
+
+def test_a_layer_carries_a_target_but_no_file_of_backend_settings(tenant):
+    tenant.apply(layer("out", selector={}, targets=[{"secret": {"name": "${stack.name}-out"}}]), stack(vars={"a": "1"}))
+    tenant.holds({"a": "1"}, "app-out")
+    tenant.apply(layer("files", selector={}, backendFiles=["state.tfbackend"]))
+    tenant.settles("Refused", "the operator lends no files")

@@ -379,3 +379,12 @@ def test_what_a_job_cannot_run_is_refused_in_the_plan(team, work):
         work.manifests(team.app(module="module", **spec))
         assert told in work.run("plan", code=1).err
     assert team.jobs() == []
+
+
+def test_a_layer_gives_the_job_its_backend(team, operator):
+    team.apply(team.app(job=AUTO, stateFromPipeline=True))
+    team.settles("DeliveryFailed", "nothing says where the state")
+    settings = {"secret_suffix": "${stack.name}-given", "namespace": team.name, "in_cluster_config": True}
+    team.apply(layer("state", selector={}, backendType="kubernetes", backendConfig=settings))
+    team.succeed(1)
+    assert team.state("tfstate-default-app-given")[0]["size"] == 1

@@ -68,7 +68,8 @@ def refuse_unplaced_state(evaluation: Evaluation) -> None:
     if stack.spec.workspace or "TF_WORKSPACE" in evaluation.environment or given.keys() & places:
         return
     wanted = f" ({', '.join(places)})" if places else ""
-    hint = f"Give it the backendConfig{wanted} or the workspace that your pipeline does. For a new state, drop this."
+    hint = f"Give it the backendConfig{wanted} or the workspace that your pipeline does."
+    hint += " For a new state, remove stateFromPipeline."
     raise failure(
         "state", f"nothing says where the state of stack {stack.title} is", stack.spec.at("stateFromPipeline"), hint
     )

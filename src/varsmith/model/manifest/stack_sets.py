@@ -108,9 +108,7 @@ def _matches(spec: StackSetSpec, files: Files) -> Iterator[_Row]:
         where = (spec.node.find(["paths", index]) or spec.node).where
         found = find_matches(parse_pattern(text, where), home, files)
         if not found:
-            hint = (
-                "It is relative to this file. Correct it, or remove it if its stacks are meant to go."
-            )
+            hint = "It is relative to this file. Correct it, or remove it if its stacks are meant to go."
             raise failure("no-match", f'"{text}" matches nothing', where, hint)
         yield from (_Row(match.labels, _relative(match.path, home)) for match in found)
 
