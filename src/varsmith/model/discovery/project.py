@@ -11,7 +11,7 @@ from varsmith.model.manifest.project import BackendReader, Project, Stack
 from varsmith.model.manifest.schema import StackSpec
 
 
-def as_project(found: Discovery, kinds: Kinds, read_backend: BackendReader) -> Project:
+def as_project(found: Discovery, kinds: Kinds, read_backend: BackendReader | None = None) -> Project:
     stacks = [
         Stack(each.name, None, dict(each.labels), decode(_spec(each), StackSpec, kinds), discovered=each)
         for each in found.stacks
