@@ -210,6 +210,16 @@ spec:
                           manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
                           Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
                           configuration''s outputs.'
+                      stack:
+                        description: A stack of the project, which is then applied first.
+                        type: string
+                        pattern: ^.+$|[$%]\{
+                      mock:
+                        description: Stand-ins for that stack's outputs, for check and run plan only.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
                       module:
                         type: string
                         description: A folder in which `output` works.
@@ -526,6 +536,11 @@ spec:
                             optional:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
+                dependsOn:
+                  description: 'Stacks to apply first: names, or selectors.'
+                  type: array
+                  items:
+                    x-kubernetes-preserve-unknown-fields: true
                 credentials:
                   description: A Secret whose keys become the environment of every task, but of no version or target.
                   type: array
@@ -1587,6 +1602,16 @@ spec:
                           manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
                           Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
                           configuration''s outputs.'
+                      stack:
+                        description: A stack of the project, which is then applied first.
+                        type: string
+                        pattern: ^.+$|[$%]\{
+                      mock:
+                        description: Stand-ins for that stack's outputs, for check and run plan only.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
                       module:
                         type: string
                         description: A folder in which `output` works.
@@ -1903,6 +1928,11 @@ spec:
                             optional:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
+                dependsOn:
+                  description: 'Stacks to apply first: names, or selectors.'
+                  type: array
+                  items:
+                    x-kubernetes-preserve-unknown-fields: true
                 credentials:
                   description: A Secret whose keys become the environment of every task, but of no version or target.
                   type: array

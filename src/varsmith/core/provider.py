@@ -16,16 +16,17 @@ from varsmith.model.files.port import Files
 
 if TYPE_CHECKING:
     from varsmith.core.sources.reading import Reading
-    from varsmith.core.sources.state import Outputs
+    from varsmith.core.sources.state import Outputs, StackState
     from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.remote import Ranking
     from varsmith.core.targets.delivery import Assignment
     from varsmith.core.targets.target import Target, TargetTools
     from varsmith.language.places import Location
+    from varsmith.model.manifest.project import Stack
     from varsmith.model.manifest.schema import GitModule
     from varsmith.model.manifest.sources import SourceSpec, WorkspaceRef
     from varsmith.model.manifest.targets import TargetEntry
-    from varsmith.model.module.model import Checkout
+    from varsmith.model.module.model import Checkout, Module
 
 
 class Ports(NamedTuple):
@@ -64,6 +65,10 @@ class Provider:
         raise NotImplementedError
 
     def outputs(self, workspace: WorkspaceRef, namespace: str | None, at: Location) -> Outputs:
+        """See `RemoteOutputs`."""
+        raise NotImplementedError
+
+    def state_of(self, entry: TargetEntry | None, stack: Stack, module: Module | None) -> StackState | None:
         """See `RemoteOutputs`."""
         raise NotImplementedError
 

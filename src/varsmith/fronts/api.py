@@ -15,11 +15,13 @@ from varsmith.core.ports.workers import Workers
 from varsmith.core.stacks.evaluation import Request
 from varsmith.core.sync import plans
 from varsmith.core.sync.json_shapes import plan_data
+from varsmith.core.sync.sequencer import refuse_new_plan
 from varsmith.core.targets.delivery import Intent
 from varsmith.fronts.wiring.actor import actor_of
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
 from varsmith.fronts.wiring.machine import machine_files, open_machine, read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading
+from varsmith.fronts.wiring.running import build_sequencer
 from varsmith.language.places import real_path
 from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
 from varsmith.language.values.value import Plain, from_plain
@@ -57,7 +59,7 @@ class Plan:
 @dataclass(frozen=True)
 class Result:
     stack: str
-    outcome: str  # applied, planned, unchanged, failed or suspended
+    outcome: str  # applied, planned, unchanged, failed, skipped or suspended
     version: int | None
     problems: list[Problem]
 
@@ -111,9 +113,10 @@ def apply(plan: Plan) -> list[Result]:
     """Carries out the plan, or raises VarsmithError if it no longer holds. A stack's failure is in its Result."""
     with _readers(plan._project) as readers:
         deliverers = build_delivery(readers, actor_of(plan._project._environ))
+        sequencer = build_sequencer(readers, deliverers, Intent(), refuse_new_plan)
         current = plan._make(deliverers)
         current.expect(plan.digest)
-        results = deliverers.applier.apply_all(current.stacks)
+        results = [each.result for each in sequencer.apply(current.stacks, deliverers.applier.apply)]
     return [
         Result(result.stack, result.outcome.value, result.number, [*planned.all_problems, *result.problems])
         for planned, result in zip(current.stacks, results, strict=True)

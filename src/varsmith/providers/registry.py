@@ -13,17 +13,18 @@ from varsmith.providers import catalog
 
 if TYPE_CHECKING:
     from varsmith.core.sources.reading import Reading
-    from varsmith.core.sources.state import Outputs
+    from varsmith.core.sources.state import Outputs, StackState
     from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.remote import Ranking
     from varsmith.core.targets.delivery import Assignment
     from varsmith.core.targets.target import Target, TargetTools
     from varsmith.language.places import Location
     from varsmith.model.files.port import Files
+    from varsmith.model.manifest.project import Stack
     from varsmith.model.manifest.schema import GitModule
     from varsmith.model.manifest.sources import SourceSpec, WorkspaceRef
     from varsmith.model.manifest.targets import TargetEntry
-    from varsmith.model.module.model import Checkout
+    from varsmith.model.module.model import Checkout, Module
 
 
 class Providers:
@@ -55,6 +56,10 @@ class Providers:
 
     def outputs(self, workspace: WorkspaceRef, namespace: str | None, at: Location) -> Outputs:
         return self.named(catalog.REMOTE_BACKENDS).outputs(workspace, namespace, at)
+
+    def state_of(self, entry: TargetEntry | None, stack: Stack, module: Module | None) -> StackState | None:
+        provider = self._of_target(entry) if entry else self.named(catalog.REMOTE_BACKENDS)
+        return provider.state_of(entry, stack, module)
 
     def checkout(self, spec: GitModule, namespace: str | None) -> tuple[Checkout, Files]:
         return self.named(catalog.MODULE_REPOSITORIES).checkout(spec, namespace)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from varsmith.language.formats.json import DuplicateKey, read_json
 from varsmith.language.hcl.evaluate import Invalid, read_literal
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import ANY, PRIMITIVES, Type
 from varsmith.language.values.value import Value
 
@@ -60,6 +61,8 @@ class Offer(NamedTuple):
     file_key: tuple[Path, str] | None = None  # the file that a source took it from, and its key there
     asked_for: bool = False  # `varsKeys` names it
     tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals
+    awaits: str = ""  # the stack that has yet to give it; its value is unknown, or a mock
+    stand_in: Offer | None = None  # the same offer with its mock
     template: Template | None = None  # what it is computed from, for each stack; until then its value is Invalid
     inputs: Sequence[Input] = ()  # what the template read
 

@@ -29,6 +29,10 @@ class Modules:
         self._with_backend: Cache[tuple[Module, str], Module] = Cache()
         self._by_config_map: Cache[tuple[str | None, str], Module] = Cache()
 
+    @property
+    def engine(self) -> str:
+        return self._engine
+
     def in_folder(self, folder: Path, at: Location = NOWHERE) -> Module:
         return self._as_named.get(folder, lambda: self._load(self._files, folder, None, at))
 

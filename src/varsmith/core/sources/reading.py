@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Protocol
 
@@ -23,11 +24,15 @@ class Reading(NamedTuple):
     values: Mapping[str, Value]  # each with its own marks; Invalid for a key that cannot be read
     text: bool = False  # its strings are decoded by the variable's declared type
     notes: tuple[Problem, ...] = ()
+    noun: str = "key"
+    awaits: str = ""  # the stack that must be applied for its unknown values to be known
+    mocks: Mapping[str, Value] = {}  # stand-ins for those
 
     def pick(self, key: str, at: Location) -> Value:
         found = self.values.get(key)
         if found is None:
-            raise failure("not-found", f'{self.label} has no key "{key}"', at, did_you_mean(key, self.values))
+            hint = did_you_mean(key, self.values) or did_you_mean(re.split(r"[.\[]", key)[0], self.values)
+            raise failure("not-found", f'{self.label} has no {self.noun} "{key}"', at, hint)
         if isinstance(found, Invalid):
             raise found.cause
         return found

@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.programs import run_program
@@ -16,19 +16,41 @@ from varsmith.language.hcl.write import write_tfvars
 from varsmith.language.places import Location, display_path
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
-from varsmith.language.values.value import Value
+from varsmith.language.values.value import Value, from_plain
 from varsmith.model.module.engine import Engine
 
 if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Stack
     from varsmith.model.manifest.sources import WorkspaceRef
+    from varsmith.model.manifest.targets import TargetEntry
+    from varsmith.model.module.model import Module
 
 _TIMEOUT = 120
-Outputs = Mapping[str, tuple[object, bool]]  # each one's plain value, and whether it is sensitive
+_STATE_FORMAT = 4
+Outputs = Mapping[str, Value]  # each with its own mark
+
+
+class StackState(NamedTuple):
+    outputs: Outputs
+    has_resources: bool
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.outputs or self.has_resources)
+
+
+NO_STATE = StackState({}, has_resources=False)
 
 
 class RemoteOutputs(Protocol):
     def outputs(self, workspace: WorkspaceRef, namespace: str | None, at: Location) -> Outputs:
         """Never raises `not-found`: to a token without the permission, a workspace looks absent too."""
+
+    def state_of(self, entry: TargetEntry | None, stack: Stack, module: Module | None) -> StackState | None:
+        """As it is now, in a target that holds state or else in the module's remote backend.
+
+        None if the module's own backend has it after all.
+        """
 
 
 class LocalState(NamedTuple):
@@ -49,17 +71,44 @@ def ask_engine(state: LocalState, engine: Engine, shell: Mapping[str, str], cloc
     try:
         done = run_program(command, environ, _TIMEOUT, clock.cancelled, folder, given=given)
         if not done.returncode:
-            # The engines can print warnings first.
-            outputs = json.loads(re.sub(rb"(?ms)\A.*?^(?=\{)", b"", done.stdout, count=1), parse_float=Decimal)
-            return {name: (output["value"], bool(output.get("sensitive"))) for name, output in outputs.items()}
-        lines = done.stderr.decode(errors="replace").splitlines()
-        cause = next((line[7:] for line in lines if line.startswith("Error: ")), f"exit code {done.returncode}")
+            return _outputs(json.loads(json_part(done.stdout), parse_float=Decimal))
+        cause = engine_fault(done)
     except subprocess.TimeoutExpired:
         cause = f"it took more than {_TIMEOUT} s"
     except ValueError:
         cause = "its answer is not JSON"
     hint = f"`{engine.name} output` must work in that folder, which may need `init` first."
     raise failure("source", f"cannot read the outputs of {display_path(folder)}: {cause}", at, hint)
+
+
+def read_state(content: bytes) -> StackState | None:
+    """From a state file, or what `state pull` prints. None if it is encrypted, damaged or of another format."""
+    if not content.strip():
+        return NO_STATE
+    try:
+        state = json.loads(json_part(content), parse_float=Decimal)
+        if state["version"] != _STATE_FORMAT:
+            return None
+        managed = (each for each in state.get("resources") or () if each["mode"] == "managed")
+        return StackState(_outputs(state.get("outputs") or {}), any(each.get("instances") for each in managed))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def json_part(printed: bytes) -> bytes:
+    """The engines can print warnings first."""
+    start = re.search(rb"(?m)^\{", printed)
+    return printed[start.start() :] if start else b""
+
+
+def engine_fault(done: subprocess.CompletedProcess[bytes]) -> str:
+    """Only the error's heading, since its details may quote a value."""
+    lines = re.sub(r"\x1b\[[0-9;]*m|│ ", "", done.stderr.decode(errors="replace")).splitlines()
+    return next((line[7:] for line in lines if line.startswith("Error: ")), f"exit code {done.returncode}")
+
+
+def _outputs(listed: Mapping[str, Any]) -> Outputs:
+    return {name: from_plain(each["value"]).as_sensitive(bool(each.get("sensitive"))) for name, each in listed.items()}
 
 
 def _environment(state: LocalState, shell: Mapping[str, str]) -> dict[str, str]:

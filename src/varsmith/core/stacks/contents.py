@@ -36,6 +36,10 @@ class Contents:
         digest, files = self._digests.get(module, lambda: digest_files(self._with_children(module)))
         return Content(values, env, digest, module.checkout.commit if module.checkout else None, files)
 
+    def digest_without_lock(self, module: Module) -> str:
+        """The module's digest as it was before the first `init` wrote its lock file."""
+        return digest_files([file for file in self._with_children(module) if file.name != ".terraform.lock.hcl"])[0]
+
     def files_of(self, module: Module) -> list[ModuleFile]:
         def list_files() -> list[ModuleFile]:
             left_out = self._left_out.get(None, self._not_content) if module.home else frozenset()

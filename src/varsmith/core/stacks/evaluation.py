@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.engine_arguments import EngineCall
 from varsmith.language.problems import Problem, has_errors
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import Type
 from varsmith.language.values.value import Value
 from varsmith.model.module.model import Module
@@ -43,6 +44,7 @@ class Request(NamedTuple):
     validate: bool = True
     pinned: PinnedValues | None = None
     call: EngineCall = EngineCall()
+    mocks: bool = False  # they stand in for outputs that do not exist yet; only for what delivers nothing
 
 
 class Evaluation(NamedTuple):
@@ -102,6 +104,11 @@ class Evaluation(NamedTuple):
 
     def values(self) -> dict[str, Value]:
         return {name: each.value for name, each in self.variables.items() if each.value is not None}
+
+    def unknowns(self) -> dict[str, Value]:
+        """By variable, the first part of its value that is not known yet."""
+        values = ((name, each.value) for name, each in self.local.items())
+        return {name: unknown for name, value in values if value and (unknown := value.first_unknown())}
 
     def declared_type(self, name: str) -> Type | None:
         """With no module to ask, a value is taken to suit its variable, and a null to be for a string."""

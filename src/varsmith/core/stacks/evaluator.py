@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from varsmith.core.ports.workers import Workers
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.resolver import Resolver
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.argument_checks import ArgumentCheck
+from varsmith.core.stacks.awaited import awaiting_notes
 from varsmith.core.stacks.engine_inputs import PREFIX, module_file_offers, shell_offers
 from varsmith.core.stacks.evaluation import Evaluation, Request, Secrets
 from varsmith.core.stacks.missing import missing_locally, remote_places, with_remote_values
 from varsmith.core.stacks.outranked import outranked_environment, outranked_files
 from varsmith.core.stacks.remote import RemoteValues
 from varsmith.language.places import display_path
-from varsmith.language.problems import Problem, VarsmithError
+from varsmith.language.problems import Problem, VarsmithError, failure, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
 from varsmith.model.module.model import Module
@@ -35,6 +37,7 @@ class Manifests(NamedTuple):
 
     gatherer: Gatherer
     pins: Callable[[], Pins]  # opens the store
+    is_offline: bool
 
 
 class StackEvaluator:
@@ -98,7 +101,8 @@ class StackEvaluator:
             return evaluation.with_problems(cause.problems)._replace(complete=False)
         if gathered:
             evaluation = evaluation.with_problems(_environment_ties(evaluation, gathered))
-        return self._resolve(evaluation, unpinned.offers, request)
+        evaluation = self._resolve(evaluation, unpinned.offers, request)
+        return evaluation.with_problems(awaiting_notes(evaluation)) if gathered and gathered.awaits else evaluation
 
     def _gather(self, evaluation: Evaluation, request: Request) -> tuple[Evaluation, Gathered | None]:
         stack = evaluation.stack
@@ -125,6 +129,8 @@ class StackEvaluator:
             *(gathered.values if gathered else ()),
             *request.flags,
         ]
+        if request.mocks and gathered and gathered.awaits:
+            offers = [offer.stand_in or offer for offer in offers]
         problems = (*evaluation.problems, *faults)
         complete = all(problem.severity == "note" for problem in problems)
         return evaluation._replace(module=module, offers=offers, problems=problems, complete=complete)
@@ -136,8 +142,17 @@ class StackEvaluator:
         stack = evaluation.stack
         if not (stack and self._manifests and (request.pinned or stack.spec.pin)):
             return evaluation
-        pins = self._manifests.pins()
-        return pins.swap_in(request.pinned or pins.of_stack(stack), evaluation)
+        try:
+            pins = self._manifests.pins()
+            if self._manifests.is_offline and pins.store.is_service and not request.pinned:
+                raise failure("offline", f"{pins.store.label} is not asked, because of --offline")
+            return pins.swap_in(request.pinned or pins.of_stack(stack), evaluation)
+        except VarsmithError as cause:
+            if request.pinned or not self._manifests.is_offline:
+                raise
+            message = f"the pinned version is not checked, but today's values are: {cause.problems[0].message}"
+            unread = warning("offline", message, stack.spec.at("pin"))
+            return evaluation.with_problems([unread])._replace(complete=False)
 
     def _resolve(self, evaluation: Evaluation, todays_offers: Sequence[Offer], request: Request) -> Evaluation:
         resolver = self._resolver(evaluation.module)

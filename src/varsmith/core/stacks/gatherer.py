@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
 
+from varsmith.core.order.graph import has_links
 from varsmith.core.ports.access import Access
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.sources.objects import Objects
@@ -16,7 +16,9 @@ from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.level_reader import LevelReader
 from varsmith.core.stacks.neighbours import Neighbours, Trail
 from varsmith.core.stacks.outputs import OutputsReader
+from varsmith.core.stacks.upstream import Upstream
 from varsmith.language.problems import Problem
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.manifest.project import Level, Project, Stack
 from varsmith.model.manifest.sources import ObjectSource, OutputsSource, SourceSpec
@@ -30,6 +32,7 @@ class Gathered(NamedTuple):
     environment: Mapping[str, Offer]
     problems: Sequence[Problem]
     ties: Sequence[tuple[Offer, Problem]] = ()  # among the entries of the environment
+    awaits: bool = False  # some of `values` wait for another stack
 
 
 class Gatherer:
@@ -40,18 +43,22 @@ class Gatherer:
         objects: Objects,
         texts: Texts,
         outputs: OutputsReader,
+        upstream: Upstream,
         provided: Source,
         bind: Callable[[Evaluation], Evaluation],
     ) -> None:
-        self._project, self._access = project, access
+        self._access, self.upstream = access, upstream
         self._objects, self._texts, self._outputs, self._provided = objects, texts, outputs, provided
         self._layers: Cache[tuple[Level, str | None], Gathered] = Cache()
         self.neighbours = Neighbours(project, access.environ, self.reader, bind)
 
     def levels(self, stack: Stack) -> list[Level]:
-        """Weakest first. Raises VarsmithError if this caller may not read them."""
-        levels = self._project.levels(stack)
+        """Weakest first. Raises VarsmithError if this caller may not read them, or its dependencies are at fault."""
+        graph = self.upstream.graph
+        levels = graph.levels(stack)
         self._access.permit_stack(stack, levels)
+        if has_links(levels):
+            graph.require_sound(stack)
         return levels
 
     def gather(self, levels: Sequence[Level], namespace: str | None) -> Gathered:
@@ -64,12 +71,15 @@ class Gatherer:
             list(
                 environment_ties([(level, gathered.environment) for level, gathered in zip(levels, each, strict=True)])
             ),
+            any(gathered.awaits for gathered in each),
         )
 
     def reader(self, level: Level, namespace: str | None, trail: Trail = ()) -> LevelReader:
         def read(source: SourceSpec) -> Reading:
             if isinstance(source, ObjectSource):
                 return self._objects.read(source.kind, source.name, namespace, source.at())
+            if isinstance(source, OutputsSource) and source.stack:
+                return self.upstream.read(source, namespace)
             if isinstance(source, OutputsSource):
                 return self._outputs.read(source, namespace, self.neighbours, trail)
             return self._provided.read(source, namespace)
@@ -81,6 +91,7 @@ class Gatherer:
             reader = self.reader(level, namespace)
             values, environment = reader.values(), reader.environment(level.spec.variables)
             entries = {offer.name: offer for offer in environment}
-            return Gathered(values, terraform_variables(environment), entries, reader.problems)
+            awaits = any(offer.awaits for offer in values) if level.spec.vars_from else False
+            return Gathered(values, terraform_variables(environment), entries, reader.problems, awaits=awaits)
 
         return self._layers.get((level, namespace), read) if level.is_layer else read()

@@ -15,7 +15,8 @@ from varsmith.model.module.filenames import auto_var_files
 from varsmith.model.module.model import Backend
 
 if TYPE_CHECKING:
-    from varsmith.model.manifest.project import Project, Stack
+    from varsmith.core.order.graph import Graph
+    from varsmith.model.manifest.project import Stack
 
 
 class Listed(NamedTuple):
@@ -25,9 +26,14 @@ class Listed(NamedTuple):
     backend_files: Sequence[Path] = ()
     state: str | None = None
     problems: Sequence[Problem] = ()
+    depends_on: Sequence[str] = ()  # titles
 
 
-def list_stack(stack: Stack, project: Project, modules: Modules) -> Listed:
+def list_stack(stack: Stack, graph: Graph, modules: Modules) -> Listed:
+    return _described(stack, graph, modules)._replace(depends_on=[each.title for each in graph.dependencies(stack)])
+
+
+def _described(stack: Stack, graph: Graph, modules: Modules) -> Listed:
     reference = stack.spec.module
     address: Path | str | None = None
     if reference and reference.path:
@@ -37,7 +43,8 @@ def list_stack(stack: Stack, project: Project, modules: Modules) -> Listed:
     elif reference and reference.config_map:
         address = f"ConfigMap {reference.config_map.name}"
     try:
-        sources = [source for level in project.levels(stack) for source in level.spec.vars_from]
+        graph.require_sound(stack)
+        sources = [source for level in graph.levels(stack) for source in level.spec.vars_from]
         module = modules.of_stack(stack) if isinstance(address, Path) else None
     except VarsmithError as cause:
         return Listed(stack, address, problems=[each._replace(stack=stack.title) for each in cause.problems])

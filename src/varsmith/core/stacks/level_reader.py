@@ -139,8 +139,16 @@ class LevelReader:
                         asked_for=source.vars_keys is not None,
                         file_key=(file, choice.key) if file and not choice.path else None,
                     )
-                    offers.append(offer)
+                    offers.append(_awaiting(offer, source, reading, choice) if offer.value.unknown else offer)
         return offers
+
+
+def _awaiting(offer: Offer, source: SourceSpec, reading: Reading, choice: Choice) -> Offer:
+    offer = offer._replace(awaits=reading.awaits, named_at=source.at())
+    if choice.key not in reading.mocks:
+        return offer
+    mocks = Reading(f"the mock of {reading.label}", reading.mocks)
+    return offer._replace(stand_in=offer._replace(value=_chosen(source, mocks, choice)))
 
 
 def _chosen(source: SourceSpec, reading: Reading, choice: Choice) -> Value:

@@ -13,7 +13,7 @@ from varsmith.core.sources.workspaces import DATA_FOLDER, marked_workspace, stac
 from varsmith.core.stacks.neighbours import Neighbours, Trail
 from varsmith.language.places import Location, display_path
 from varsmith.language.problems import Problem, VarsmithError, failure
-from varsmith.language.values.value import Value, from_plain
+from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.project import Stack
@@ -109,8 +109,5 @@ class OutputsReader:
 def _reading(label: str, outputs: Outputs, at: Location) -> Reading:
     if not outputs:
         raise failure("not-found", f"there are no {label}", at, "Apply that configuration first.")
-    values = {
-        name: from_plain(data, Location(label=f"{label}, {name}")).as_sensitive(sensitive)
-        for name, (data, sensitive) in outputs.items()
-    }
+    values = {name: value.relocated(Location(label=f"{label}, {name}")) for name, value in outputs.items()}
     return Reading(label, values)

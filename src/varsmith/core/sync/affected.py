@@ -22,6 +22,7 @@ class Difference(StrEnum):
     CHANGED = auto()
     NEW = auto()
     REMOVED = auto()
+    UPSTREAM = auto()  # it depends on a stack that is affected
     UNKNOWN = auto()  # a source or a manifest cannot be read
 
 
@@ -48,12 +49,17 @@ class ProjectAtCommit(NamedTuple):
     def everything(self, evaluation: Evaluation) -> Content:
         """Defaults and the module's own tfvars count too, and so does a value that is wrong."""
         values = {
-            name: Item(each.value or each.winner.value).as_sensitive(each.sensitive)
+            name: Item(_comparable(each.value or each.winner.value)).as_sensitive(each.sensitive)
             for name, each in evaluation.local.items()
             if each.winner
         }
         values |= {offer.name: Item(offer.value) for offer in evaluation.dropped if offer.undeclared == "error"}
         return self.contents.of(evaluation)._replace(values=values)
+
+
+def _comparable(value: Value) -> Value:
+    """An output that does not exist yet is the same as long as it is the same stack's."""
+    return value.masked(reveal=True) if value.holds_unknown else value
 
 
 def affected(stacks: Sequence[Stack], past: ProjectAtCommit, present: ProjectAtCommit, ref: str) -> list[Affected]:

@@ -92,7 +92,7 @@ class _Application:
         self._applier, self._plan, self._confirm = applier, plan, confirm
         self._number = plan.number or None
         self._results = [_untouched(target) for target in plan.targets]
-        self.problems: list[Problem] = []
+        self.problems: list[Problem] = list(plan.refusals)
 
     def result(self) -> StackResult:
         plan = self._plan

@@ -41,6 +41,7 @@ def plan_data(plan: Plan, *, reveal: bool) -> Json:
             "suspended": each.suspended,
             "version": {"name": f"v{each.number}", "digest": each.digest, "new": each.is_new} if each.digest else None,
             "active": f"v{each.active_number}" if each.active_number else None,
+            "unknown": dict(each.unknowns),
             "changes": changes(each.delivery.changes if each.delivery else ()),
             "targets": [{"id": one.id, "failed": one.failed, "changes": changes(one.changes)} for one in each.targets],
         }
@@ -55,6 +56,7 @@ def result_data(result: StackResult) -> Json:
         "outcome": result.outcome.value,
         "version": f"v{result.number}" if result.number else None,
         "digest": result.digest or None,
+        "detail": result.detail,
         "rolledBack": result.rolled_back,
         "targets": list(map(_target_data, result.targets)),
         "problems": problems_data(result.problems),

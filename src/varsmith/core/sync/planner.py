@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.ports.workers import Workers
+from varsmith.core.stacks.awaited import unknown_errors
 from varsmith.core.stacks.contents import Contents
 from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
@@ -77,6 +78,9 @@ class Planner(NamedTuple):
         plan = StackPlan(evaluation.stack, [*problems, *unmarked_secrets(evaluation)])
         if evaluation.failed:
             return plan
+        if unknowns := evaluation.unknowns():
+            reasons = {name: value.reason for name, value in unknowns.items()}
+            return replace(plan, unknowns=reasons, refusals=unknown_errors(evaluation))
         try:
             state = self.history.store.state(evaluation.stack.owner)
             plan = self._with_delivery(plan, self.delivery(evaluation, state, intent), state)

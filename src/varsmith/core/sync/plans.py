@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from varsmith.core.targets.changes import Change
@@ -65,6 +65,8 @@ class StackPlan:
     active_digest: str | None = None
     active_number: int | None = None
     releases: bool = False  # the stack is giving up all its targets
+    unknowns: Mapping[str, str] = field(default_factory=dict)  # by variable, why it has no value yet, and so no version
+    refusals: Sequence[Problem] = ()  # what an apply says while it has those
 
     @property
     def digest(self) -> str:
@@ -94,6 +96,8 @@ class StackPlan:
     @property
     def pending(self) -> bool:
         """A runner with an empty store has a version to record, but if its targets are right, nothing changes."""
+        if self.unknowns:
+            return True
         moves = self.changes_version and not self.failed and (self.active_digest is not None or not self.targets)
         return (moves and not self.awaits_approval) or any(target.pending for target in self.targets)
 

@@ -40,3 +40,10 @@ class StackResult(NamedTuple):
     targets: Sequence[TargetResult] = ()
     problems: Sequence[Problem] = ()  # those that arose after the plan
     rolled_back: bool = False
+    detail: str = ""  # why it was skipped
+
+    @property
+    def holds_back(self) -> bool:
+        """A Job that only planned has not tried the change, so it is no evidence for what waits for it."""
+        is_unfinished = self.outcome in (Outcome.FAILED, Outcome.SKIPPED, Outcome.PENDING)
+        return is_unfinished or any(target.awaits_approval for target in self.targets)

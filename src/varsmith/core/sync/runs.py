@@ -1,29 +1,39 @@
-"""`run`, under the guards of `apply`, with its result logged against the version."""
+"""One stack's tasks, under the guards of `apply`, with the result logged against the version."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
 
 from msgspec import structs
 
 from varsmith.core.stacks.contents import Contents
-from varsmith.core.stacks.evaluation import Evaluation, Request
+from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.sync.guards import Guards
 from varsmith.core.sync.history import Ending, History
 from varsmith.core.sync.ledger import Ledger
 from varsmith.core.targets.delivery import Intent
 from varsmith.core.tasks.listing import Goal
-from varsmith.core.tasks.runner import Console, TaskRunner
+from varsmith.core.tasks.runner import Console, Manner, TaskRunner
+from varsmith.core.tasks.sites import Site
 from varsmith.core.versions.content import Content
 from varsmith.core.versions.records import Event, State
-from varsmith.language.problems import (
-    Problem,
-    VarsmithError,
-    has_errors,
-)
-from varsmith.model.manifest.project import Stack
+from varsmith.language.problems import Problem, VarsmithError, has_errors
+from varsmith.language.tuples import NamedTuple
+
+NOT_APPLIED = ("declined", "outdated")  # the codes with which a run ends at the question
+
+
+class Attempt(NamedTuple):
+    goal: Goal
+    evaluation: Evaluation
+    site: Site
+    manner: Manner
+    intent: Intent
+    pinned: PinnedValues | None = None  # the version that the command asks for
+    partial: Sequence[str] = ()  # the flags that make it something other than a version
+    mocks: Sequence[str] = ()  # the stacks whose outputs are mocked
+    plan_id: str | None = None
 
 
 class Runs(NamedTuple):
@@ -33,41 +43,40 @@ class Runs(NamedTuple):
     guards: Guards
     runner: TaskRunner
 
-    def run(
-        self,
-        goal: Goal,
-        evaluation: Evaluation,
-        intent: Intent,
-        console: Console,
-        warn: Callable[[list[Problem]], None],
-    ) -> None:
+    def run(self, attempt: Attempt, console: Console, warn: Callable[[list[Problem]], None]) -> int | None:
+        """The version's number. What is made of values that do not exist yet has none."""
+        goal, evaluation = attempt.goal, attempt.evaluation
         stack, store = evaluation.stack, self.history.store
         assert stack
-        site = self.runner.site_for(evaluation)
+        assert goal is Goal.PLAN or not attempt.mocks
         # The shell's values reach the run, but never a version.
-        content = self.contents.of(self.evaluator.evaluate(stack, Request(shell=False, validate=False)))
+        recorded = self.evaluator.evaluate(stack, Request(shell=False, validate=False, pinned=attempt.pinned))
+        content = self.contents.of(recorded)
         with store.lock(stack.owner):
             self.history.close_interrupted_run(stack.owner)
             ledger = Ledger(self.history, stack.owner, store.state(stack.owner))
-            warn(self._pass_guards(goal, evaluation, content, ledger.state, intent))
-            begun = self._begin(goal, stack, content, ledger)
+            warn(self._pass_guards(attempt, content, ledger.state))
+            begun = self._begin(attempt, stack.owner, None if recorded.unknowns() else content, ledger)
+            failed_before = ledger.state.failed
 
-            def approve() -> bool:
-                if is_approved := console.approve():
+            def approve(is_needed: bool) -> bool:
+                if is_approved := console.approve(is_needed):
                     self._note_attempt(evaluation, content, begun, ledger)
                 return is_approved
 
             ending, detail = Ending.FAILED, begun.detail
             try:
-                self.runner.run(goal, evaluation, site, console._replace(approve=approve))
+                manner = attempt.manner._replace(module_digest=content.module)
+                self.runner.run(goal, evaluation, attempt.site, console._replace(approve=approve), manner)
             except VarsmithError as cause:
-                ending = Ending.DECLINED if cause.code == "declined" else Ending.FAILED
+                ending = Ending.DECLINED if cause.code in NOT_APPLIED else Ending.FAILED
                 detail = cause.problems[0].message
                 raise
             else:
-                ending = Ending.SUCCEEDED
-                detail = f"module commit {content.module_commit}" if content.module_commit else ""
-                if goal is not Goal.PLAN and not stack.spec.targets:  # where there are targets, they say what is active
+                ending, detail = Ending.SUCCEEDED, _detail(attempt, content)
+                if attempt.partial:
+                    ledger.state.failed = failed_before
+                elif goal is not Goal.PLAN and not stack.spec.targets:  # if there are targets, they say what is active
                     ledger.state.active = begun.digest if goal is Goal.APPLY else None
                     ledger.state.failed = None
             finally:
@@ -75,22 +84,28 @@ class Runs(NamedTuple):
                 ledger.save(
                     structs.replace(begun, time=self.history.clock.timestamp(), outcome=ending.value, detail=detail)
                 )
+        return begun.version
 
-    def _pass_guards(
-        self, goal: Goal, evaluation: Evaluation, content: Content, state: State, intent: Intent
-    ) -> list[Problem]:
+    def _pass_guards(self, attempt: Attempt, content: Content, state: State) -> list[Problem]:
         """The warnings. A plan undoes nothing, so for it an old checkout is one of those."""
-        self.guards.check_machine(evaluation, content, state, intent)
-        behind = self.guards.check_checkout(state, intent)
-        if goal is not Goal.PLAN and has_errors(behind):
+        self.guards.check_machine(attempt.evaluation, content, state, attempt.intent)
+        behind = self.guards.check_checkout(state, attempt.intent)
+        if attempt.goal is not Goal.PLAN and has_errors(behind):
             raise VarsmithError(*behind)
         return [problem._replace(severity="warning") for problem in behind]
 
-    def _begin(self, goal: Goal, stack: Stack, content: Content, ledger: Ledger) -> Event:
+    def _begin(self, attempt: Attempt, owner: str, content: Content | None, ledger: Ledger) -> Event:
         """Written before the first task: a store that cannot be written stops the run, and a kill leaves a trace."""
-        digest = self.history.digest_of(content, stack.owner, ledger.state)
-        number = self.history.record_version(stack.owner, content, digest)
-        event = self.history.event(f"run {goal}", Ending.FAILED, detail="interrupted", version=number, digest=digest)
+        event = self.history.event(
+            f"run {attempt.goal}",
+            Ending.FAILED,
+            detail="interrupted",
+            partial=list(attempt.partial),
+            plan=attempt.plan_id,
+        )
+        if content is not None:
+            event.digest = self.history.digest_of(content, owner, ledger.state)
+            event.version = self.history.record_version(owner, content, event.digest)
         ledger.state.running = event
         ledger.save()
         return event
@@ -104,3 +119,14 @@ class Runs(NamedTuple):
         if evaluation.stack and not evaluation.targets:
             state.failed, state.pin = begun.digest, evaluation.stack.spec.pin
         ledger.save()
+
+
+def _detail(attempt: Attempt, content: Content) -> str:
+    parts = [f"module commit {content.module_commit}"] if content.module_commit else []
+    if attempt.partial:
+        parts.append(f"with {', '.join(attempt.partial)}, so it is not the version as recorded")
+    if attempt.mocks:
+        parts.append(f"with mocks for {', '.join(attempt.mocks)}")
+    if attempt.plan_id:
+        parts.append(f"saved plan {attempt.plan_id}")
+    return "; ".join(parts)

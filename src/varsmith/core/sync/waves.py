@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from varsmith.core.order.graph import Graph
+from varsmith.core.order.waves import require_in_order, split_stacks
 from varsmith.core.ports.workers import Workers
 from varsmith.core.stacks.evaluation import PinnedValues, Secrets
 from varsmith.core.sync.applier import Applier
@@ -12,11 +14,11 @@ from varsmith.core.sync.planner import Planner
 from varsmith.core.sync.plans import Plan, StackPlan
 from varsmith.core.sync.promotion import plan_promotion
 from varsmith.core.sync.results import Outcome, StackResult
+from varsmith.core.sync.sequencer import Sequencer
 from varsmith.core.targets.delivery import Intent, Purpose
 from varsmith.core.versions.store import Store
 from varsmith.language.problems import (
     VarsmithError,
-    did_you_mean,
     error,
     errors_in,
     failure,
@@ -29,24 +31,12 @@ class Wave(NamedTuple):
     stacks: Sequence[StackPlan]
 
 
-def split_waves(plan: Plan, order: str) -> list[Wave]:
+def split_waves(plan: Plan, order: str, graph: Graph) -> list[Wave]:
     """`order` is LABEL=VALUE,VALUE,... Stacks that match none of the values go last."""
-    label, _, listed = (part.strip() for part in order.partition("="))
-    values = [value.strip() for value in listed.split(",")]
-    if not label or not all(values) or len(set(values)) < len(values):
-        raise failure("usage", f'cannot read --waves "{order}"', hint="It looks like: ring=canary,staging,prod")
-    waves = [
-        Wave(f"{label}={value}", [each for each in plan.stacks if each.stack.labels.get(label) == value])
-        for value in values
-    ]
-    if not any(wave.stacks for wave in waves):
-        raise failure("usage", f"no stack is in any of the waves {order}", hint="Check the label's name.")
-    unmatched = {each.stack.labels.get(label, "") for each in plan.stacks} - set(values)
-    for value, wave in zip(values, waves, strict=True):
-        # A wave may rightly be empty, but a misspelt canary would send production first.
-        if not wave.stacks and (hint := did_you_mean(value, unmatched)):
-            raise failure("usage", f"no stack has {wave.name}", hint=hint)
-    return [*waves, Wave("the rest", [each for each in plan.stacks if each.stack.labels.get(label) not in values])]
+    waves = split_stacks([each.stack for each in plan.stacks], order)
+    require_in_order({name: list(filter(graph.is_ordered, stacks)) for name, stacks in waves.items()}, graph)
+    plans = {id(each.stack): each for each in plan.stacks}  # a removed stack may have the name of a present one
+    return [Wave(name, [plans[id(stack)] for stack in stacks]) for name, stacks in waves.items()]
 
 
 class Rollout(NamedTuple):
@@ -54,13 +44,14 @@ class Rollout(NamedTuple):
     applier: Applier
     store: Store
     workers: Workers
+    sequencer: Sequencer
 
     def apply(self, waves: list[Wave], *, rollback: bool, proceed: Callable[[Wave], bool]) -> list[StackResult]:
         """`proceed` is asked before each wave with changes, except the first. A finished wave costs nothing again."""
         results: list[StackResult] = []
         stopped = started = False
         for index, wave in enumerate(waves):
-            pending = any(each.pending for each in wave.stacks)
+            pending = any(each.pending or self.sequencer.is_outdated(each.stack) for each in wave.stacks)
             stopped = stopped or (started and pending and not proceed(wave))
             if stopped:
                 results += [StackResult(each.stack.title, Outcome.SKIPPED) for each in wave.stacks]
@@ -68,17 +59,17 @@ class Rollout(NamedTuple):
             if pending and wave.name:
                 started = True
                 self.workers.progress.announce(f"wave {wave.name}")
-            outcomes = self.workers.each("applying", partial(self._apply_stack, wave), wave.stacks)
-            stopped = any(map(_holds_back, outcomes)) or self._has_tried_nothing(wave, waves[index + 1 :])
+            applied = self.sequencer.apply(wave.stacks, partial(self._apply_stack, wave))
+            outcomes = [each.result for each in applied]
+            stopped = any(each.holds_back for each in outcomes) or self._has_tried_nothing(wave, waves[index + 1 :])
             if rollback and any(each.outcome is Outcome.FAILED for each in outcomes):
-                pairs = list(zip(wave.stacks, outcomes, strict=True))
-                outcomes = self.workers.each("rolling back", lambda pair: self._rolled_back(*pair), pairs)
+                outcomes = self.workers.each("rolling back", lambda pair: self._rolled_back(*pair), applied)
             results += outcomes
         return results
 
     def _apply_stack(self, wave: Wave, plan: StackPlan) -> StackResult:
         """A stack with no target has tried a version only once `run apply` has made it active."""
-        if not (wave.name and plan.pending and not plan.targets and not plan.releases):
+        if not (wave.name and plan.pending and not plan.unknowns and not plan.targets and not plan.releases):
             return self.applier.apply(plan)
         title = plan.stack.title
         hint = f"Run `varsmith run {title} apply`, then this command again."
@@ -94,7 +85,7 @@ class Rollout(NamedTuple):
 
     def _rolled_back(self, plan: StackPlan, result: StackResult) -> StackResult:
         """Secrets stay current, as the old ones may have been revoked."""
-        if not (plan.pending and plan.changes_version and plan.delivery and plan.targets):
+        if result.outcome is Outcome.SKIPPED or not (plan.pending and plan.changes_version and plan.targets):
             return result
         try:
             previous = self.store.with_digest(plan.stack.owner, plan.active_digest)
@@ -111,9 +102,3 @@ class Rollout(NamedTuple):
             problems = list(cause.problems)
         attributed = [problem._replace(stack=result.stack) for problem in problems]
         return result._replace(problems=[*result.problems, *attributed], rolled_back=not problems)
-
-
-def _holds_back(result: StackResult) -> bool:
-    """A Job that only planned has not tried the change, so it is no evidence for the next wave."""
-    is_unfinished = result.outcome in (Outcome.FAILED, Outcome.SKIPPED, Outcome.PENDING)
-    return is_unfinished or any(target.awaits_approval for target in result.targets)

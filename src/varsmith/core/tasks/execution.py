@@ -20,14 +20,14 @@ from varsmith.model.module.engine import ENGINES
 _LOCAL_EVEN_IF_REMOTE = ("import", "console")
 
 
-class Surroundings(NamedTuple):
+class CommandStart(NamedTuple):
     """What a command starts with, beside the shell and the values."""
 
     folder: Path | None  # the module's
     environment: Mapping[str, str] = {}
 
 
-def stack_surroundings(command: Command, evaluation: Evaluation, lister: TaskLister, sites: Sites) -> Surroundings:
+def stack_start(command: Command, evaluation: Evaluation, lister: TaskLister, sites: Sites) -> CommandStart:
     """The stack's environment and its choice of state."""
     stack, module = evaluation.stack, evaluation.module
     assert stack
@@ -53,7 +53,7 @@ def stack_surroundings(command: Command, evaluation: Evaluation, lister: TaskLis
         # The workspace may not exist yet, and init refuses to start in one that does not.
         is_remote = module and module.remote_backend
         environment["TF_WORKSPACE"] = "" if command.subcommand == "init" and not is_remote else workspace
-    return Surroundings(folder, environment)
+    return CommandStart(folder, environment)
 
 
 class Executor(NamedTuple):
@@ -61,20 +61,18 @@ class Executor(NamedTuple):
     shell: Mapping[str, str]
     interrupts: Interrupts
 
-    def execute(
-        self, command: Command, evaluation: Evaluation, surroundings: Surroundings, *, remote_values: bool
-    ) -> int:
+    def execute(self, command: Command, evaluation: Evaluation, start: CommandStart, *, remote_values: bool) -> int:
         environ = without_outer_values(self.shell)
         if remote_values:
             readable = (offer for offer in evaluation.remote_environment.values() if not offer.unreadable)
             environ |= {offer.name: offer.value.text or "" for offer in readable}
-        environ |= surroundings.environment
-        start = command.folder(surroundings.folder)
+        environ |= start.environment
+        folder = command.folder(start.folder)
         values, commands = passed_values(evaluation), value_commands(command.program, evaluation.module)
         commands.append("query")  # Terraform's, and no task's
         if evaluation.runs_remotely:
             commands = list(_LOCAL_EVEN_IF_REMOTE if remote_values else ())
-        elif command.applies_saved_plan(start):
+        elif command.applies_saved_plan(folder):
             wrapped = command.program not in ENGINES
             values = values_beside_plan(
                 evaluation, self.engine if wrapped else command.program, environ, wrapped=wrapped
@@ -86,5 +84,5 @@ class Executor(NamedTuple):
                 environ |= with_flag(environ, commands, f"-var-file={environ['VARSMITH_VAR_FILE']}")
             if backend_file := files.backend_file(evaluation):
                 environ |= with_flag(environ, ["init"], f"-backend-config={backend_file}")
-            environ["PWD"] = str(start)
-            return run_attached(command.with_pipes_replaced(files), start, environ, self.interrupts)
+            environ["PWD"] = str(folder)
+            return run_attached(command.with_pipes_replaced(files), folder, environ, self.interrupts)

@@ -1,4 +1,4 @@
-"""How a front's signals reach the child that is running, whatever thread started it."""
+"""How a front's signals reach the children that are running, whatever threads started them."""
 
 from __future__ import annotations
 
@@ -12,28 +12,28 @@ _ECHO_SECONDS = 0.5  # `timeout` and some CI runners signal a process and then i
 
 
 class Interrupts:
-    """Each signal reaches the child exactly once. A second one makes the engine abandon its lock."""
+    """Each signal reaches each child exactly once. A second one makes the engine abandon its lock."""
 
     def __init__(self) -> None:
         self.received: list[int] = []
-        self._listener: Callable[[int], None] | None = None
+        self._listeners: list[Callable[[int], None]] = []
         self._last = 0.0
 
     def deliver(self, number: int) -> bool:
         """For the front. False if no child is running, so that it is the front's to act on."""
-        listener, now = self._listener, time.monotonic()
+        now = time.monotonic()
         if not self.received or (now - self._last > _ECHO_SECONDS and number != _HANG_UP):
             self._last = now
             self.received.append(number)
-            if listener:
+            for listener in list(self._listeners):
                 with suppress(ProcessLookupError, PermissionError):
                     listener(number)
-        return listener is not None
+        return bool(self._listeners)
 
     @contextmanager
     def passed_to(self, listener: Callable[[int], None]) -> Iterator[None]:
-        earlier, self._listener = self._listener, listener
+        self._listeners.append(listener)
         try:
             yield
         finally:
-            self._listener = earlier
+            self._listeners.remove(listener)

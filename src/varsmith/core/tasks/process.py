@@ -8,15 +8,17 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from threading import RLock
+from typing import IO, Any
 
 from varsmith.core.tasks.interrupts import Interrupts
 from varsmith.language.problems import VarsmithError, failure
 
 _FROM_KEYBOARD = [getattr(signal, name) for name in ("SIGINT", "SIGQUIT") if hasattr(signal, name)]
+Output = Callable[[int, bytes], None]  # takes the stream's number, and a piece of what was printed on it
 
 
 def run_attached(command: Sequence[str], folder: Path, environ: Mapping[str, str], interrupts: Interrupts) -> int:
@@ -56,22 +58,50 @@ class Escorted:
 
     def __init__(self, escort: subprocess.Popen[bytes], answers: IO[bytes], interrupts: Interrupts) -> None:
         self._escort, self._answers, self._interrupts = escort, answers, interrupts
+        self._passed_on = 0
+        self._passing = RLock()  # a signal's handler may interrupt its holder
+
+    @property
+    def is_alive(self) -> bool:
+        return self._escort.poll() is None
 
     def run(
-        self, command: Sequence[str], folder: Path, environ: Mapping[str, str], secrets: Sequence[str]
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environ: Mapping[str, str],
+        secrets: Sequence[str],
+        output: Output | None = None,
     ) -> int | None:
-        """The exit code, or None if it was interrupted. Every signal becomes a Ctrl-C, which providers survive."""
+        """The exit code, or None if it was interrupted. Every signal becomes a Ctrl-C, which providers survive.
+
+        With no `output`, it writes to our own streams.
+        """
         if self._interrupts.received:
             return None
-        sys.stdout.flush()
-        self._send({"command": command, "folder": str(folder), "environ": dict(environ), "secrets": secrets})
-        with self._interrupts.passed_to(lambda number: self._send({})):
-            answer = json.loads(self._answers.readline() or "{}")
+        if output is None:
+            sys.stdout.flush()
+        task = {"command": command, "folder": str(folder), "environ": dict(environ), "secrets": secrets}
+        self._send(task | {"relay": output is not None})
+        with self._interrupts.passed_to(lambda number: self._pass_on()):
+            self._pass_on()  # one that another thread took while the task was on its way
+            while "text" in (answer := self._receive()) and output:
+                output(answer["stream"], answer["text"].encode("latin-1"))
         if "errno" in answer:
             raise _start_failure(command, environ, answer["errno"])
         if "code" not in answer:
             raise failure("task", f"the process that watches over {command[0]} has died")
         return None if self._interrupts.received else _exit_code(answer["code"])
+
+    def _pass_on(self) -> None:
+        with self._passing:
+            while self._passed_on < len(self._interrupts.received):
+                self._passed_on += 1
+                self._send({})
+
+    def _receive(self) -> dict[str, Any]:
+        line = self._answers.readline()
+        return dict(json.loads(line)) if line.endswith(b"\n") else {}
 
     def _send(self, message: Mapping[str, object]) -> None:
         assert self._escort.stdin
@@ -97,7 +127,10 @@ def escorted(keepers: Sequence[int], interrupts: Interrupts) -> Iterator[Escorte
         finally:
             os.close(writer)
         with escort:
-            yield Escorted(escort, answers, interrupts)
+            try:
+                yield Escorted(escort, answers, interrupts)
+            finally:
+                answers.close()  # or it could wait for us to read, while we wait for it to end
 
 
 def _start_failure(command: Sequence[str], environ: Mapping[str, str], number: int) -> VarsmithError:

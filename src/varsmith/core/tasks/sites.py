@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.core.sources.modules import Modules
 from varsmith.core.sources.workspaces import DATA_FOLDER, selected_workspace, stack_home
@@ -15,6 +16,7 @@ from varsmith.core.tasks.states import backend_kind, refuse_unplaced_state, stat
 from varsmith.core.tasks.working_copy import refresh_copy
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
@@ -32,16 +34,19 @@ class Site(NamedTuple):
     workspace: str | None  # None only where a cloud or remote block chooses
     shares_module: bool
     settings: dict[str, Value]  # the backend's
+    data_name: str = DATA_FOLDER
 
     @property
     def data_folder(self) -> Path:
-        return self.home / DATA_FOLDER
+        return self.home / self.data_name
 
 
 class Sites:
     def __init__(self, root: Path, files: Files, modules: Modules, neighbours: Neighbours) -> None:
         self._root, self._files, self._modules, self._neighbours = root, files, modules, neighbours
         self._backend_variables: Cache[Module, list[str]] = Cache()
+        self._peers: Cache[str | None, dict[Module, list[Stack]]] = Cache()
+        self._users: Cache[tuple[str | None, str], dict[object, list[Stack]]] = Cache()
 
     def find(self, evaluation: Evaluation) -> Site:
         """Refuses a stack whose state another would also use."""
@@ -57,18 +62,23 @@ class Sites:
         workspace = stack.spec.workspace or (given and given.value.text) or self._selected(module, stack)
         settings = filled_settings(module, evaluation.values()) | stack.spec.backend_config
         folder = self._folder(stack, module)
-        ours, shares_module = state_identity(module, folder, settings, workspace), False
-        for other in self._neighbours.project.stacks.values():
-            if other.id != stack.id and (theirs := self._comparable_module(other, stack)):
-                shares_module = shares_module or theirs is module
-                if backend_kind(theirs) == backend_kind(module) and self._state_of_other(other, theirs) == ours:
-                    message = f"stacks {stack.title} and {other.title} would share one state"
-                    raise failure(
-                        "state", message, stack.spec.at(), "Give each its own `workspace` or `backendConfig`."
-                    )
+        ours, repository = state_identity(module, folder, settings, workspace), _repository_of(stack)
+        peers = self._peers.get(repository, lambda: self._find_peers(repository))
+        kind = backend_kind(module)
+        users = self._users.get((repository, kind), lambda: self._find_users(peers, kind))
+        if other := next((each for each in users.get(ours, ()) if each.id != stack.id), None):
+            message = f"stacks {stack.title} and {other.title} would share one state"
+            raise failure("state", message, stack.spec.at(), "Give each its own `workspace` or `backendConfig`.")
+        shares_module = any(each.id != stack.id for each in peers.get(module, ()))
         if not module.remote_backend:
             workspace = workspace or "default"
         return Site(folder, stack_home(self._root, stack), workspace, shares_module, settings)
+
+    def locate(self, stack: Stack, module: Module, values: Mapping[str, Value]) -> Site:
+        """Where a stack's state is, for one who only reads it. `values` are those that its backend is made of."""
+        workspace = self._neighbours.workspace_of(stack) or self._selected(module, stack)
+        settings = filled_settings(module, values) | stack.spec.backend_config
+        return Site(self._folder(stack, module), stack_home(self._root, stack), workspace, False, settings)
 
     def _selected(self, module: Module, stack: Stack) -> str | None:
         return selected_workspace(self._files, self._neighbours.shell, module, stack)
@@ -81,15 +91,22 @@ class Sites:
             return stack_home(self._root, stack) / _STAND_IN / inside
         return stack_home(self._root, stack) / "work" / module.path_in_checkout
 
-    def _comparable_module(self, other: Stack, stack: Stack) -> Module | None:
+    def _find_peers(self, repository: str | None) -> dict[Module, list[Stack]]:
         """Other stacks' repositories are not fetched for this, and their faults are not this stack's."""
-        reference, own = other.spec.module, stack.spec.module
-        if reference is None or (reference.git and not (own and own.git and own.git.url == reference.git.url)):
-            return None
-        try:
-            return self._modules.of_stack(other)
-        except VarsmithError:
-            return None
+        peers: dict[Module, list[Stack]] = {}
+        for stack in self._neighbours.project.stacks.values():
+            with suppress(VarsmithError):
+                if _repository_of(stack) in (None, repository) and (module := self._modules.of_stack(stack)):
+                    peers.setdefault(module, []).append(stack)
+        return peers
+
+    def _find_users(self, peers: Mapping[Module, list[Stack]], kind: str) -> dict[object, list[Stack]]:
+        """The stacks of each state in one kind of backend."""
+        users: dict[object, list[Stack]] = {}
+        for module, stacks in peers.items():
+            for stack in stacks if backend_kind(module) == kind else ():
+                users.setdefault(self._state_of_other(stack, module), []).append(stack)
+        return users
 
     def _state_of_other(self, stack: Stack, module: Module) -> object:
         """Its sources are read only if its backend is made of variables. None if its faults keep it from running."""
@@ -97,11 +114,14 @@ class Sites:
             stack = self._neighbours.settled(stack, module)
             names = self._backend_variables.get(module, lambda: backend_variables(module))
             values = self._neighbours.values_of(names, stack, module).values if names else {}
-            workspace = self._neighbours.workspace_of(stack) or self._selected(module, stack)
+            site = self.locate(stack, module, values)
         except VarsmithError:
             return None
-        settings = filled_settings(module, values) | stack.spec.backend_config
-        return state_identity(module, self._folder(stack, module), settings, workspace)
+        return state_identity(module, site.folder, site.settings, site.workspace)
+
+
+def _repository_of(stack: Stack) -> str | None:
+    return stack.spec.module.git.url if stack.spec.module and stack.spec.module.git else None
 
 
 def prepare_site(site: Site, module: Module, *, afresh: bool) -> None:
@@ -132,6 +152,7 @@ def _keep_local_states_in_place(site: Site) -> None:
     if any(isinstance(value, Unevaluated) for value in settings.values()):
         return
     has_states = any((site.folder / name).exists() for name in ("terraform.tfstate", "terraform.tfstate.d"))
-    if has_states and (site.shares_module or not settings) and not record.exists():
+    # Where the module is shared, another stack may make its state between now and our init.
+    if (site.shares_module or (has_states and not settings)) and not record.exists():
         config = {name: settings.get(name) for name in ("path", "workspace_dir")}
         write_atomically(record, write_json({"version": 3, "backend": {"type": "local", "config": config}}))

@@ -38,6 +38,11 @@ def state_identity(module: Module, folder: Path, settings: dict[str, Value], wor
     kind, workspace = backend_kind(module), workspace or "default"
     if kind != "local":
         return _remote_state(kind, settings, workspace, module)
+    return local_state_file(folder, settings, workspace)
+
+
+def local_state_file(folder: Path, settings: dict[str, Value], workspace: str | None) -> Path:
+    workspace = workspace or "default"
     texts = {name: value.text for name, value in settings.items()}
     if workspace == "default":
         return real_path(folder / (texts.get("path") or "terraform.tfstate"))

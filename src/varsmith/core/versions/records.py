@@ -60,6 +60,8 @@ class Event(Record):
     dirty: bool = False  # the checkout had changes that the commit lacks
     detail: str = ""
     writes: list[str] = []  # each as "TARGET: ACTION NAME"
+    partial: list[str] = []  # the flags, such as -target, that made a run something other than its version
+    plan: str | None = None  # the id of the saved plan that a run applied
     replaced: dict[str, StoredValue] = {}  # what an adoption or a deletion was about to destroy
 
 

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Sequence
 
-from varsmith.core.sync.affected import Affected, Difference, ProjectAtCommit, affected
+from varsmith.core.sync.affected import Affected, Difference, ProjectAtCommit
+from varsmith.core.sync.downstream import Reached, affected_with_downstream, describe_upstream
 from varsmith.fronts.cli.opening import Acts, manifest_paths, open_readers
 from varsmith.fronts.cli.output import columns, report, tell
 from varsmith.fronts.cli.subjects import require_project, select_stacks
 from varsmith.fronts.wiring.delivery import build_contents, build_repository
 from varsmith.fronts.wiring.machine import read_manifests
-from varsmith.fronts.wiring.reading import Readers, build_reading
+from varsmith.fronts.wiring.reading import Readers, build_reading, upstream_of
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, failure, warning
 from varsmith.model.manifest.discover import manifest_files
-from varsmith.model.manifest.project import Project
+from varsmith.model.manifest.project import Project, Stack
 
 
 def run(args: Namespace) -> int:
     with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         project = require_project(readers.setup)
         stacks = select_stacks(readers.setup, args.stacks, args.selector)
-        found = affected(stacks, _snapshot(_past(args, readers)), _snapshot(readers), args.since)
-    removed = [each.stack.title for each in found if each.reason is Difference.REMOVED]
-    found = [each for each in found if each.reason is not Difference.REMOVED]
+        reached = _reached(args, readers, stacks)
+    through = {each.affected.stack.id: each.through for each in reached if each.through}
+    removed = [each.affected.stack.title for each in reached if each.affected.reason is Difference.REMOVED]
+    found = [each.affected for each in reached if each.affected.reason is not Difference.REMOVED]
     problems = [
         warning("unknown", f"counted as affected, since it cannot be compared: {each.detail}")._replace(
             stack=each.stack.title
@@ -44,20 +47,34 @@ def run(args: Namespace) -> int:
                 "module": each.module,
             }
             | ({"settings": each.settings} if each.settings else {})
+            | ({"upstream": through[each.stack.id]} if each.stack.id in through else {})
             for each in found
         ]
         print(write_json({"include": rows}, sort=False))  # on one line, as a step's output must be
     elif found:
-        causes = list(map(_cause, found))
-        print("\n".join(columns([[each.stack.title, cause] for each, cause in zip(found, causes, strict=True)])))
+        print("\n".join(columns([[each.stack.title, _cause(each, through.get(each.stack.id, ()))] for each in found])))
     else:
         tell(f"No stack has changed since {args.since}.")
     return int(bool(project.problems))
 
 
-def _cause(found: Affected) -> str:
+def changed_stacks(args: Namespace, readers: Readers, stacks: Sequence[Stack]) -> list[Stack]:
+    """For `run --since`."""
+    found = (each.affected for each in _reached(args, readers, stacks))
+    return [each.stack for each in found if each.reason is not Difference.REMOVED]
+
+
+def _reached(args: Namespace, readers: Readers, stacks: Sequence[Stack]) -> list[Reached]:
+    past, present = _snapshot(_past(args, readers)), _snapshot(readers)
+    return affected_with_downstream(stacks, past, present, upstream_of(readers).graph, args.since)
+
+
+def _cause(found: Affected, through: Sequence[str]) -> str:
     names = [*found.names, *found.settings]
-    return ", ".join([*names, "the module"] if found.module else names) or found.reason
+    own = ", ".join([*names, "the module"] if found.module else names)
+    if found.reason is Difference.UPSTREAM:
+        return describe_upstream(through)
+    return "; ".join([own or found.reason, *([describe_upstream(through)] if through else [])])
 
 
 def _past(args: Namespace, readers: Readers) -> Readers:

@@ -15,6 +15,7 @@ from varsmith.language.problems import did_you_mean, failure, warning
 from varsmith.version import VERSION
 
 _ASSIGNMENT = re.compile(r"([\w.-]+)=.*", re.DOTALL)
+_AFTER_DASHES = {"exec": "-- COMMAND...", "run": "[-- ENGINE_FLAG...]"}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -69,8 +70,8 @@ def parse(words: list[str]) -> argparse.Namespace:
     parser = _Parser(prog=f"varsmith {name}", **_settings(command.summary, command.example))
     actions = [add(parser) for add in command.flags]
     shown_actions = [_synopsis(action) for action in actions if action.required or not action.option_strings]
-    parser.usage = " ".join(["%(prog)s", *shown_actions, "[options]", *["-- COMMAND..."] * (name == "exec")])
-    end = words.index("--") if name == "exec" and "--" in words else len(words)
+    parser.usage = " ".join(["%(prog)s", *shown_actions, "[options]", _AFTER_DASHES.get(name, "")]).rstrip()
+    end = words.index("--") if name in _AFTER_DASHES and "--" in words else len(words)
     args = argparse.Namespace(command=name, words=words[end + 1 :], given={}, overridden=[])
     parser.parse_intermixed_args(words[:end], args)
     _refuse_stray_values(args, actions)

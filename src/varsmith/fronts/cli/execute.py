@@ -5,9 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator
 
+from varsmith.core.stacks.awaited import refusing_unknowns
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.tasks.command import Command
-from varsmith.core.tasks.execution import Executor, Surroundings, stack_surroundings
+from varsmith.core.tasks.execution import CommandStart, Executor, stack_start
 from varsmith.fronts.cli.opening import Acts, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.signals import signals_as_interrupts
@@ -23,18 +24,19 @@ def run(args: Namespace) -> int:
     command = Command(args.words)
     with open_readers(args, [args.subject], acts=Acts.RUNS) as readers:
         evaluation = _evaluate(args, command, readers)
+        evaluation = refusing_unknowns(evaluation)
         report(evaluation.problems, name_stacks=False)
         if evaluation.failed:
             return 1
         if not evaluation.complete:
             raise failure("offline", "the command was not run, as some values were not read", hint="Drop --offline.")
         if evaluation.stack and not evaluation.stack.discovered:  # only a manifest can choose a state
-            surroundings = stack_surroundings(command, evaluation, build_lister(readers), build_sites(readers))
+            start = stack_start(command, evaluation, build_lister(readers), build_sites(readers))
         else:
-            surroundings = Surroundings(evaluation.module.folder if evaluation.module else None)
+            start = CommandStart(evaluation.module.folder if evaluation.module else None)
         with signals_as_interrupts() as interrupts:
             executor = Executor(readers.setup.engine.name, readers.setup.shell, interrupts)
-            return executor.execute(command, evaluation, surroundings, remote_values=args.remote)
+            return executor.execute(command, evaluation, start, remote_values=args.remote)
 
 
 def _evaluate(args: Namespace, command: Command, readers: Readers) -> Evaluation:
@@ -51,7 +53,7 @@ def _evaluate(args: Namespace, command: Command, readers: Readers) -> Evaluation
     unknown = [problem for problem in evaluation.problems if problem.code == "unknown"]
     if args.remote and unknown:  # the command would run on defaults, where the workspace's values were asked for
         raise VarsmithError(*(problem._replace(severity="error") for problem in unknown))
-    if evaluation.failed or unknown:
+    if evaluation.failed or unknown or evaluation.unknowns():
         return evaluation
     return evaluation.with_problems(_remote_warnings(evaluation, readers, remote_values=args.remote))
 

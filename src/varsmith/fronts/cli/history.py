@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from varsmith.core.stacks.evaluation import Request
 from varsmith.core.sync.comparison import compare_sides
@@ -21,9 +20,10 @@ from varsmith.fronts.wiring.reading import build_pins
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_value
 from varsmith.language.problems import VarsmithError, errors_in
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import MASKED, Value
 
-_EVENT_FIELDS = ("time", "who", "action", "outcome", "digest", "commit", "dirty", "detail", "writes")
+_EVENT_FIELDS = ("time", "who", "action", "outcome", "digest", "commit", "dirty", "detail", "writes", "partial")
 
 
 class _Logged(NamedTuple):
@@ -117,7 +117,9 @@ def _print_history(versions: Sequence[Version], active: str | None, logged: Sequ
 
 
 def _event_row(event: Event) -> list[str]:
-    what = event.action + (f" ({event.outcome})" if event.outcome != Ending.SUCCEEDED else "")
+    what = " ".join([event.action, *event.partial]) + (
+        f" ({event.outcome})" if event.outcome != Ending.SUCCEEDED else ""
+    )
     return [
         event.time,
         what,

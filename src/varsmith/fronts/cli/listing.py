@@ -10,10 +10,12 @@ from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.stacks.inventory import Listed, list_stack
+from varsmith.fronts.cli.drawing import draw_dot, draw_mermaid
 from varsmith.fronts.cli.opening import Acts, open_readers
 from varsmith.fronts.cli.output import columns, printable, report, tell
 from varsmith.fronts.cli.pairing_summary import nothing_found
 from varsmith.fronts.cli.subjects import require_project, select_stacks
+from varsmith.fronts.wiring.reading import upstream_of
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_value
 from varsmith.language.places import display_name
@@ -22,21 +24,29 @@ from varsmith.language.values.value import MASKED, Value
 from varsmith.model.discovered import Discovery
 
 _NOT_SET, _UNKNOWN = "(not set)", "(unknown)"
+_DRAWINGS = {"dot": draw_dot, "mermaid": draw_mermaid}
+_MOST_SHOWN = 4  # dependencies in a row of the table
 
 
 def run(args: Namespace) -> int:
     with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         project = require_project(readers.setup)
         stacks = select_stacks(readers.setup, args.stacks, args.selector)
+        if args.variable and args.format in _DRAWINGS:
+            raise failure("usage", f"--format {args.format} draws the stacks' dependencies, and takes no --variable")
         if args.variable:
             evaluations = readers.evaluator.evaluate_all(stacks, Request(shell=False, validate=False))
             problems = _print_groups(evaluations, args)
         else:
             found = project.discovery
             home = found.focus[0] if found and len(found.focus) == 1 else readers.setup.root
-            rows = [list_stack(stack, project, readers.modules) for stack in stacks]
+            graph = upstream_of(readers).graph
+            rows = [list_stack(stack, graph, readers.modules) for stack in stacks]
             problems = [problem for row in rows for problem in row.problems]
-            (_print_json if args.format == "json" else _print_table)(rows, found, home)
+            if args.format in _DRAWINGS:
+                print(_DRAWINGS[args.format](stacks, graph))
+            else:
+                (_print_json if args.format == "json" else _print_table)(rows, found, home)
             if found and not rows:
                 report([nothing_found(found).problems[0]._replace(severity="note")])
     report([*project.problems, *problems])
@@ -56,7 +66,7 @@ def _print_json(rows: Sequence[Listed], found: Discovery | None, home: Path) -> 
             "files": [_relative(path, home) for path in row.files],
             "backendFiles": [_relative(path, home) for path in row.backend_files],
             "state": row.state,
-            "dependsOn": [],
+            "dependsOn": row.depends_on,
         }
         for row in rows
     ]
@@ -79,11 +89,12 @@ def _print_table(rows: Sequence[Listed], found: Discovery | None, home: Path) ->
             _relative(row.module, home) or "",
             " ".join(_relative(path, home) or "" for path in row.files),
             row.state or "",
+            " ".join([*row.depends_on[:_MOST_SHOWN], "..."] if row.depends_on[_MOST_SHOWN:] else row.depends_on),
         ]
         for row in rows
     ]
     if table:
-        headings = ("STACK", "LABELS", "MODULE", "FILES", "STATE")
+        headings = ("STACK", "LABELS", "MODULE", "FILES", "STATE", "DEPENDS ON")
         used = [heading if any(row[index] for row in table) else "" for index, heading in enumerate(headings)]
         print("\n".join(columns([used, *table])))
     elif not found:

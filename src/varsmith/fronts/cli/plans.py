@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import NamedTuple
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.sync.plans import Plan, StackPlan
@@ -16,6 +15,7 @@ from varsmith.core.versions.content import SHORT
 from varsmith.fronts.cli.output import count, paint, printable
 from varsmith.language.hcl.write import write_key, write_value
 from varsmith.language.problems import grouped, has_errors
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import MASKED, Value
 
 _SIGNS = {
@@ -115,6 +115,8 @@ def _difference(depth: int, sign: str, label: str, old: Value, new: Value) -> It
 
 
 def heading(plan: StackPlan) -> str:
+    if plan.unknowns:
+        return "planned again once its values are known"
     if plan.delivery is None:
         return "suspended" if plan.suspended else "failed its check"
     if plan.releases:
@@ -128,7 +130,7 @@ def heading(plan: StackPlan) -> str:
 
 
 def stack_lines(plan: StackPlan, *, reveal: bool) -> list[Line]:
-    lines: list[Line] = []
+    lines = [Line(1, "~", f"{name} = ({reason})") for name, reason in plan.unknowns.items()]
     if plan.delivery and plan.pending:
         # The version's own changes, as far as no target tells of them.
         told = {change.name.removeprefix("TF_VAR_") for target in plan.targets for change in target.changes}
@@ -166,6 +168,8 @@ def summary(plan: Plan) -> str:
     signs = Counter(_SIGNS.get(change.action, "~") for change in changes if change.writes and change.category != ITSELF)
     parts = [f"{signs['+']} to add", f"{signs['~'] + signs['-/+']} to change", f"{signs['-']} to delete"]
     parts += [f"{signs['<']} to release"] if signs["<"] else []
+    if unknown := sum(len(stack.unknowns) for stack in changing):
+        parts.append(f"{unknown} not known yet")
     return f"Plan {plan.digest}: {', '.join(parts)}, in {count(len(changing), 'stack')}.{failed}"
 
 
@@ -198,14 +202,14 @@ def plan_markdown(plan: Plan, *, reveal: bool) -> str:
                 + (f"   # {line.note}" if line.note else "")
                 for line in lines
             ]
-            blocks.append(_fenced("diff", rows))
+            blocks.append(fenced("diff", rows))
     if problems := grouped(plan.problems):
         rows = [f"{problem.severity}: {problem} [{', '.join(stacks[:5])}]" for problem, stacks in problems.items()]
-        blocks += ["#### Problems", _fenced("text", rows)]
+        blocks += ["#### Problems", fenced("text", rows)]
     return "\n\n".join(blocks)
 
 
-def _fenced(language: str, rows: list[str]) -> str:
+def fenced(language: str, rows: list[str]) -> str:
     body = printable("\n".join(rows))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
     return f"{fence}{language}\n{body}\n{fence}"

@@ -7,6 +7,7 @@ import sys
 from argparse import Namespace
 
 from varsmith.core.resolution.offers import Tier
+from varsmith.core.stacks.awaited import refusing_unknowns
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
@@ -25,7 +26,7 @@ def run(args: Namespace) -> int:
     # Where the answer would be partial, there is none.
     problems = [
         each._replace(severity="error") if each.code in ("offline", "unknown") else each
-        for each in evaluation.with_unsupplied_missing().as_the_engine_would().problems
+        for each in refusing_unknowns(evaluation).with_unsupplied_missing().as_the_engine_would().problems
     ]
     report([*manifest_faults(setup), *problems], name_stacks=False)
     if has_errors(problems):

@@ -7,21 +7,28 @@ import time
 from argparse import Namespace
 from collections import Counter
 from dataclasses import replace
+from functools import partial
+from threading import Lock
 
+from varsmith.core.ports.workers import Workers
 from varsmith.core.stacks.evaluation import PinnedValues, Secrets
 from varsmith.core.sync.json_shapes import plan_data, result_data
-from varsmith.core.sync.plans import Plan
+from varsmith.core.sync.plans import Plan, StackPlan
 from varsmith.core.sync.promotion import changed_secrets, plan_promotion, require_target
 from varsmith.core.sync.results import Outcome, StackResult
+from varsmith.core.sync.sequencer import refuse_new_plan
 from varsmith.core.sync.waves import Rollout, Wave, split_waves
 from varsmith.core.targets.delivery import Intent, Purpose
 from varsmith.core.versions.content import SHORT
 from varsmith.core.versions.records import Version
 from varsmith.fronts.cli.arguments import parse_duration
+from varsmith.fronts.cli.asking import confirm_in_thread
 from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
 from varsmith.fronts.cli.opening import Acts, previews
 from varsmith.fronts.cli.output import ask, columns, confirm, count, paint, report, require_terminal, tell
 from varsmith.fronts.cli.plans import plan_markdown, plan_text
+from varsmith.fronts.wiring.reading import upstream_of
+from varsmith.fronts.wiring.running import build_sequencer
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import failure
 from varsmith.model.manifest.project import Stack
@@ -70,11 +77,14 @@ def run_apply(args: Namespace) -> int:
 
     with open_delivery(args, args.stacks, acts=Acts.WRITES) as opened:
         plan, deliverers = _plan(args, opened), opened.deliverers
-        waves = split_waves(plan, args.waves) if args.waves else [Wave("", plan.stacks)]
-        _approve(plan, args)
-        rollout = Rollout(
-            deliverers.planner, deliverers.applier, deliverers.history.store, opened.readers.setup.workers
+        workers = opened.readers.setup.workers
+        waves = (
+            split_waves(plan, args.waves, upstream_of(opened.readers).graph) if args.waves else [Wave("", plan.stacks)]
         )
+        _approve(plan, args)
+        approve = partial(_approve_again, args, workers, Lock())
+        sequencer = build_sequencer(opened.readers, deliverers, _intent(args, Purpose.APPLY), approve)
+        rollout = Rollout(deliverers.planner, deliverers.applier, deliverers.history.store, workers, sequencer)
         return _conclude(plan, rollout.apply(waves, rollback=args.rollback, proceed=proceed), args)
 
 
@@ -147,6 +157,19 @@ def _approve(plan: Plan, args: Namespace) -> None:
         raise failure("declined", "the plan was not approved, and nothing was changed")
 
 
+def _approve_again(args: Namespace, workers: Workers, turn: Lock, plan: StackPlan) -> None:
+    """For a stack whose upstream's outputs have changed since the plan that was approved."""
+    if args.expect is not None:
+        refuse_new_plan(plan)
+    with turn:
+        if args.format == "text" or not args.auto_approve:
+            text = plan_text(Plan([plan]), reveal=args.show_sensitive)
+            stream = sys.stdout if args.format == "text" else sys.stderr
+            print(f"\nWith the new outputs:\n\n{text}", file=stream, flush=True)
+        if not args.auto_approve and not confirm_in_thread("Apply this plan?", workers.clock.cancelled.is_set):
+            raise failure("declined", f"the new plan of {plan.stack.title} was not approved")
+
+
 def _conclude(plan: Plan, results: list[StackResult], args: Namespace) -> int:
     report(problem for result in results for problem in result.problems)
     outcomes = Counter(result.outcome for result in results)
@@ -168,6 +191,8 @@ def _conclude(plan: Plan, results: list[StackResult], args: Namespace) -> int:
 def _row(result: StackResult) -> list[str]:
     details = [f"{each.id} {each.outcome}" for each in result.targets if result.outcome is Outcome.FAILED]
     details += [each.detail for each in result.targets if each.detail and each.outcome is not Outcome.FAILED]
+    if result.detail:
+        details.append(result.detail)
     if result.rolled_back:
         details.append("rolled back")
     return [result.stack, result.outcome, f"v{result.number}" if result.number else "", "; ".join(details)]

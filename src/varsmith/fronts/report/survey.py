@@ -69,7 +69,7 @@ class Surveyor(NamedTuple):
 
     def _with_comparison(self, survey: Survey, state: State) -> Survey:
         evaluation, spec = survey.evaluation, survey.stack.spec
-        if evaluation.failed or not evaluation.complete:
+        if evaluation.failed or not evaluation.complete or evaluation.unknowns():
             return survey  # a value whose source could not be read would pass for a removed one
         has_version = survey.version is not None
         reads_targets = bool(spec.targets) and not self.offline and not spec.suspend

@@ -72,7 +72,7 @@ def _secret_offers(resolved: Resolved) -> Sequence[Offer]:
 
 def _written(value: Value | None, indent: str | None = None) -> str:
     """Without its spelling, so that 1.0 does not stand out from 1."""
-    return MASKED if value is None else write_value(from_plain(value.plain()), indent)
+    return MASKED if value is None else write_value(from_plain(value.masked(reveal=True).plain()), indent)
 
 
 class _Table:

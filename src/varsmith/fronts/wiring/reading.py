@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from varsmith.core.provider import Ports
 from varsmith.core.resolution.resolver import Resolver
@@ -11,12 +12,14 @@ from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.texts import Texts
 from varsmith.core.stacks.evaluator import Manifests, StackEvaluator
 from varsmith.fronts.wiring.setup import Setup
+from varsmith.language.tuples import NamedTuple
 from varsmith.providers.registry import Providers
 
 if TYPE_CHECKING:
     from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.pins import Pins
-    from varsmith.model.manifest.project import Project
+    from varsmith.core.stacks.upstream import StackStates, Upstream
+    from varsmith.model.manifest.project import Project, Stack
 
 
 class Readers(NamedTuple):
@@ -47,15 +50,28 @@ def _ports(setup: Setup, objects: Objects) -> Ports:
 
 def _assembled(setup: Setup, objects: Objects, providers: Providers, modules: Modules) -> Readers:
     files, workers, ports = setup.files, setup.workers, _ports(setup, objects)
-    manifests = _manifests(setup, setup.project, ports, providers, modules) if setup.project else None
 
+    def finished() -> StackEvaluator:
+        """Another stack's state is opened with that stack's own values, so the parts need each other."""
+        return evaluator
+
+    manifests = _manifests(setup, setup.project, ports, providers, modules, finished) if setup.project else None
     evaluator = StackEvaluator(files, setup.shell, setup.engine.name, modules, manifests, providers, workers)
     return Readers(setup, providers, objects, modules, manifests, evaluator)
 
 
-def _manifests(setup: Setup, project: Project, ports: Ports, providers: Providers, modules: Modules) -> Manifests:
+def _manifests(
+    setup: Setup,
+    project: Project,
+    ports: Ports,
+    providers: Providers,
+    modules: Modules,
+    evaluator: Callable[[], StackEvaluator],
+) -> Manifests:
+    from varsmith.core.order.graph import Graph
     from varsmith.core.stacks.gatherer import Gatherer
     from varsmith.core.stacks.outputs import OutputsReader
+    from varsmith.core.stacks.upstream import Upstream
 
     outputs = OutputsReader(ports.files, ports.access, ports.clock, setup.engine, modules, providers)
 
@@ -65,8 +81,24 @@ def _manifests(setup: Setup, project: Project, ports: Ports, providers: Provider
         readers = manifest_readers(ports.files, setup.shell.get("HOME"))
         return Binder(evaluation, Resolver(evaluation.module), setup.engine.name, readers).bound()
 
-    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, providers, bind)
-    return Manifests(gatherer, lambda: build_pins(setup, modules))
+    def states() -> StackStates:
+        from varsmith.fronts.wiring.states import build_state_reader
+
+        return build_state_reader(setup, modules, providers, evaluator(), ports.objects, gatherer)
+
+    def has_run(stack: Stack) -> bool:
+        from varsmith.fronts.wiring.states import has_run_as_written
+
+        return has_run_as_written(stack, setup, modules)
+
+    upstream = Upstream(Graph(project), modules, states, has_run)
+    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, upstream, providers, bind)
+    return Manifests(gatherer, lambda: build_pins(setup, modules), ports.access.is_offline)
+
+
+def upstream_of(readers: Readers) -> Upstream:
+    assert readers.manifests
+    return readers.manifests.gatherer.upstream
 
 
 def build_pins(setup: Setup, modules: Modules) -> Pins:

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
 
 from varsmith.core.stacks.gatherer import Gatherer
 from varsmith.core.tasks.listing import TaskLister
-from varsmith.core.tasks.runner import TaskRunner
 from varsmith.core.tasks.sites import Sites
 from varsmith.fronts.wiring.reading import Readers
 from varsmith.providers.catalog import LOGIN_VARIABLES
+
+if TYPE_CHECKING:
+    from varsmith.core.tasks.benches import Benches
+    from varsmith.core.tasks.runner import TaskRunner
 
 
 def build_lister(readers: Readers) -> TaskLister:
@@ -21,10 +25,13 @@ def build_sites(readers: Readers) -> Sites:
     return Sites(readers.setup.root, readers.setup.files, readers.modules, _gatherer(readers).neighbours)
 
 
-def build_runner(readers: Readers) -> TaskRunner:
+def build_runner(readers: Readers, benches: Benches) -> TaskRunner:
+    from varsmith.core.tasks.inits import Inits
+    from varsmith.core.tasks.runner import TaskRunner
+
     setup = readers.setup
     lister, sites = build_lister(readers), build_sites(readers)
-    return TaskRunner(setup.engine, setup.shell, _logins(setup.shell), lister, sites, setup.workers.progress)
+    return TaskRunner(setup.engine, setup.shell, _logins(setup.shell), lister, sites, Inits(setup.root), benches)
 
 
 def _gatherer(readers: Readers) -> Gatherer:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
+from varsmith.core.order.graph import has_links
 from varsmith.core.ports.access import Access, FetchRules
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, error, failure
@@ -52,6 +53,9 @@ class TenantAccess(Access):
                     f"{level.label} uses {part.schema_name()}.{field}, but the operator lends no files or environment"
                 )
                 problems.append(error("refused", message))
+            if has_links([level]):
+                message = f"{level.label} uses dependsOn or Outputs.stack, which the operator does not support yet"
+                problems.append(error("refused", message, hint="The command line does, for a project in files."))
         if not stack.owner.startswith(f"{stack.namespace}/"):
             problems.append(error("refused", f'in a cluster, the owner must start with "{stack.namespace}/"'))
         if problems:

@@ -96,8 +96,9 @@ class _Decoder:
                 self.refuse(f"{what} is not valid", value.where, f"{meaning} It must match {wanted.pattern}".strip())
             return text
         if isinstance(wanted, types.UnionType):
-            (present,) = (each for each in wanted.types if not isinstance(each, types.NoneType))
-            return self.decode(value, present, what, meaning)
+            present = [each for each in wanted.types if not isinstance(each, types.NoneType)]
+            fitting = [each for each in present if isinstance(each, types.StructType) == isinstance(data, dict)]
+            return self.decode(value, (fitting or present)[0], what, meaning)
         if isinstance(wanted, types.StructType):
             if wanted.cls is SourceSpec:
                 return self.source(value, what)

@@ -186,6 +186,8 @@ def _structural(schema: Json, definitions: Json) -> Json:
         return {"x-kubernetes-preserve-unknown-fields": True, "nullable": True} | described
     if "anyOf" in schema:
         options = [_structural(each, definitions) for each in schema["anyOf"] if each.get("type") != "null"]
+        if len({each.get("type") for each in options}) > 1:  # a name, or a map
+            return {"x-kubernetes-preserve-unknown-fields": True} | described
         return (options[0] if len(options) == 1 else _one_object(options)) | described
     result = {key: schema[key] for key in ("type", "enum", "pattern", "required", "oneOf") if schema.get(key)}
     if "enum" in schema:

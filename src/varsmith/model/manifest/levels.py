@@ -11,6 +11,7 @@ from varsmith.language.values.value import Value
 from varsmith.model.manifest.decode import decode, decode_field
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.schema import LevelSpec, VarLayer, VarStack
+from varsmith.model.manifest.sources import OutputsSource
 
 _M = TypeVar("_M", VarLayer, VarStack)
 
@@ -53,6 +54,9 @@ def _named_twice(spec: LevelSpec) -> Iterator[Problem]:
 
 
 def _misplaced(spec: LevelSpec) -> Iterator[Problem]:
+    for source in spec.vars_from:
+        if isinstance(source, OutputsSource) and source.mock and source.stack is None:
+            yield error("manifest", '"mock" is for the outputs of a `stack`', source.at("mock"))
     for entry in (entry for group in spec.variables for entry in group.env if entry.computed is not None):
         if entry.node.find(["value"]) or entry.value_from:
             yield error("manifest", 'an entry of "env" takes one of value, valueFrom and computed', entry.at())

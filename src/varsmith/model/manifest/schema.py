@@ -39,6 +39,21 @@ class Selector(Part):
     match_expressions: list[Requirement] = []
 
 
+class Dependency(Part):
+    """Stacks that must have succeeded first."""
+
+    one_of: ClassVar = ("stack", "selector")
+    stack: Annotated[str | None, doc("A stack's name.")] = None
+    selector: Selector | None = None
+    soak: Annotated[
+        str, doc("How long they must have held their versions, such as 90s, 10m or 1h.", r"^[0-9]{1,6}[smh]$")
+    ] = "0s"
+
+    @property
+    def seconds(self) -> int:
+        return int(self.soak[:-1]) * {"s": 1, "m": 60, "h": 3600}[self.soak[-1]]
+
+
 class Script(Part):
     """Replaces the task's default command. It runs under sh unless it starts with #!."""
 
@@ -114,6 +129,7 @@ class LevelSpec(Part, kw_only=True):
     vars_from: Annotated[list[SourceSpec], doc("Sources of values. A later one beats an earlier one.")] = []
     precedence: Annotated[Literal["varsFrom", "vars"], doc("Which of the two wins here.")] = "varsFrom"
     variables: Annotated[list[Environment], doc("The environment of every task. TF_VAR_ keeps its prefix.")] = []
+    depends_on: Annotated[list[str | Dependency], doc("Stacks to apply first: names, or selectors.")] = []
     credentials: list[Credential] = []
     task_options: list[TaskOption] = []
     policy: Policy | None = None

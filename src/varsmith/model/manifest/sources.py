@@ -114,8 +114,10 @@ class OutputsSource(SourceSpec, tag="Outputs"):
     """Another configuration's outputs."""
 
     is_foreign: ClassVar = True
-    one_of: ClassVar = ("module", "workspace")
+    one_of: ClassVar = ("stack", "module", "workspace")
     local_fields: ClassVar = ("module",)
+    stack: Annotated[str, doc("A stack of the project, which is then applied first.", r"^.+$")] | None = None
+    mock: Annotated[dict[str, Value], doc("Stand-ins for that stack's outputs, for check and run plan only.")] = {}
     module: Annotated[str | None, doc("A folder in which `output` works.")] = None
     workspace: WorkspaceRef | None = None
 

@@ -33,6 +33,7 @@ class Capabilities(NamedTuple):
     marks_owner: bool = False  # what it holds names its owner, who can release it
     takes_module: bool = False  # it gets the module without its tfvars files, and no shell adds values later
     runs_module: bool = False  # it runs the module on values of its own too, which may outrank ours
+    holds_state: bool = False  # the stack is applied there, and not on this machine
     feeds_remote_runs: bool = False  # a run in a remote workspace can see what it holds
     values_held_by: str = ""  # if it may hold a variable's value itself, its name in a message
 

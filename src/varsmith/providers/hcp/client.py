@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from varsmith.core.ports.workers import Turns
+from varsmith.language.values.value import Value, from_plain
 from varsmith.model.cache import Cache
 from varsmith.providers.common.addresses import ApiError, base_url, host_of, segment
 from varsmith.providers.common.connection import Reply
@@ -49,7 +50,7 @@ class HcpClient(Api):
         self._project_ids: Cache[str, dict[str, str]] = Cache()  # by organization
         self._organization_sets: Cache[str, list[VariableSet]] = Cache()
         self._workspace_sets: Cache[str, list[VariableSet]] = Cache()  # by the workspace's id
-        self._outputs: Cache[str, dict[str, tuple[object, bool]]] = Cache()  # by the workspace's id
+        self._outputs: Cache[str, dict[str, Value]] = Cache()  # by the workspace's id
         self._variables: dict[str, list[RemoteVariable]] = {}  # by path. Unlike a Cache, it keeps no failure
         self._turns = Turns()
 
@@ -242,11 +243,22 @@ class HcpClient(Api):
         listed = islice(self._pages(replies.RunFields, path, params, limiter=self._run_lists), _RUNS_SEARCHED)
         return next((run for run in map(replies.run, listed) if run.message.startswith(message_start)), None)
 
-    def outputs(self, workspace: Workspace) -> dict[str, tuple[object, bool]]:
-        """Each output's value and whether it is sensitive. After an apply, the service needs time to extract them."""
+    def outputs(self, workspace: Workspace) -> dict[str, Value]:
+        """After an apply, the service needs time to extract them."""
         return self._outputs.get(workspace.id, lambda: self._read_outputs(workspace))
 
-    def _read_outputs(self, workspace: Workspace) -> dict[str, tuple[object, bool]]:
+    def state(self, workspace: Workspace) -> tuple[dict[str, Value], int]:
+        """Its outputs and the number of its resources, as they are now. With no state yet, it has none of either."""
+        path = f"/organizations/{segment(workspace.organization)}/workspaces/{segment(workspace.name)}"
+        resources = self._one(replies.WorkspaceFields, "GET", path).attributes.resource_count or 0
+        try:
+            return self._read_outputs(workspace), resources
+        except ApiError as cause:
+            if cause.status != 404 or resources:  # it has a state, then, which this token may not read
+                raise
+            return {}, 0
+
+    def _read_outputs(self, workspace: Workspace) -> dict[str, Value]:
         found = {}
         path = f"/workspaces/{segment(workspace.id)}/current-state-version-outputs"
         for listed in self._pages(replies.OutputFields, path, slow_to_prepare=True):
@@ -254,7 +266,7 @@ class HcpClient(Api):
             if output.sensitive:  # the list withholds its value
                 own_path = f"/state-version-outputs/{segment(listed.id)}"
                 output = self._one(replies.OutputFields, "GET", own_path, slow_to_prepare=True).attributes
-            found[output.name] = (output.value, bool(listed.attributes.sensitive))
+            found[output.name] = from_plain(output.value).as_sensitive(bool(listed.attributes.sensitive))
         return found
 
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from varsmith.core.provider import Ports, Provider
-from varsmith.core.sources.state import Outputs
+from varsmith.core.sources.state import Outputs, StackState
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.remote import Ranking
 from varsmith.core.targets.delivery import Assignment
 from varsmith.core.targets.target import Target, TargetTools
 from varsmith.language.places import Location
+from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.sources import WorkspaceRef
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.model.module.model import Module
@@ -55,6 +56,15 @@ class HcpProvider(Provider):
         assert isinstance(spec, WorkspaceSpec)
         client, workspace = self._workspaces.open(spec, evaluation.module, evaluation.stack)
         return rank_in_workspace(client, workspace, entry, evaluation)
+
+    def state_of(self, entry: TargetEntry | None, stack: Stack, module: Module | None) -> StackState | None:
+        spec = entry.spec if entry else WorkspaceSpec()
+        assert isinstance(spec, WorkspaceSpec)
+        client, workspace = self._workspaces.open(spec, module, stack)
+        if workspace.executes_locally and module and not module.remote_backend:
+            return None
+        outputs, resources = client.state(workspace)
+        return StackState(outputs, resources > 0)
 
     def outputs(self, workspace: WorkspaceRef, namespace: str | None, at: Location) -> Outputs:
         client = self._connections.client(workspace.address, workspace.token_from, namespace, None, at)

@@ -94,6 +94,7 @@ class WorkspaceFields(Struct, rename="kebab"):
     name: str
     execution_mode: str | None = None
     vcs_repo: dict[str, Any] | None = None
+    resource_count: int | None = None
 
 
 class SetFields(Struct):

@@ -26,7 +26,12 @@ class WorkspaceSpec(HcpSpec):
     """An HCP Terraform or Terraform Enterprise workspace. Defaults come from the module's backend block."""
 
     capabilities: ClassVar = Capabilities(
-        is_shared=True, marks_owner=True, feeds_remote_runs=True, runs_module=True, values_held_by="the workspace"
+        is_shared=True,
+        marks_owner=True,
+        feeds_remote_runs=True,
+        runs_module=True,
+        holds_state=True,
+        values_held_by="the workspace",
     )
     address: Address | None = None
     organization: Organization | None = None

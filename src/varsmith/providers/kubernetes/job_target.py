@@ -18,6 +18,7 @@ from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import JOB, SECRET, Json, KubernetesClient
 from varsmith.providers.kubernetes.job_input import JobInput, JobInputBuilder
 from varsmith.providers.kubernetes.job_manifest import input_secret, job_manifest
+from varsmith.providers.kubernetes.job_outputs import state_suffix
 from varsmith.providers.kubernetes.job_runs import (
     GOAL_LABEL,
     JOB_LABEL,
@@ -83,7 +84,7 @@ class JobTarget(Target[JobBasis]):
                 raise self._failure(serving)
         address = self._address_to_destroy(doomed[0].address) if doomed else address_of(self.delivery)
         builder = JobInputBuilder(self._spec, self.delivery, self.tools, self._objects)
-        given = builder.build(self._goal, address, self._namespace, f"{self._base}-state")
+        given = builder.build(self._goal, address, self._namespace, state_suffix(self.delivery.stack))
         stops = [self._stop_of(last)] if last and is_stuck else []
         start = Change(Action.START, f"a Job that will {self._goal}", ITSELF, reason=awaiting)
         changes = [*stops, start, *self.delivery.changes]

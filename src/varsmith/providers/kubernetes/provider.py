@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import Any
 
 from varsmith.core.provider import Ports, Provider
+from varsmith.core.sources.state import StackState
 from varsmith.core.targets.delivery import Assignment
 from varsmith.core.targets.target import Target, TargetTools
+from varsmith.model.manifest.project import Stack
+from varsmith.model.manifest.targets import TargetEntry
+from varsmith.model.module.model import Module
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.kubernetes.cluster import ClusterView
+from varsmith.providers.kubernetes.job_outputs import read_job_state
 from varsmith.providers.kubernetes.job_target import JobTarget
 from varsmith.providers.kubernetes.schema import JobSpec, SecretSpec
 from varsmith.providers.kubernetes.secret_reads import SecretReads
@@ -29,6 +34,12 @@ class KubernetesProvider(Provider):
             return SecretTarget(spec, assignment, tools, client, self._secrets, self._retrier)
         assert isinstance(spec, JobSpec)
         return JobTarget(spec, assignment, tools, client, self.ports.objects)
+
+    def state_of(self, entry: TargetEntry | None, stack: Stack, module: Module | None) -> StackState | None:
+        assert entry
+        if module is None or module.backend:
+            return None
+        return read_job_state(self._cluster.client(entry.spec.at()), stack)
 
 
 def provide(ports: Ports, cluster: ClusterView) -> Provider:

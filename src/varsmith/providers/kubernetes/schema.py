@@ -38,7 +38,7 @@ class SecretSpec(SharedSpec):
 class JobSpec(TargetSpec):
     """A Kubernetes Job that runs the stack's tasks, once a version."""
 
-    capabilities: ClassVar = Capabilities(takes_module=True)
+    capabilities: ClassVar = Capabilities(takes_module=True, holds_state=True)
     image: Annotated[str, doc("Needs the engine and sh, and git for a git module.")] = (
         "ghcr.io/opentofu/opentofu:1.11.5"
     )

@@ -1,0 +1,1 @@
+"""Which stacks depend on which, and working through them in that order."""
