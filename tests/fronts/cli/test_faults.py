@@ -92,7 +92,7 @@ def test_output_to_a_full_disk(work, applied):
 @pytest.mark.parametrize(("stacks", "sent"), [(1, signal.SIGINT), (3, signal.SIGINT), (3, signal.SIGTERM)])
 def test_an_interruption_in_mid_delivery(work, stacks, sent):
     names = [f"s{n}" for n in range(stacks)]
-    values = {f"v{n}": "x" for n in range(8)}
+    values = {f"v{n}": "x" for n in range(24)}
     work.manifests(
         *(stack(name, vars=values, targets=[{"workspace": {"organization": "acme", "name": name}}]) for name in names)
     )
@@ -104,7 +104,7 @@ def test_an_interruption_in_mid_delivery(work, stacks, sent):
         with work.start("apply", "--auto-approve") as process:
             _, err = process.communicate(timeout=60)
         assert (process.returncode, "error: interrupted" in err, "Traceback" in err) == (1, True, False), err
-        assert len(hcp.writes) < 8 * stacks
+        assert len(hcp.writes) < len(values) * stacks
         work.apply()
         assert [hcp.values(name) for name in names] == [values] * stacks
         assert len(work.history("s0")["versions"]) == 1
