@@ -77,6 +77,24 @@ def start(work):
         each.quit()
 
 
+@pytest.fixture(scope="package")
+def shared_editor(tmp_path_factory):
+    home = tmp_path_factory.mktemp("home")
+    started = Editor(home, environ={"HOME": str(home)})
+    yield started
+    started.quit()
+
+
 @pytest.fixture
-def editor(project, start):
-    return start()
+def editor(project, bare_editor):
+    return bare_editor
+
+
+@pytest.fixture
+def bare_editor(work, shared_editor):
+    """One server serves most tests, so closing the files must leave nothing behind."""
+    shared_editor.folder = work.folder
+    yield shared_editor
+    for name in list(shared_editor.texts):
+        shared_editor.close(name)
+    shared_editor.until(lambda: not shared_editor.all_diagnostics())

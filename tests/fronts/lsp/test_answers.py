@@ -9,7 +9,8 @@ def squeezed(text):
     return re.sub(" +", " ", text)
 
 
-def test_hover_tells_the_type_the_chain_and_how_stacks_differ(editor):
+def test_hover_tells_the_type_the_chain_and_how_stacks_differ(project, start):
+    editor = start()
     shown = squeezed(editor.hover("prod.tfvars", 'region = "us"\nrepl‸icas = 7\n'))
     assert "replicas: number" in shown
     chain = "wins 7 stack prod prod.tfvars:2\nshadowed 2 layer global varsmith.yaml:7\nshadowed 1 module default"

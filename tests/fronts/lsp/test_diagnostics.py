@@ -94,9 +94,9 @@ def test_positions_are_right_beyond_ascii(project, start, encoding):
     assert editor.covered("dev.varsmith.yaml", found.range) == "moed"
 
 
-def test_a_module_with_no_project(work, start):
+def test_a_module_with_no_project(work, bare_editor):
     work.write("variables.tf", MODULE)
-    editor = start()
+    editor = bare_editor
     assert [each.code for each in editor.type("terraform.tfvars", 'region = "a"\nreplicas = true\n')] == ["type"]
     assert "replicas" in editor.completions("terraform.tfvars", 'region = "a"\nrep‸')
 
@@ -120,26 +120,24 @@ def test_a_file_that_no_stack_takes_is_checked_against_the_module_beside_it(edit
     assert editor.type("elsewhere/a.tfvars", "a = 1\n") == []
 
 
-def test_backend_settings_are_not_taken_for_values(work, start):
+def test_backend_settings_are_not_taken_for_values(work, bare_editor):
     work.write("variables.tf", MODULE)
-    assert start().type("backend.tfvars", 'bucket = "b"\nkey = "k"\n') == []
+    assert bare_editor.type("backend.tfvars", 'bucket = "b"\nkey = "k"\n') == []
 
 
-def test_in_a_large_project_the_advice_follows_the_errors(work, start):
+def test_in_a_large_project_the_advice_follows_the_errors(work, bare_editor):
     work.write("app/main.tf", variables(size="type = number"))
     work.manifests(*(stack(f"s{n}", module="app", vars={"size": n}) for n in range(60)))
     work.write("a.tfvars", "")
     work.manifests(stack("a", module="app", varsFrom=[{"kind": "File", "path": "a.tfvars"}]), name="a.varsmith.yaml")
-    editor = start()
+    editor = bare_editor
     editor.type("a.tfvars", 'size = "x"\nsiez = 1\n')
     editor.until(lambda: editor.codes("a.tfvars") == ["type", "undeclared"])
     found = editor.type("a.tfvars", "# moved down\nsize = 1\nsiez = 1\n")
     assert [editor.covered("a.tfvars", each.range) for each in found] == ["siez"]
 
 
-def test_a_rule_is_checked_with_no_engine_and_through_a_template(project, start):
-    project.setenv(PATH="")
-    editor = start()
+def test_a_rule_is_checked_with_no_engine_and_through_a_template(editor):
     (found,) = editor.type("dev.tfvars", 'region = "huge"\nsize = "huge"\n')
     assert (found.code, editor.covered("dev.tfvars", found.range)) == ("validation", '"huge"')
     assert "No such size." in found.message

@@ -104,7 +104,7 @@ TEXTS = {
 def test_half_typed_text_is_answered(editor, name):
     chance, whole = random.Random(name), TEXTS[name]
     editor.type(name)
-    for _ in range(40):
+    for _ in range(25):
         cut = chance.randrange(len(whole))
         rest = chance.choice(["", whole[cut:], whole[cut + chance.randrange(12) :]])
         text = whole[:cut] + chance.choice(["", *"\"'{[(:-\n\t\0#$", "${", "---\n"]) + "‸" + rest

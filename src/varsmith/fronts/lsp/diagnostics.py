@@ -74,8 +74,10 @@ def _places(problem: Problem, checked: Checked) -> list[Location]:
 
 
 def span_of(finding: Finding, text: Text) -> tuple[int, int]:
+    """No more than a line, so that a finding about a whole map does not hide those within it."""
     start, end = text.span(finding.where) if finding.where.document else (0, 0)
-    return (start, end) if start < end else (start, text.line_end(start))
+    line_end = text.line_end(start)
+    return start, end if start < end < line_end else line_end
 
 
 def diagnostic(finding: Finding, stacks: Sequence[Checked], text: Text, buffers: Buffers) -> types.Diagnostic:

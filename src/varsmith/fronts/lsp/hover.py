@@ -8,7 +8,7 @@ from lsprotocol import types
 
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.explanation import explain
+from varsmith.core.stacks.explanation import Link, explain
 from varsmith.fronts.lsp.choices import choices
 from varsmith.fronts.lsp.diagnostics import name_stacks
 from varsmith.fronts.lsp.fields import description, schemas_at
@@ -98,7 +98,7 @@ def spread(wanted: Type, indent: str = "") -> str:
 
 def _chain(evaluation: Evaluation, mention: Mention, is_secret: bool) -> str:
     chain = explain(evaluation, evaluation.variables[mention.name], mention.path[1:]).chain
-    rows = [[link.status, MASKED if is_secret else _cell(link.value), link.supplier, str(link.where)] for link in chain]
+    rows = [[link.status, MASKED if is_secret else _cell(link), link.supplier, str(link.where)] for link in chain]
     return _columns(rows) or "(not set)"
 
 
@@ -127,8 +127,8 @@ def _written(value: Value | None) -> str:
     return f"({value.reason})" if value.unknown else write_value(value.masked())
 
 
-def _cell(value: Value | None) -> str:
-    return _shortened(_written(value))
+def _cell(link: Link) -> str:
+    return _shortened(_written(link.value)) if link.is_computed else "(not computed)"
 
 
 def _shortened(text: str) -> str:
