@@ -20,7 +20,7 @@ from varsmith.model.module.dependencies import parsed
 from varsmith.model.module.model import Rule, Variable
 
 _WORKSPACE = "terraform.workspace"  # among a rule's inputs, where no variable can have this name
-_MOST_VERDICTS = 4_096  # kept for one rule
+_MOST_VERDICTS = 128  # kept for one rule; values that many stacks share come early
 _WITHHELD = "the rule's message is withheld, since it is built from a sensitive value"
 _BAD_CONDITION = "the rule's condition cannot be evaluated for this value"
 _BAD_MESSAGE = "the rule's error_message cannot be evaluated for this value, which stops the engine too"
