@@ -104,6 +104,13 @@ def test_forty_doublings_share_one_budget(work):
     assert {code for code, _ in problems(work)} == {"limit"}
 
 
+def test_a_variable_pays_for_every_copy_of_a_shared_part(work):
+    # 262,143 parts, which cost almost nothing to compute and much to convert.
+    doublings = {f"a{n}": [f"${{local.a{n + 1}}}"] * 2 for n in range(17)}
+    work.manifests(stack(locals=doublings | {"a17": 1}, computed={"x": "${local.a0}"}))
+    assert {code for code, _ in problems(work)} == {"limit"}
+
+
 @pytest.mark.parametrize(("own", "expected"), [("dev", []), ("other", ["final"])])
 def test_final_compares_results(work, own, expected):
     fixed = [{"name": "x", "computed": "${label.env}", "final": True}]

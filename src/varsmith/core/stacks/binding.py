@@ -24,6 +24,8 @@ from varsmith.model.files.port import Files
 from varsmith.model.manifest.scope import Computed, Readers, StackScope
 from varsmith.model.manifest.settings import with_values_known
 
+_STEPS_TO_SETTLE = 8  # for each part of a variable's value, which is copied, converted and compared
+
 
 def manifest_readers(files: Files, home: str | None) -> Readers:
     """A path is relative to the manifest that holds the template."""
@@ -134,6 +136,7 @@ class Binder:
                 variable = (self._resolver.declared or {}).get(offer.name)
                 name, is_secret = format_path("var", [offer.name]), bool(variable and variable.secret)
                 value, inputs = self._scope.compute(template, self, name, secret=is_secret)
+                self._scope.budget.spend(_STEPS_TO_SETTLE * value.measure.size, template.where)
                 value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)
                 value = value.keyed(offer.value.key).as_sensitive(value.holds_sensitive)
             except VarsmithError as cause:

@@ -52,7 +52,7 @@ class StackScope:
     """All that it computes shares one budget."""
 
     def __init__(self, stack: Stack | None, levels: Sequence[Level], engine: str, readers: Readers) -> None:
-        self._engine, self._readers, self._budget = engine, readers, Budget()
+        self._engine, self._readers, self.budget = engine, readers, Budget()
         self._supplier = f"stack {stack.title}" if stack else ""
         self._metadata = stack.spec.metadata if stack else Value(None)
         self._labels: Mapping[str, str] = stack.labels if stack else {}
@@ -74,7 +74,7 @@ class StackScope:
             "label": _Root(lambda each: self._fact("label", each, self._labels), self._labels.keys, inputs),
             "stack": _Root(lambda each: self._fact("stack", each, self._facts), self._facts.keys, inputs),
         }
-        interpreter = Interpreter(self._engine, self._readers(template.where), self._budget)
+        interpreter = Interpreter(self._engine, self._readers(template.where), self.budget)
         self._enter(template, name)
         try:
             return Computed(interpreter.render(template, scope, secret=secret), tuple(inputs.values()))
