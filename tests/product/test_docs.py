@@ -29,10 +29,10 @@ def shell(*words):
     return subprocess.run(["sh", *words], env=environ, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
 
 
-def follow(work, page):
+def follow(work, page, part=slice(None)):
     """Writes each block that starts with its path, and types each console block. A line of dots matches any lines."""
     typed = 0
-    for kind, text in blocks(page):
+    for kind, text in blocks(page)[part]:
         if path := re.match(r"# (\S+\.\w+)\n", text):
             work.write(path[1], text)
         elif kind == "console":
@@ -56,7 +56,14 @@ def fleet(work):
 
 def test_the_readme(fleet):
     fleet.apply()
-    follow(fleet, "README.md")
+    follow(fleet, "README.md", slice(1, None))
+
+
+def test_the_readmes_opening(work):
+    work.write("app/variables.tf", 'variable "pool" { type = object({ size = optional(number, 1) }) }\n')
+    work.write("app/envs/dev.tfvars", "pool = {}\n")
+    work.write("app/envs/prod.tfvars", "pool = {\n  sise = 9\n}\n")
+    follow(work, "README.md", slice(1))
 
 
 def test_the_demo(work):

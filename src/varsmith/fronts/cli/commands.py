@@ -309,22 +309,24 @@ COMMANDS = {
     ),
     "init": Command(
         "init:run",
-        "Write a first manifest for a module.",
+        "Write a first manifest for a repository, or for one module.",
         "init modules/cluster --name prod-eu",
         [
             flag("module", nargs="?", default=".", metavar="DIR", help="default: this folder"),
             flag("--name", help="the stack's name; default: the folder's"),
             flag("-o", "--output", metavar="FILE", help="- for standard output; default: a new manifest here"),
+            DISCOVER,
             ENGINE,
         ],
     ),
     "import": Command(
         "importing:run",
-        "Write a manifest from a workspace, or from another operator's resource.",
+        "Write a manifest from a workspace, from Terragrunt, or from another operator's resource.",
         "import --workspace acme/prod-eu -o prod-eu.varsmith.yaml",
         [
             flag("resource", nargs="?", metavar="FILE", help="YAML of a Workspace or Terraform resource"),
             flag("--workspace", action="append", metavar="ORG/NAME", help="an HCP Terraform workspace; repeatable"),
+            flag("--terragrunt", metavar="DIR", help="a folder of Terragrunt units"),
             flag("--address", metavar="HOST", help="default: TFE_ADDRESS, else app.terraform.io"),
             flag("--module", metavar="DIR", help="the module that the values are for"),
             flag("--name", help="the stack's name"),

@@ -64,7 +64,8 @@ def _is_unserved(folder: Path, readers: Readers, args: Namespace) -> bool:
 
 def _wanted(folder: Path, readers: Readers, args: Namespace) -> set[str]:
     """The required variables that a plain `check` would call missing. With a -var-file, the caller has chosen."""
-    if args.command != "check" or any(flag == "-var-file" for flag, _ in args.values):
+    flags = vars(args).get("values", ())
+    if args.command not in ("check", "init") or any(flag == "-var-file" for flag, _ in flags):
         return set()
     evidence = build_evidence(readers)
     try:
@@ -72,7 +73,7 @@ def _wanted(folder: Path, readers: Readers, args: Namespace) -> set[str]:
         given = {key for name in auto_var_files(module.names) for key in evidence.values_in(folder / name)}
     except VarsmithError:
         return set()
-    given |= {argument.partition("=")[0] for _, argument in args.values}
+    given |= {argument.partition("=")[0] for _, argument in flags}
     given |= {name.removeprefix(PREFIX) for name in readers.setup.shell if name.startswith(PREFIX)}
     return {name for name, variable in module.variables.items() if variable.default is None} - given
 

@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from varsmith.core.sources.modules import Modules
-from varsmith.fronts.cli.init import stack_name, write_manifest
+from varsmith.fronts.cli.init import manifest_path, refuse_existing, stack_name, write_manifest
 from varsmith.fronts.cli.opening import machine_of
 from varsmith.fronts.cli.output import report, tell
 from varsmith.fronts.cli.resources import import_resources
@@ -29,13 +29,17 @@ from varsmith.providers.common.addresses import base_url
 from varsmith.providers.common.importing.draft import Draft
 from varsmith.providers.hcp.schema import WorkspaceSpec
 
-_USAGE = "Name a FILE of resources or a --workspace, or a --module that has a cloud or remote block."
+_USAGE = (
+    "Name a FILE of resources, a --workspace or a --terragrunt folder, or a --module that has a cloud or remote block."
+)
 
 
 def run(args: Namespace) -> int:
     if args.resource and args.workspace:
         raise failure("usage", "import takes a FILE or a --workspace, not both")
     output = args.output or "-"
+    if args.terragrunt:
+        return _from_terragrunt(args, output)
     home = Path.cwd() if output == "-" else real_path(Path(output)).parent
     name = args.name and stack_name(args.name)
     passed_over: list[str] = []
@@ -61,6 +65,17 @@ def run(args: Namespace) -> int:
     report(notes, name_stacks=len(drafts) > 1)
     if output != "-":
         tell(f"Read it, then run: varsmith check {_naming(files, drafts, Path(output))}".rstrip())
+    return 0
+
+
+def _from_terragrunt(args: Namespace, output: str) -> int:
+    from varsmith.fronts.cli.terragrunt import imported_manifest
+
+    if any((args.resource, args.workspace, args.address, args.module, args.name)):
+        raise failure("usage", "--terragrunt goes with no other source, and no --module or --name")
+    refuse_existing(output)
+    with machine_of(args) as machine:
+        write_manifest(imported_manifest(real_path(Path(args.terragrunt)), machine, manifest_path(output)), output)
     return 0
 
 

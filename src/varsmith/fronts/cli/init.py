@@ -9,6 +9,8 @@ from pathlib import Path
 
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.evaluation import Evaluation, Request
+from varsmith.fronts.cli.adopting import adopted_manifest
+from varsmith.fronts.cli.discovering import with_stacks_discovered
 from varsmith.fronts.cli.opening import machine_of
 from varsmith.fronts.cli.output import printable, tell
 from varsmith.fronts.wiring.machine import read_manifests
@@ -27,15 +29,25 @@ from varsmith.model.module.filenames import auto_var_files
 def run(args: Namespace) -> int:
     folder = real_path(Path(args.module))
     name = stack_name(args.name or folder.name)
+    if args.name and args.discover:
+        raise failure("usage", "--name is for one stack, and --discover names each for its module and var file")
     with machine_of(args) as machine:
-        evaluation = build_reading(machine.setup(None, None)).evaluator.evaluate(
-            folder, Request(shell=False, validate=False)
-        )
+        readers = build_reading(machine.setup(None, None))
+        root = find_root(machine.files, Path.cwd())
+        output = args.output or (f"{name}.varsmith.yaml" if root else ROOT_FILE)
+        if not args.name and machine.files.is_folder(folder):
+            readers = with_stacks_discovered(readers, args, [args.module])
+        if found := readers.setup.project and readers.setup.project.discovery:
+            refuse_existing(output)
+            write_manifest(adopted_manifest(found, readers, machine, manifest_path(output)), output)
+            if output != "-":
+                tell("Read it, then run: varsmith check")
+            return 0
+        evaluation = readers.evaluator.evaluate(folder, Request(shell=False, validate=False))
         if evaluation.module is None:
             raise VarsmithError(*evaluation.problems)
-        if root := find_root(machine.files, Path.cwd()):
+        if root:
             _refuse_taken_name(name, read_manifests(machine.files, [root]))
-    output = args.output or (f"{name}.varsmith.yaml" if root else ROOT_FILE)
     write_manifest(_manifest(name, evaluation, Path(output).absolute().parent), output)
     if output != "-":
         tell(f"Fill in its values, then run: varsmith check {name}")
@@ -54,13 +66,22 @@ def stack_name(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:63].strip("-.") or "stack"
 
 
+def refuse_existing(output: str) -> None:
+    if output != "-" and os.path.lexists(output):
+        raise failure("usage", f"{output} exists already", hint="Name another file with --output.")
+
+
+def manifest_path(output: str) -> Path:
+    """Standard output is taken for a file in the working folder."""
+    return real_path(Path("standard output" if output == "-" else output))
+
+
 def write_manifest(text: str, output: str) -> None:
     """To a new file, or for "-" to standard output."""
     if output == "-":
         print(text, end="")
-    elif os.path.lexists(output):
-        raise failure("usage", f"{output} exists already", hint="Name another file with --output.")
     else:
+        refuse_existing(output)
         write_atomically(Path(output), text)
         tell(f"Wrote {display_path(Path(output).absolute())}.")
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from varsmith.fronts.cli.output import count, printable
 from varsmith.language.places import display_path
 from varsmith.language.problems import VarsmithError, failure
@@ -22,10 +24,14 @@ def describe_pairing(found: Discovery) -> str:
     stacks = found.in_focus
     modules = {stack.module for stack in stacks}
     files = {path for stack in stacks for path in stack.files}
-    sample = ", ".join(stack.name for stack in stacks[:_NAMED]) + (", ..." if len(stacks) > _NAMED else "")
+    sample = some_names([stack.name for stack in stacks])
     text = f"No manifest: paired {count(len(modules), 'root module')} with {count(len(files), 'var file')}"
     text += f", as {count(len(stacks), 'stack')} ({sample})."
     left = [each for each in found.unpaired_in_focus if each.reason not in _EXPECTED]
     if left:
         text += f"\n{count(len(left), 'file')} could not be paired. `varsmith list` says why."
     return printable(text)
+
+
+def some_names(names: Sequence[str]) -> str:
+    return ", ".join([*names[:_NAMED], "..."] if len(names) > _NAMED else names)

@@ -18,7 +18,7 @@ class State(NamedTuple):
     is_known: bool
     lacking: tuple[str, ...] = ()  # the settings that no file gives, where that is why it is not known
     in_workspace: bool = False  # it lies in the workspace that is named after the environment
-    has_backend: bool = True
+    has_backend: bool = True  # and its files of settings can be read
 
 
 def states_of(stacks: Sequence[DiscoveredStack], evidence: Evidence) -> list[State]:
@@ -35,7 +35,7 @@ def _state_and_place(stack: DiscoveredStack, evidence: Evidence) -> tuple[State,
         for path in stack.backend_files if backend else ():
             settings |= with_workspaces_flattened(dict(evidence.values_in(path)))
     except VarsmithError:
-        return State(is_known=False), stack.name
+        return State(is_known=False, has_backend=False), stack.name
     texts = {name: value.text for name, value in settings.items()}
     if backend is None or backend.kind == "local":
         return _local_state(stack, texts, evidence, has_backend=backend is not None)

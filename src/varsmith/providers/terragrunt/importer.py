@@ -19,6 +19,7 @@ from varsmith.providers.terragrunt.ciphertexts import Ciphertexts
 from varsmith.providers.terragrunt.documents import layer_drafts, stack_drafts, stack_names
 from varsmith.providers.terragrunt.labels import labels_of
 from varsmith.providers.terragrunt.layering import layers_for
+from varsmith.providers.terragrunt.marks import FromEnv, marks_in
 from varsmith.providers.terragrunt.mirror import UNIT_FILE, Mirror, make_mirror
 from varsmith.providers.terragrunt.rendering import Programs, Renderer
 from varsmith.providers.terragrunt.settings import translate
@@ -38,12 +39,18 @@ class ImportedStack(NamedTuple):
     labels: Mapping[str, str]
     unit: Unit
     expected: Mapping[str, Any]  # the inputs as Terragrunt gives them while the environment is empty
+    expected_backend: Mapping[str, Any]
 
 
 class Imported(NamedTuple):
     stacks: tuple[ImportedStack, ...]
     drafts: tuple[Draft, ...]
     notes: tuple[str, ...]  # what does not carry over; none holds a value
+
+    @property
+    def stand_ins(self) -> dict[str, str]:
+        """What each environment variable that has no default stood for in the expected values."""
+        return {name: f"unset-{name}" for name in _required_variables([each.unit for each in self.stacks])}
 
     def text(self) -> str:
         return write_drafts(self.drafts, ["Imported from Terragrunt.", *(f"- {note}" for note in self.notes)])
@@ -83,16 +90,22 @@ def convert(found: Units, home: Path, module_in: Callable[[Path], Module]) -> Im
     labels = list(by_unit.values())
     _refuse_twins(by_unit)
     names = stack_names(labels)
-    translations = [translate(unit, home, module_in) for unit in found.units]
+    required = _required_variables(found.units)
+    translations = [translate(unit, home, module_in, required) for unit in found.units]
     title = plain_name((found.folder.name,)) or "units"
     layers = layers_for(labels, [each.entries for each in translations])
     stacks = [
-        ImportedStack(name, own, unit, translation.expected)
+        ImportedStack(name, own, unit, translation.expected, translation.expected_backend)
         for name, own, unit, translation in zip(names, labels, found.units, translations, strict=True)
     ]
     notes = [[*each.notes, *_dependency_notes(unit)] for each, unit in zip(translations, found.units, strict=True)]
     drafts = (*stack_drafts(labels, names, title), *layer_drafts(layers, title))
     return Imported(tuple(stacks), drafts, (*found.notes, *_gathered(names, notes)))
+
+
+def _required_variables(units: Sequence[Unit]) -> set[str]:
+    settings = [[unit.inputs.marked, unit.backend.marked, unit.environment.marked] for unit in units]
+    return {mark.name for mark in marks_in(settings) if isinstance(mark, FromEnv) and mark.default is None}
 
 
 def _unit_folders(folder: Path, mirror: Mirror) -> list[Path]:

@@ -9,10 +9,13 @@ from pathlib import Path
 from varsmith.language.places import Document, display_path, real_path
 from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
+from varsmith.model.discovery.ignoring import checkout_of
+from varsmith.model.files.port import Files
 from varsmith.providers.terragrunt.rewriting import Rewritten, rewrite
 
 UNIT_FILE = "terragrunt.hcl"
 
+_NEAR = 6
 _NOT_ENTERED = (".git", ".terraform", ".terragrunt-cache", ".venv", "node_modules")
 _LEFT_OUT = (".terragrunt-cache", "terragrunt.hcl.json")  # the second cannot be rewritten, so it must not be run
 
@@ -30,6 +33,14 @@ class Mirror(NamedTuple):
     def restored(self, text: str) -> str:
         """With the repository's paths in place of the copy's."""
         return text.replace(str(self.copy), str(self.top))
+
+
+def top_of(folder: Path, here: Path, files: Files) -> Path:
+    """All that units may read: their checkout, else the nearby folders that hold Terragrunt files or we stand in."""
+    if checkout := checkout_of(folder, files):
+        return checkout
+    nearby = [each for each in folder.parents[:_NEAR] if len(each.parts) > 2 and each != Path.home()]
+    return next((each for each in reversed(nearby) if each == here or any(each.glob("*.hcl"))), folder)
 
 
 def make_mirror(top: Path, scratch: Path, read: Callable[[Path], Document]) -> Mirror:

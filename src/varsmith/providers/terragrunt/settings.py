@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from pathlib import Path
 from typing import Any
 
@@ -40,10 +41,12 @@ class Key(NamedTuple):
 class Translation(NamedTuple):
     entries: dict[Key, Any]
     expected: dict[str, Any]  # Terragrunt's own values, where they come from no secret
+    expected_backend: dict[str, Any]
     notes: list[str]
 
 
-def translate(unit: Unit, home: Path, module_in: Callable[[Path], Module]) -> Translation:
+def translate(unit: Unit, home: Path, module_in: Callable[[Path], Module], required: Set[str]) -> Translation:
+    """`required` are the environment variables that any unit reads with no default."""
     source = read_source(unit.source, unit.folder)
     notes = list(unit.notes)
     module = None
@@ -51,7 +54,7 @@ def translate(unit: Unit, home: Path, module_in: Callable[[Path], Module]) -> Tr
         module = module_in(source.folder) if source.folder else None
     except VarsmithError as cause:
         notes.append(f"the module cannot be read: {cause.problems[0].message}")
-    translator = _Translator(unit, home, source, module, Translation({}, {}, notes))
+    translator = _Translator(unit, home, source, module, required, Translation({}, {}, {}, notes))
     translator.add_module()
     translator.add_inputs()
     translator.add_backend()
@@ -65,13 +68,14 @@ class _Translator(NamedTuple):
     home: Path
     source: Source
     module: Module | None
+    required: Set[str]
     result: Translation
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.home)).as_posix()
 
     def add_module(self) -> None:
-        entries, _, notes = self.result
+        entries, notes = self.result.entries, self.result.notes
         if self.source.folder:
             entries[Key("module")] = {"path": self.relative(self.source.folder)}
         elif self.source.git:
@@ -84,7 +88,7 @@ class _Translator(NamedTuple):
             notes.append("the .tf files beside terragrunt.hcl do not carry over: put them into the module")
 
     def add_inputs(self) -> None:
-        entries, expected, notes = self.result
+        entries, expected, _, notes = self.result
         inputs = self.unit.inputs
         notes += [f"the input {name} is left out: it comes from {cause}" for name, cause in inputs.lost.items()]
         for name, data in inputs.marked.items():
@@ -92,6 +96,11 @@ class _Translator(NamedTuple):
             if needed := [mark.dependency for mark in found if isinstance(mark, FromOutput)]:
                 notes.append(f'the input {name} is left out: it comes from dependency "{needed[0]}"')
                 continue
+            if isinstance(data, str) and any(map(_defaults_to_hcl, found)) and self.is_structured(name):
+                notes.append(f"the input {name} is left out: its default is HCL in text, which no function reads")
+                continue
+            if not found and data and isinstance(data, str) and self.is_secret(name):
+                notes.append(f"the input {name} is copied in the clear: if it is a secret, give it a valueFrom")
             whole = found[0] if found and isinstance(data, str) and len(marks.pieces(data)) == 1 else None
             if isinstance(whole, FromSops) and len(whole.path) == 1:
                 self.add_sops_key(whole, name)
@@ -99,17 +108,30 @@ class _Translator(NamedTuple):
                 entries[Key("vars", name)] = _env_entry(name, whole, name)
             else:
                 entries[Key("input", name)] = self.typed(name, self.with_references(data, name))
-            if all(map(_has_default, found)):
+            if all(map(self.can_be_tried, found)):
                 expected[name] = self.typed(name, inputs.plain[name])
+
+    def can_be_tried(self, mark: marks.Mark) -> bool:
+        """A required variable is tried with a stand-in, which would displace a default and may fail a conversion."""
+        if not isinstance(mark, FromEnv):
+            return False
+        return mark.name not in self.required or (mark.default is None and not mark.function)
+
+    def is_secret(self, name: str) -> bool:
+        variable = self.module.variables.get(name) if self.module else None
+        return bool((variable and variable.secret) or _SECRET.search(name))
+
+    def is_structured(self, name: str) -> bool:
+        variable = self.module.variables.get(name) if self.module else None
+        return bool(variable and variable.type and variable.type.kind not in (*PRIMITIVES, "any"))
 
     def typed(self, name: str, data: Any) -> Any:
         """Terragrunt hands text to the engine as TF_VAR_, where it is read as HCL unless the type is a simple one."""
-        variable = self.module.variables.get(name) if self.module else None
-        if not (isinstance(data, str) and variable and variable.type) or variable.type.kind in PRIMITIVES:
+        if not (isinstance(data, str) and self.is_structured(name)):
             return data
         match marks.pieces(data):
             case [FromExpression(text)] if not text.startswith(("jsondecode(", "yamldecode(", "var.sops_")):
-                return mark_text(FromExpression(f"jsondecode({text})")) if variable.type.kind != "any" else data
+                return mark_text(FromExpression(f"jsondecode({text})"))
             case [str(text)]:
                 try:
                     return read_literal(text, NOWHERE).plain()
@@ -137,7 +159,10 @@ class _Translator(NamedTuple):
         assert isinstance(mark, FromEnv)
         name = _identifier(f"env_{mark.name}")
         entry = _env_entry(name, mark, purpose)
-        self.result.entries[Key("vars", name)] = self.result.entries.get(Key("vars", name), {}) | entry
+        earlier = self.result.entries.get(Key("vars", name), {})
+        if earlier and mark.default is not None:  # if any use needs the variable, it is not optional
+            entry["valueFrom"] = earlier["valueFrom"]
+        self.result.entries[Key("vars", name)] = earlier | entry
         text = f"var.{name}" if mark.default is None else f"try(var.{name}, {quote(mark.default)})"
         return f"{mark.function}({text})" if mark.function else text
 
@@ -159,7 +184,7 @@ class _Translator(NamedTuple):
         self.result.entries[Key("varsFrom", name)] = self.sops_entry(mark, name)
 
     def add_backend(self) -> None:
-        entries, _, notes = self.result
+        entries, notes = self.result.entries, self.result.notes
         unit = self.unit
         if unit.backend_type is None:
             has_own = self.module and self.module.backend and self.module.backend.kind != "local"
@@ -173,18 +198,22 @@ class _Translator(NamedTuple):
             if data is not None and not (unit.backend_type in ("s3", "gcs") and _TERRAGRUNTS_OWN.fullmatch(name))
         }
         for name in _BACKEND_SECRETS:
-            if name in config and not any(marks_in(config[name])):
+            if name in config:
                 del config[name]
                 notes.append(f"the backend's {name} is left out, as it is a credential: put it into the environment")
         lost = [name for name in unit.backend.lost if not _TERRAGRUNTS_OWN.fullmatch(name)]
-        lost += [name for name, data in config.items() if any(isinstance(mark, FromOutput) for mark in marks_in(data))]
+        lost += [name for name, data in config.items() if not all(map(_is_public, marks_in(data)))]
         if lost:
             self.without_state(f"the backend's {', '.join(lost)} cannot be carried over")
         elif unit.backend_type == "local" and not self.place_local_state(config):
             self.without_state("it is a file in Terragrunt's cache")
         else:
             for name, data in config.items():
-                entries[Key("backendConfig", name)] = self.with_references(data, name)
+                entries[Key("backendConfig", name)] = self.with_references(data, "")
+                if found := list(marks_in(data)):
+                    data = unit.backend.plain[name]
+                if all(map(self.can_be_tried, found)):
+                    self.result.expected_backend[name] = data
 
     def place_local_state(self, config: dict[str, Any]) -> bool:
         """The engine runs in the module's folder, so the path is made relative to that, and holds in any checkout."""
@@ -209,7 +238,7 @@ class _Translator(NamedTuple):
             self.result.entries[Key("varFiles")] = [{"kind": "File", "path": self.relative(path)} for path in paths]
 
     def add_environment(self) -> None:
-        entries, _, notes = self.result
+        entries, notes = self.result.entries, self.result.notes
         environment = self.unit.environment
         left_out = list(environment.lost)
         for name, text in environment.marked.items():
@@ -231,8 +260,19 @@ def _env_entry(name: str, mark: FromEnv, purpose: str) -> dict[str, Any]:
     return entry
 
 
-def _has_default(mark: marks.Mark) -> bool:
-    return isinstance(mark, FromEnv) and mark.default is not None
+def _is_public(mark: marks.Mark) -> bool:
+    """A setting is shown and stored in the clear, and known before any other stack runs."""
+    return isinstance(mark, FromEnv) and not _SECRET.search(mark.name)
+
+
+def _defaults_to_hcl(mark: marks.Mark) -> bool:
+    if not isinstance(mark, FromEnv) or mark.default is None or mark.function:
+        return False
+    try:
+        json.loads(mark.default)
+    except ValueError:
+        return True
+    return False
 
 
 def _identifier(text: str) -> str:
