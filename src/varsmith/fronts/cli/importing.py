@@ -117,8 +117,8 @@ def _from_workspace(
     if written is not None:
         if not re.fullmatch(r"[^/\s]+/[^/\s]+", written):
             raise failure("usage", "--workspace takes ORG/NAME, such as acme/prod-eu")
-        organization, name = written.split("/")
-        spec = WorkspaceSpec(address=address, organization=organization, name=name)
+        organization, workspace_name = written.split("/")
+        spec = WorkspaceSpec(address=address, organization=organization, name=workspace_name)
     else:
         module = module or _module_here(readers.modules)
         if not (module and module.remote_backend):
