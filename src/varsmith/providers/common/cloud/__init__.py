@@ -1,0 +1,1 @@
+"""What the sources that stand on a cloud vendor's SDK share."""
