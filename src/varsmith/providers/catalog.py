@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
+from varsmith.language.places import Location
 from varsmith.model.manifest.kinds import Kinds
 
 # Each kind's settings, as FOLDER:CLASS, where the class is in that folder's schema.py.
@@ -25,6 +26,7 @@ TARGETS = {
     "secret": "kubernetes:SecretSpec",
     "job": "kubernetes:JobSpec",
 }
+PLUGINS = "plugin"  # serves what installed packages add
 REMOTE_BACKENDS = "hcp"  # a module's `cloud` or `remote` block, and the outputs of such a workspace
 MODULE_REPOSITORIES = "git"
 # The variables that hold a login, as globs. `run` masks their values in what its tasks print.
@@ -53,4 +55,14 @@ class _Schemas(Mapping[str, Any]):
         return len(self._listings)
 
 
-KINDS = Kinds(_Schemas(SOURCES), _Schemas(TARGETS))
+def kinds_permitting(permit: Callable[[str, Location], None]) -> Kinds:
+    """`permit` is asked before a plug-in's code is imported. See `Access.permit_plugin`."""
+
+    def plugin(role: Any, name: str, at: Location) -> Any:
+        permit(name, at)
+        return import_module(f"varsmith.providers.{PLUGINS}.loading").find_plugin(role, name, at).spec
+
+    return Kinds(_Schemas(SOURCES), _Schemas(TARGETS), plugin)
+
+
+KINDS = kinds_permitting(lambda name, at: None)  # for a person's own manifests, never for a cluster's

@@ -45,7 +45,8 @@ class Providers:
         return self._loaded.get(folder, load)
 
     def read(self, spec: SourceSpec, namespace: str | None) -> Reading:
-        return self.named(catalog.folder_of(catalog.SOURCES[spec.kind])).read(spec, namespace)
+        folder = catalog.PLUGINS if spec.plugin else catalog.folder_of(catalog.SOURCES[spec.kind])
+        return self.named(folder).read(spec, namespace)
 
     def open_target(self, assignment: Assignment, tools: TargetTools) -> Target[Any]:
         return self._of_target(assignment.entry).open_target(assignment, tools)

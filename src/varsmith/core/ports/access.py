@@ -52,6 +52,10 @@ class Access(ABC):
         """Call before connecting to a host that a manifest names."""
 
     @abstractmethod
+    def permit_plugin(self, name: str, at: Location) -> None:
+        """Call before importing or using a plug-in that a manifest names."""
+
+    @abstractmethod
     def find_program(self, name: str) -> str | None:
         """None if it is not installed, or may not be run."""
 

@@ -6,8 +6,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-import msgspec
-
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.progress import Progress
 from varsmith.core.stacks.contents import Contents
@@ -18,6 +16,7 @@ from varsmith.core.versions.content import Item
 from varsmith.core.versions.keys import Keyring
 from varsmith.language.problems import Problem, failure
 from varsmith.model.manifest.sources import ValueFrom
+from varsmith.model.manifest.written import as_written
 
 _B = TypeVar("_B")
 _T = TypeVar("_T")
@@ -63,9 +62,9 @@ class Target(ABC, Generic[_B]):
         self.id, self.tools = id, tools
         self.entry, self.delivery, self.mode = assignment
 
-    @abstractmethod
     def locator(self) -> dict[str, Any]:
-        """A manifest's entry for this target, with every default filled in."""
+        """A manifest's entry that finds this target again. Override it to fill in defaults that could change."""
+        return {self.entry.kind: as_written(self.entry.spec)}
 
     @abstractmethod
     def propose(self, notes: Notes, *, fresh: bool) -> Proposal[_B]:
@@ -97,7 +96,4 @@ class TargetOpener(Protocol):
 
 
 def token_locator(source: ValueFrom | None) -> dict[str, Any]:
-    if source is None:
-        return {}
-    path = {"file": str(source.local_path(source.file))} if source.file else {}
-    return {"tokenFrom": msgspec.to_builtins(source) | path}
+    return {"tokenFrom": as_written(source)} if source else {}

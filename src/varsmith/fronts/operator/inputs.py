@@ -13,7 +13,6 @@ from varsmith.language.problems import VarsmithError
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.references import object_references
-from varsmith.providers.catalog import KINDS
 from varsmith.providers.kubernetes.client import Json
 from varsmith.providers.kubernetes.project import VAR_LAYER, VAR_STACK, as_document
 
@@ -51,7 +50,7 @@ class ReadStack(NamedTuple):
 
 def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReferences) -> ReadStack:
     """Reads all its inputs into the snapshot. `on_references` hears of the objects before they are read."""
-    key, builder = key_of(body), ProjectBuilder(KINDS)
+    key, builder = key_of(body), ProjectBuilder(snapshot.kinds)
     builder.add(as_document(VAR_STACK, body))
     project = builder.build()
     stack = project.stack(str(key))

@@ -8,9 +8,9 @@ from varsmith.fronts.operator.resources import manifest_stamp
 from varsmith.language.problems import VarsmithError
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
+from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.schema import VarLayer
-from varsmith.providers.catalog import KINDS
 from varsmith.providers.kubernetes.client import Json, KubernetesClient
 from varsmith.providers.kubernetes.project import VAR_LAYER, as_document
 
@@ -22,9 +22,9 @@ class Layers(NamedTuple):
     faults: Mapping[str, VarsmithError]
 
 
-def read_layers(client: KubernetesClient, namespace: str) -> Layers:
+def read_layers(client: KubernetesClient, namespace: str, kinds: Kinds) -> Layers:
     """A faulty layer is there with its selector alone, so that its fault falls only on the stacks that take it."""
-    builder, stamps, faults = ProjectBuilder(KINDS), {}, {}
+    builder, stamps, faults = ProjectBuilder(kinds), {}, {}
     for body in client.list(VAR_LAYER, namespace):
         name = body["metadata"]["name"]
         stamps[name] = manifest_stamp(body)

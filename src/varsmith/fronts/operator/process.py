@@ -18,6 +18,7 @@ from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.snapshot import ClusterReads
 from varsmith.fronts.operator.tenancy import Tenancy
 from varsmith.fronts.operator.watching import start_watching
+from varsmith.fronts.wiring.allowed_plugins import allowed_plugins
 from varsmith.language.problems import failure
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import CONFIG_MAP, JOB, SECRET, KubernetesClient
@@ -40,7 +41,8 @@ def run_operator(client: KubernetesClient, settings: Settings, environ: Mapping[
     _check_access(client, settings)
     keyring = operator_keyring(client, settings.home, environ)
     _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
-    reads, owners = ClusterReads(client, min(_READS_LAST_SECONDS, settings.interval)), Owners()
+    kinds = allowed_plugins(environ).kinds
+    reads, owners = ClusterReads(client, min(_READS_LAST_SECONDS, settings.interval), kinds), Owners()
     checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
     reconciler = Reconciler(reads, owners, Tenancy(settings, keyring, environ, checkouts), settings)
     controller = Controller(reconciler, settings, reads, owners, keyring)

@@ -10,6 +10,7 @@ from varsmith.fronts.operator.layers import Layers, read_layers
 from varsmith.fronts.operator.reads import Read, SharedReads
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.tuples import NamedTuple
+from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.objects import DataObject
 from varsmith.providers.kubernetes.client import KubernetesClient
 from varsmith.providers.kubernetes.objects import read_data_object
@@ -27,10 +28,10 @@ class ObjectKey(NamedTuple):
 class ClusterReads:
     """Shared by the stacks that one change sets off."""
 
-    def __init__(self, client: KubernetesClient, lifetime: float) -> None:
-        self.client = client
+    def __init__(self, client: KubernetesClient, lifetime: float, kinds: Kinds) -> None:
+        self.client, self.kinds = client, kinds
         self.objects = SharedReads[ObjectKey, DataObject](lambda key: read_data_object(client, *key), lifetime)
-        self.layers = SharedReads[str, Layers](lambda namespace: read_layers(client, namespace), lifetime)
+        self.layers = SharedReads[str, Layers](lambda namespace: read_layers(client, namespace, kinds), lifetime)
 
 
 class ClusterSnapshot:
@@ -38,6 +39,7 @@ class ClusterSnapshot:
 
     def __init__(self, shared: ClusterReads, not_before: float) -> None:
         self._shared, self._not_before = shared, not_before
+        self.kinds = shared.kinds  # with only the plug-ins that the operator allows
         self._objects: dict[ObjectKey, Read[DataObject]] = {}
         self._layers: dict[str, Read[Layers]] = {}
         self.read_at = time.monotonic()  # no part of it is older

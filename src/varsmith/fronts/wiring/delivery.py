@@ -21,7 +21,7 @@ from varsmith.fronts.wiring.tasks import build_lister
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.discover import manifest_files
 from varsmith.model.manifest.project import Project, Stack
-from varsmith.providers.catalog import KINDS
+from varsmith.providers.catalog import kinds_permitting
 from varsmith.providers.git.repository import GitRepository
 
 
@@ -48,7 +48,8 @@ def build_delivery(readers: Readers, actor: str, turns: Turns | None = None) -> 
     history = History(store, keyring, workers.clock, tree, actor)
     guards = Guards(project, keyring, setup.cluster, tree)
     tools = TargetTools(keyring, contents, tasks, workers.clock, workers.progress)
-    targets = TargetPlanner(readers.providers, tools, setup.access, KINDS, TargetFiles(project))
+    kinds = kinds_permitting(setup.access.permit_plugin)
+    targets = TargetPlanner(readers.providers, tools, setup.access, kinds, TargetFiles(project))
 
     @cache
     def own_manifests() -> set[object]:

@@ -40,6 +40,9 @@ class MachineAccess(Access):
         if self._offline:
             raise failure("offline", f"{host} is not asked, because of --offline", at)
 
+    def permit_plugin(self, name: str, at: Location) -> None:
+        pass
+
     def find_program(self, name: str) -> str | None:
         return find_program(name, self._environ)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from varsmith.fronts.wiring.allowed_plugins import allowed_plugins
 from varsmith.fronts.wiring.machine import Machine, read_manifests
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.fronts.wiring.tenant_access import TENANT_FILES, TenantAccess
 from varsmith.model.manifest.preview import laid_over
-from varsmith.providers.catalog import KINDS
 from varsmith.providers.kubernetes.project import read_project
 
 
@@ -17,7 +17,7 @@ def namespace_setup(machine: Machine, namespace: str | None, previewed: Sequence
     """`previewed` are manifests to lay over what the namespace holds."""
     client = machine.cluster.client()
     namespace = namespace or client.namespace
-    project = read_project(client, namespace, KINDS)
+    project = read_project(client, namespace, allowed_plugins(machine.environ).kinds)
     if previewed:
         project = laid_over(read_manifests(machine.files, previewed), project, namespace)
     access = TenantAccess(machine.environ, (), machine.environ.get("VARSMITH_CACHE"), offline=machine.offline)

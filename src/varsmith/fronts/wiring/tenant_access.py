@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 
 from varsmith.core.order.graph import has_links
 from varsmith.core.ports.access import Access, FetchRules
+from varsmith.fronts.wiring.allowed_plugins import allowed_plugins
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, error, failure
 from varsmith.model.files.refused import RefusedFiles
@@ -31,11 +32,17 @@ _LENT = (
 
 class TenantAccess(Access):
     def __init__(
-        self, environ: Mapping[str, str], hosts: Sequence[str], checkouts: str | None, *, offline: bool = False
+        self,
+        environ: Mapping[str, str],
+        hosts: Sequence[str],
+        checkouts: str | None,
+        *,
+        offline: bool = False,
     ) -> None:
         """`hosts` are globs of the allowed hosts; if empty, all are. `checkouts` is None for the user's cache."""
         self._lent = {name: text for name, text in environ.items() if name.upper() in _LENT}
         self._hosts, self._checkouts, self._offline = hosts, checkouts, offline
+        self._plugins = allowed_plugins(environ)
 
     @property
     def environ(self) -> Mapping[str, str]:
@@ -75,6 +82,9 @@ class TenantAccess(Access):
             raise failure("offline", f"{host} is not asked, because of --offline", at)
         if self._hosts and not any(fnmatchcase(host, glob.lower()) for glob in self._hosts):
             raise failure("refused", f"{host} is not among the addresses that the operator allows", at)
+
+    def permit_plugin(self, name: str, at: Location) -> None:
+        self._plugins.permit(name, at)
 
     def find_program(self, name: str) -> str | None:
         return find_program(name, self._lent) if name == "git" else None

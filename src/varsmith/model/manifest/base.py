@@ -40,6 +40,12 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
         node: Value = self.__dict__.get("node") or Value({}, NOWHERE)
         return node
 
+    @property
+    def plugin(self) -> str:
+        """The name of the plug-in whose settings these are, if they are one's."""
+        name: str = self.__dict__.get("plugin", "")
+        return name
+
     def at(self, field: str | None = None) -> Location:
         found = self.node.find([field]) if field else None
         return (found or self.node).where

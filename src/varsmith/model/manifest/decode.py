@@ -18,8 +18,9 @@ from varsmith.language.problems import Problem, VarsmithError, did_you_mean, err
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part
 from varsmith.model.manifest.kinds import Kinds
+from varsmith.model.manifest.plugins import PluginSource, PluginSpec
 from varsmith.model.manifest.sources import SourceSpec
-from varsmith.model.manifest.targets import Policy, TargetEntry
+from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 _P = TypeVar("_P", bound=Part)
 # What the API server adds to the metadata of an object that it returns.
@@ -176,7 +177,31 @@ class _Decoder:
             return None
         result = part(**{fields[name].name: item for name, item in given.items()})
         result.__dict__["node"] = value
-        return result
+        return self.plugin(result, data) if isinstance(result, PluginSource | PluginSpec) else result
+
+    def plugin(self, named: PluginSource | PluginSpec, data: dict[str, Value]) -> Part | None:
+        """The plug-in's own spec, from `with` and from the fields beside it that every source or target has."""
+        assert self.kinds.plugin
+        role = SourceSpec if isinstance(named, SourceSpec) else TargetSpec
+        try:
+            part = self.kinds.plugin(role, named.use, named.at("use"))
+        except VarsmithError as cause:
+            self.problems += cause.problems
+            return None
+        own, what = named.settings.data, f'"with" of {named.use}'
+        if not isinstance(own, dict):
+            self.refuse(f"{what} must be a map, not {named.settings.noun}", named.at("with"))
+            return None
+        common = {"kind", *_fields(type(named))} - {"use", "with"}
+        for name in sorted(own.keys() & common):
+            self.refuse(f'"{name}" belongs beside "use", not in "with"', own[name].key or own[name].where)
+        if own.keys() & common:
+            return None
+        fields = own | {name: item for name, item in data.items() if name in common and name != "kind"}
+        spec: Part | None = self.decode(Value(fields, named.at()), _type_of(part), what)
+        if spec:
+            spec.__dict__["plugin"] = named.use
+        return spec
 
     def unknown(self, name: str, item: Value, fields: Collection[str], what: str) -> None:
         at = item.key or item.where

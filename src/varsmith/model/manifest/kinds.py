@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from varsmith.language.tuples import NamedTuple
 
 if TYPE_CHECKING:
+    from varsmith.language.places import Location
+    from varsmith.model.manifest.base import Part
     from varsmith.model.manifest.sources import SourceSpec
     from varsmith.model.manifest.targets import TargetSpec
 
@@ -17,3 +19,5 @@ class Kinds(NamedTuple):
 
     sources: Mapping[str, type[SourceSpec]]
     targets: Mapping[str, type[TargetSpec]]
+    # From SourceSpec or TargetSpec and a plug-in's name, to its spec. It raises VarsmithError to refuse.
+    plugin: Callable[[type[SourceSpec | TargetSpec], str, Location], type[Part]] | None = None

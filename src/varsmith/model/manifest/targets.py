@@ -56,6 +56,7 @@ class TargetSpec(Part):
 
 
 class SharedSpec(TargetSpec, kw_only=True):
+    capabilities: ClassVar[Capabilities] = Capabilities(is_shared=True, marks_owner=True)
     policy: Policy | None = None
 
     def own_policy(self) -> Policy | None:
