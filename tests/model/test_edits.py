@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.conftest import TOOLS
+from tests.servers.programs import require
 from varsmith.language.problems import VarsmithError
 from varsmith.language.values.value import from_plain
 from varsmith.model.edits.editor import Editor
@@ -62,6 +62,7 @@ def edited(name, text, path, value):
         (".yaml", "a: >\n  one\n  two\nb: 1\n", ["a"], "x\ny\n", "a: |\n  x\n  y\nb: 1\n"),
         (".yaml", "a: |\n  one\n", ["b"], "1.30", 'a: |\n  one\nb: "1.30"\n'),
         (".yaml", "l:\n- 1 # a\n- 2\nz: 1\n", ["l"], [0, 1], "l:\n- 0\n- 1 # a\nz: 1\n"),
+        (".yaml", "l:\n- 1 # a\n- 2\n", ["l"], [2, 2], "l:\n- 2 # a\n- 2\n"),
         (".yaml", "l: # c\n  - 1\nz: 1\n", ["l", 0], GONE, "l: [] # c\nz: 1\n"),
         (".yaml", "l:\n  - a: 1\n    b: 2\n", ["l", 0, "a"], GONE, "l:\n  - b: 2\n"),
         (".yaml", "m:\n  a: 1\nz: 1\n", ["m"], "x", "m: x\nz: 1\n"),
@@ -166,7 +167,7 @@ rules = [{
 def test_a_formatted_file_stays_as_the_engine_would_format_it(path, value):
     def formatted(text):
         return subprocess.run(
-            [TOOLS / "tofu", "fmt", "-"], input=text, text=True, capture_output=True, check=True
+            [require("tofu"), "fmt", "-"], input=text, text=True, capture_output=True, check=True
         ).stdout
 
     after = edited(".tfvars", FORMATTED, path, value)

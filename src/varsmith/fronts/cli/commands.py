@@ -31,6 +31,15 @@ class _Once(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
+class _Edits(argparse.Action):
+    """Kept apart from the other arguments, among which a NAME=VALUE is refused as a slip."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
+    ) -> None:
+        namespace.edits = values
+
+
 def flag(*names: str, **options: Any) -> Flag:
     if names[0].startswith("-"):
         options.setdefault("action", _Once)
@@ -87,6 +96,11 @@ SYNC = (
     switch("--rewrite-secrets", "write secrets that cannot be verified"),
     FORCE,
     flag("--parallelism", type=_count, metavar="N", help="stacks at a time; default: 16"),
+)
+EDITING = (switch("--dry-run", "show the change, and write nothing"), DISCOVER, OFFLINE, PROJECT[0], CONTEXT, ENGINE)
+WHOSE = (
+    flag("--layer", metavar="NAME", help="edit this layer, in place of a stack"),
+    switch("--shared", "change the value where it is written, for all stacks that read it there"),
 )
 
 
@@ -172,6 +186,46 @@ COMMANDS = {
             DISCOVER,
             *PROJECT,
         ],
+    ),
+    "set": Command(
+        "editing:run_set",
+        "Change a value in the project's files, for one stack or in a layer.",
+        "set prod-eu kubernetes_version=1.31 tags.team=payments",
+        [
+            flag("asked", nargs="+", action=_Edits, metavar="STACK PATH=VALUE...", help="PATH=- reads standard input"),
+            *WHOSE,
+            *EDITING,
+        ],
+    ),
+    "unset": Command(
+        "editing:run_unset",
+        "Remove a stack's or a layer's own value.",
+        "unset prod-eu kubernetes_version tags.team",
+        [flag("asked", nargs="+", action=_Edits, metavar="STACK PATH...", help="names or paths"), *WHOSE, *EDITING],
+    ),
+    "copy": Command(
+        "editing:run_copy",
+        "Give one stack another's values.",
+        "copy canary-eu prod-eu kubernetes_version",
+        [
+            flag("source", metavar="FROM"),
+            flag("destination", metavar="TO"),
+            flag("variables", nargs="*", metavar="VARIABLE", help="default: all that differ, after asking"),
+            APPROVE,
+            *EDITING,
+        ],
+    ),
+    "rename": Command(
+        "editing:run_rename",
+        "Rename a variable wherever the project's files give it a value.",
+        "rename node_count nodes",
+        [flag("old", metavar="OLD"), flag("new", metavar="NEW", help="as the module now declares it"), *EDITING],
+    ),
+    "tidy": Command(
+        "editing:run_tidy",
+        "Remove overrides that change nothing, and move repeated values into layers.",
+        "tidy --write",
+        [switch("--write", "make the change; without it, tidy only shows it"), *EDITING],
     ),
     "exec": Command(
         "execute:run",

@@ -17,7 +17,7 @@ from varsmith.model.discovered import Discovery
 from varsmith.model.discovery.focus import discover_around
 from varsmith.model.module.filenames import auto_var_files
 
-_NEED_STACKS = ("list", "affected", "report")
+_NEED_STACKS = ("list", "affected", "report", "set", "unset", "copy", "rename", "tidy")
 
 
 def with_stacks_discovered(readers: Readers, args: Namespace, named: Sequence[str]) -> Readers:

@@ -13,6 +13,7 @@ from varsmith.model.edits.parts import with_part, without_part
 from varsmith.model.edits.syntax import Node, Spot, Syntax
 
 Path = Sequence[Step]
+_Run = tuple[int, int, int, int]  # the start and end of some elements in the old list, and in the new
 # Each step reads the file again, so a collection with more changes than this is written anew.
 _MOST_STEPS = 200
 
@@ -108,9 +109,8 @@ class Editor:
         return text
 
     def _put_elements(self, text: str, path: Path, old: list[Value], new: list[Value]) -> str | None:
-        matcher = SequenceMatcher(None, [item.identity() for item in old], [item.identity() for item in new])
-        runs = [run[1:] for run in matcher.get_opcodes() if run[0] != "equal"]
-        if sum(max(old_end - old_start, end - start) for old_start, old_end, start, end in runs) > _MOST_STEPS:
+        runs = _differing_runs(old, new)
+        if _steps(runs) > _MOST_STEPS:
             return None
         for old_start, old_end, start, end in runs:
             paired_end = min(end, start + old_end - old_start)
@@ -147,6 +147,19 @@ class Editor:
         rest = wanted.find(path[: len(spots)])
         assert rest
         return self._first_right(syntax.replace(text, spots[-1], rest), wanted)
+
+
+def _differing_runs(old: list[Value], new: list[Value]) -> list[_Run]:
+    """Matched by content or by position, whichever needs fewer steps."""
+    matcher = SequenceMatcher(None, [item.identity() for item in old], [item.identity() for item in new])
+    by_content = [run[1:] for run in matcher.get_opcodes() if run[0] != "equal"]
+    shared = min(len(old), len(new))
+    by_position = [(n, n + 1, n, n + 1) for n in range(shared) if not old[n].same(new[n])]
+    return min(by_content, [*by_position, (shared, len(old), shared, len(new))], key=_steps)
+
+
+def _steps(runs: list[_Run]) -> int:
+    return sum(max(old_end - old_start, end - start) for old_start, old_end, start, end in runs)
 
 
 def _ended(text: str) -> str:

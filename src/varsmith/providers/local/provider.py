@@ -21,6 +21,7 @@ from varsmith.providers.local.schema import FileSource
 if TYPE_CHECKING:
     from varsmith.core.targets.delivery import Assignment
     from varsmith.core.targets.target import Target, TargetTools
+    from varsmith.model.edits.holders import Holder
 
 
 class LocalProvider(Provider):
@@ -32,6 +33,13 @@ class LocalProvider(Provider):
         assert isinstance(spec, FileSource)
         files, path = self.ports.files, spec.local_path(spec.path)
         return self._readings.get(files.real(path), lambda: _read_values(files, path, spec.at("path")))
+
+    def holder_of(self, spec: SourceSpec) -> Holder:
+        from varsmith.model.edits.holders import VarFile  # only the commands that edit need it
+
+        assert isinstance(spec, FileSource)
+        path = spec.local_path(spec.path)
+        return VarFile(self.ports.files.real(path), path.name)
 
     def open_target(self, assignment: Assignment, tools: TargetTools) -> Target[Any]:
         from varsmith.providers.local.file_target import FileTarget  # spares the commands that only read values

@@ -1,0 +1,1 @@
+"""Where a change to a value goes, and whether it does what was asked. Nothing here writes."""
