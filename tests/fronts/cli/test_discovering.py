@@ -86,6 +86,7 @@ def test_one_mistake_in_a_shared_file_is_one_finding(work):
 
 def test_the_other_commands(app):
     assert "app/envs/prod.tfvars:1" in app.run("explain", "app-prod", "size").out
+    assert app.run("eval", "app-prod", "upper(var.size)").json == "PROD"
     assert "The stacks are: app-dev, app-prod" in app.run("resolve", code=1).err
     assert "app-prod" in app.run("report", "--html", "-").out
     ran = app.spawn("exec", "app-prod", "--", "sh", "-c", "echo var.size | tofu console")
