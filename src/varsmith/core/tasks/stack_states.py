@@ -23,6 +23,7 @@ from varsmith.language.formats.json import write_json
 from varsmith.language.problems import VarsmithError, errors_in, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
+from varsmith.model.files.port import Files
 from varsmith.model.files.reading import file_failure
 from varsmith.model.manifest.project import Stack
 from varsmith.model.module.dependencies import early_variables
@@ -35,6 +36,7 @@ _NOT_INHERITED = ("TF_DATA_DIR", "TF_WORKSPACE", "TF_CLI_ARGS", "TF_LOG")
 
 
 class StateReader(NamedTuple):
+    files: Files
     access: Access
     clock: Clock
     engine: Engine
@@ -64,7 +66,7 @@ class StateReader(NamedTuple):
         if backend_kind(module) != "local":
             if self.access.is_offline:
                 self.access.permit_host(f"the {backend_kind(module)} backend of {stack.title}", stack.spec.at())
-        elif is_evaluated and (state := _read_file(site)) is not None:
+        elif is_evaluated and (state := _read_file(self.files, site)) is not None:
             return state
         return self._ask_engine(stack, module, site._replace(data_name=_DATA_FOLDER, shares_module=True))
 
@@ -149,11 +151,11 @@ class StateReader(NamedTuple):
         return done.stdout
 
 
-def _read_file(site: Site) -> StackState | None:
+def _read_file(files: Files, site: Site) -> StackState | None:
     """None if it takes the engine to open it, as when it is encrypted."""
     path = local_state_file(site.folder, site.settings, site.workspace)
     try:
-        return read_state(path.read_bytes())
+        return read_state(files.read(path, files.status(path).size + 1))
     except FileNotFoundError:
         return NO_STATE
     except OSError as cause:

@@ -28,7 +28,7 @@ def build_state_reader(
     lister = TaskLister(setup.files, objects, gatherer)
     sites = Sites(setup.root, setup.files, modules, gatherer.neighbours)
     clock, inits = setup.workers.clock, Inits(setup.root)
-    return StateReader(setup.access, clock, setup.engine, modules, remote, evaluator, lister, sites, inits)
+    return StateReader(setup.files, setup.access, clock, setup.engine, modules, remote, evaluator, lister, sites, inits)
 
 
 def has_run_as_written(stack: Stack, setup: Setup, modules: Modules) -> bool:
