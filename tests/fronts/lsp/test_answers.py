@@ -76,6 +76,7 @@ def test_completion_in_a_manifest(editor):
     assert {"File", "Sops", "Vault"} <= labels("    - kind: ‸")
     assert "mount" in labels("    - kind: Vault\n      ‸") - labels("    - kind: File\n      ‸")
     assert labels("  deletionPolicy: ‸") == {"retain", "delete"}
+    assert "prod" in labels("  dependsOn: [‸]") & labels("    - {kind: Outputs, stack: ‸}")
     assert labels("  layers: [‸]") == {"global"}
     assert labels("  vars:\n    - name: size\n      value: a\n    - name: ‸") == {
         "region",

@@ -146,3 +146,22 @@ def test_a_rule_is_checked_with_no_engine_and_through_a_template(editor):
     assert editor.codes("dev.varsmith.yaml") == ["validation"]
     editor.type("dev.tfvars", 'region = "large"\n')
     assert not editor.all_diagnostics()
+
+
+def test_the_outputs_of_another_stack_are_checked_and_follow_its_state(editor, project):
+    project.write("net/main.tf", 'output "replicas" { value = "many" }')
+    project.manifests(stack("net", module="net", workspace="default"), name="net.varsmith.yaml")
+    text = stack_text("dev", "    - {kind: Outputs, stack: net, varsKeys: [replicas]}\n")
+    assert [each.code for each in editor.type("dev.varsmith.yaml", text.replace("[replicas", "[oops"))] == ["not-found"]
+    assert [each.code for each in editor.type("dev.varsmith.yaml", text)] == ["unknown-value"]
+    assert "(known after net is applied)" in editor.hover("dev.varsmith.yaml", text + "  values: {repl‸icas: 3}\n")
+    project.write(
+        "net/terraform.tfstate", '{"version": 4, "outputs": {"replicas": {"value": "many", "type": "string"}}}'
+    )
+    editor.until(lambda: "type" in editor.codes("dev.varsmith.yaml"))
+
+
+def test_a_module_whose_file_is_a_link(editor, project):
+    (project / "app/variables.tf").rename(project / "common.tf")
+    (project / "app/variables.tf").symlink_to("../common.tf")
+    assert editor.references("common.tf", MODULE.replace("region", "reg‸ion")) == ["dev.tfvars:1", "prod.tfvars:1"]

@@ -33,10 +33,12 @@ TEXTS = {
         _OTHER + "  selector: {}\n  priority: 1\n  varsFrom: [{kind: ConfigMap, name: shared}]\n",
         None,
     ],
+    "prod.varsmith.yaml": [stack_text("prod"), stack_text("prod", "    - {kind: Outputs, stack: dev}\n")],
     "dev.varsmith.yaml": [
         stack_text("dev"),
         stack_text("qa"),
         stack_text("dev", "  layers: [other]\n"),
+        stack_text("dev", "  dependsOn: [prod]\n"),
         stack_text("dev", "  computed: {size: '${var.region}'}\n"),
         None,
     ],

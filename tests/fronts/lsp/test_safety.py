@@ -24,6 +24,8 @@ def test_nothing_is_run_reached_or_written(work, start, tmp_path):
         kubeconfig = work.write("../kubeconfig", cluster + context)
         work.setenv(PATH=tmp_path / "bin", VAULT_ADDR=url, VAULT_TOKEN="t", TFE_TOKEN="t", KUBECONFIG=kubeconfig)
         work.write("app/main.tf", MODULE)
+        work.write("sealed/main.tf", 'output "region" { value = "a" }')
+        work.write("sealed/terraform.tfstate", '{"encrypted_data": "x", "encryption_version": "v0"}')
         work.write("secrets.yaml", "sops: {}\n")
         sources = [
             {"kind": "Sops", "path": "secrets.yaml"},
@@ -38,12 +40,15 @@ def test_nothing_is_run_reached_or_written(work, start, tmp_path):
             stack("env", module="app", vars=[{"name": "region", "valueFrom": {"env": "UNSET"}}]),
             stack("fetched", module={"git": {"url": f"{url}/a.git"}}),
             stack("cloned", module={"git": {"url": "./app"}}),
+            stack("sealed", module="sealed", workspace="default"),
+            stack("reader", module="app", varsFrom=[{"kind": "Outputs", "stack": "sealed"}]),
             stack("pinned", module="app", pin="abcdef1", vars={"region": "a"}),
             stack("hosted", module="app", targets=[{"workspace": {"organization": "o", "name": "w", "address": url}}]),
         )
         before = set(tmp_path.rglob("*"))
         editor = start()
-        assert [each.code for each in editor.type("varsmith.yaml")] == ["unread"] * 9
+        editor.type("varsmith.yaml")
+        assert editor.codes("varsmith.yaml")[::-1] == [*["unread"] * 11, "unknown-value"]
         assert editor.codes("app/main.tf") == ["unknown"], "what is not read is not called missing"
         assert set(tmp_path.rglob("*")) == before
         service.setblocking(False)

@@ -7,8 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from msgspec import structs
-
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.stacks.advice import advise
 from varsmith.core.stacks.engine_inputs import flag_offers
@@ -25,11 +23,12 @@ from varsmith.model.discovery.varfiles import read_var_file
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.loading import ManifestCache, load_project
 from varsmith.model.manifest.project import Project, Stack
-from varsmith.model.module.filenames import CONFIG_NAME, auto_var_files, load_order
+from varsmith.model.module.filenames import CONFIG_NAME, load_order
+from varsmith.model.module.model import Module
 from varsmith.providers.catalog import KINDS
 
-_FEW_STACKS = 50
-_AS_CHECK = Request(remote=True)  # each service is refused, so a value that one may hold is unknown and not missing
+_FEW_STACKS = 10
+_AS_CHECK = Request(remote=True, mocks=True)  # each service is refused, so what one may hold is unknown, not missing
 
 
 class Settings(NamedTuple):
@@ -41,10 +40,10 @@ class Checked(NamedTuple):
     evaluation: Evaluation
     value_files: frozenset[Path] = frozenset()  # resolved
     own_file: Path | None = None  # the one that a new value belongs in, if not a manifest
+    module_files: frozenset[Path] = frozenset()
 
     def reads(self, path: Path) -> bool:
-        module = self.evaluation.module
-        return path in self.value_files or bool(module and module.folder == path.parent and is_config(path))
+        return path in self.value_files or path in self.module_files
 
 
 def is_config(path: Path) -> bool:
@@ -97,6 +96,7 @@ class ProjectAnalysis(Analysis):
         self._readers = editor_readers(files, self._live.view, *settings)
         self._projects: Cache[None, Project] = Cache()
         self._stacks: Cache[str, Checked] = Cache()
+        self._module_files: Cache[Module, frozenset[Path]] = Cache()
 
     def refresh(self) -> None:
         self._reload()
@@ -137,7 +137,7 @@ class ProjectAnalysis(Analysis):
             return Project(self._root, problems=cause.problems)
 
     def _check(self, key: str) -> Checked:
-        stack = _unpinned(self._live.view.stacks[key])
+        stack = self._live.view.stacks[key]
         evaluate = partial(self._readers.evaluator.evaluate, stack, _AS_CHECK)
         evaluation = _guarded(evaluate, Evaluation(stack.title, stack))
         sources = {source: source.value_file() for level in evaluation.levels for source in level.spec.vars_from}
@@ -148,8 +148,10 @@ class ProjectAnalysis(Analysis):
             for source in level.spec.vars_from
             if source.kind == "File" and source.vars_keys is None and not source.sensitive
         ]
-        value_files = frozenset([*filter(None, sources.values()), *_auto_files(evaluation)])
-        return Checked(evaluation, value_files, own_files[-1] if own_files else None)
+        module = evaluation.module
+        of_module = self._module_files.get(module, partial(_files_of, module)) if module else frozenset[Path]()
+        value_files = frozenset(filter(None, sources.values()))
+        return Checked(evaluation, value_files, own_files[-1] if own_files else None, of_module)
 
 
 class DiscoveredAnalysis(ProjectAnalysis):
@@ -237,18 +239,9 @@ def _guarded(evaluate: Callable[[], Evaluation], unchecked: Evaluation) -> Evalu
         return unchecked._replace(problems=(fault,), complete=False)
 
 
-def _unpinned(stack: Stack) -> Stack:
-    """The store is not opened, and what is being typed is today's values."""
-    if not stack.spec.pin:
-        return stack
-    spec = structs.replace(stack.spec, pin=None)
-    spec.__dict__.update(stack.spec.__dict__)
-    return stack._replace(spec=spec)
-
-
-def _auto_files(evaluation: Evaluation) -> list[Path]:
-    module = evaluation.module
-    if module is None or module.home is None:
-        return []
+def _files_of(module: Module) -> frozenset[Path]:
+    """Its configuration and the var files that it loads unasked. Any of them may be a link."""
+    if module.home is None:
+        return frozenset()
     files, folder = module.home
-    return [files.real(folder / name) for name in auto_var_files(module.names)]
+    return frozenset(files.real(folder / name) for name in module.names if CONFIG_NAME.match(name) or load_order(name))

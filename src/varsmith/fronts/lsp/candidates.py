@@ -87,9 +87,12 @@ def _of_manifest(page: Page, token: Token) -> Iterator[Candidate]:
     for schema in schemas_at(token.path, page.scalars):
         yield from (_value(Value(word)) for word in schema.get("enum", ()))
         yield from map(_value, _TRUTHS if schema.get("type") == "boolean" else ())
-    if page.spec_path(token)[:-1] == ("layers",):
-        projects = filter(None, (analysis.project for analysis in page.analyses))
-        yield from (_value(Value(name)) for project in projects for _, name in project.layers)
+    projects = [analysis.project for analysis in page.analyses if analysis.project]
+    match page.spec_path(token):
+        case ("layers", int()):
+            yield from (_value(Value(name)) for project in projects for _, name in project.layers)
+        case ("dependsOn", int()) | ("dependsOn" | "varsFrom", int(), "stack"):
+            yield from (_value(Value(stack.name)) for project in projects for stack in project.stacks.values())
 
 
 def _value(value: Value) -> Candidate:

@@ -22,7 +22,7 @@ _SEVERITIES = {
     "note": types.DiagnosticSeverity.Information,
 }
 UNSET = ("missing", "unsupplied")
-_NOT_KNOWN_HERE = ("unknown", "unknown-setting", "not-checked")
+_NOT_KNOWN_HERE = ("unknown", "unknown-setting", "unknown-value", "mock", "not-checked")
 _NAMED_STACKS = 3
 _UNREAD = "This is not read in the editor, so some findings may be missing. `varsmith check` reads it."
 
