@@ -251,6 +251,25 @@ def test_a_generated_stack_with_no_file_gets_a_layer_that_selects_it_alone(work)
     assert snapshot(work) == before
 
 
+def test_a_file_that_a_layer_names_for_each_stack_is_that_stacks(work):
+    base = layer("base", selector={}, varsFrom=[file("${stack.name}.tfvars")])
+    project(work, base, app("a"), app("b"))
+    work.write("a.tfvars", "size = 2\n")
+    work.write("b.tfvars", "")
+    assert "overridden in a" in work.run("set", "--layer", "base", "size=5").err
+    assert [work.values(name)["size"] for name in "ab"] == [2, 5]
+    work.run("set", "a", "size=3")
+    work.run("set", "b", "size=4")
+    assert [text(work, f"{name}.tfvars") for name in "ab"] == ["size = 3\n", "size = 4\n"]
+
+
+def test_an_output_that_is_not_known_yet_can_be_overridden(work):
+    work.write("net/main.tf", 'output "release" {\n value = "x"\n}\n')
+    project(work, stack("net", module="net"), app("a", varsFrom=[{"kind": "Outputs", "stack": "net"}]))
+    work.run("set", "a", "release=1")
+    assert work.values("a")["release"] == "1"
+
+
 def test_copy_asks_and_leaves_out_secrets_and_computed_values(work):
     values = {"size": 5, "password": "hunter2", "tags": {"a": "1.30"}}
     project(work, app("staging", values=values, computed={"release": "${stack.name}"}), app("prod", values={"size": 2}))

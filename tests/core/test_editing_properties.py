@@ -44,8 +44,12 @@ def another(value, rng):
     return not value if isinstance(value, bool) else value + rng.choice([1, 1000, Decimal("0.5")])
 
 
-def is_formatted(path):
-    return subprocess.run([require("tofu"), "fmt", "-check", path], capture_output=True).returncode == 0
+def unformatted(work, contents):
+    """The positions of those that `tofu fmt` would change."""
+    for number, content in enumerate(contents):
+        work.write(f"fmt/{number}.tfvars", content)
+    listed = subprocess.run([require("tofu"), "fmt", "-check", work / "fmt"], capture_output=True, text=True).stdout
+    return {int(Path(line).stem) for line in listed.split()}
 
 
 def holds_for(work, name, content, rng):
@@ -54,26 +58,28 @@ def holds_for(work, name, content, rng):
     sources = [{"kind": "File", "path": name}]
     work.manifests(layer("all", selector={}, values={"shared": 1}), stack("prod", varsFrom=sources), stack("other"))
     manifest, values = (work / "varsmith.yaml").read_bytes(), work.values("prod")
-    was_formatted = name.endswith(".tfvars") and is_formatted(file)
+    stages = [content]
     own = [(path, old) for path, old in leaves(values) if path != ("shared",) and old != "-"]
     chosen, unrestored = rng.sample(own, min(len(own), EDITS_PER_FILE)), []
     for path, old in chosen:
         address, new = format_path(path[0], path[1:]), another(old, rng)
         work.run("set", "prod", f"{address}={spelt(new)}")
         assert dict(leaves(work.values("prod"))) == dict(leaves(values)) | {path: new}
-        assert not was_formatted or is_formatted(file)
+        stages.append(file.read_bytes())
         work.run("set", "prod", f"{address}={spelt(old)}")
-        assert work.values("prod") == values
         if file.read_bytes() != content:
+            assert work.values("prod") == values
             unrestored.append((address, new))
             file.write_bytes(content)
     work.run("set", "prod", "shared=2")
     assert (work.values("prod"), work.values("other")) == (values | {"shared": 2}, {"shared": 1})
-    assert not was_formatted or is_formatted(file)
+    stages.append(file.read_bytes())
     work.run("unset", "prod", "shared")
     if file.read_bytes() != content:
         unrestored.append(("shared", None))
     assert (work / "varsmith.yaml").read_bytes() == manifest
+    changed_by_fmt = unformatted(work, stages) if name.endswith(".tfvars") else set()
+    assert not changed_by_fmt or 0 in changed_by_fmt
     return len(chosen) + 1, unrestored
 
 

@@ -1,7 +1,9 @@
 """Edits of each format: the exact text that results."""
 
 import os
+import resource
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -37,6 +39,7 @@ def edited(name, text, path, value):
         (".tfvars", "a = 1\r\nb = 2\nc = 3\r\n", ["b"], 4, "a = 1\r\nb = 4\nc = 3\r\n"),
         (".tfvars", "a = (1 + 2) # sum\n", ["a"], 4, "a = 4 # sum\n"),
         (".tfvars", "a = [for n in [1, 2] : n]\n", ["a", 0], 5, "a = [5, 2]\n"),
+        (".tfvars", "a = [[1], [2]][0] # c\nb = {}\n", ["a", 0], 5, "a = [5] # c\nb = {}\n"),
         (".tfvars", "a = <<-EOT\n  one\nEOT\n", ["a"], "${x}\n b\n", "a = <<-EOT\n  $${x}\n   b\nEOT\n"),
         (".tfvars", "a = <<EOT\none\nEOT\n", ["a"], "EOT\n", 'a = "EOT\\n"\n'),
         (".tfvars", "m = { a = 1 }\n", ["m", "b.c"], 2, 'm = { a = 1, "b.c" = 2 }\n'),
@@ -187,7 +190,7 @@ def _contents(folder):
 
 
 def test_files_are_written_together_and_keep_their_permissions(tmp_path):
-    write_together(_three_files(tmp_path))
+    write_together(_three_files(tmp_path), tmp_path)
     assert _contents(tmp_path) == {"a": b"x", "c": b"z"}
     assert (tmp_path / "a").stat().st_mode & 0o777 == 0o640
 
@@ -197,7 +200,7 @@ def test_nothing_is_written_if_a_file_changed_meanwhile(tmp_path, name):
     rewrites = _three_files(tmp_path)
     (tmp_path / name).write_bytes(b"theirs")
     with pytest.raises(VarsmithError, match="changed meanwhile"):
-        write_together(rewrites)
+        write_together(rewrites, tmp_path)
     assert _contents(tmp_path) == {"a": b"1", "b": b"2", name: b"theirs"}
 
 
@@ -212,5 +215,16 @@ def test_a_write_that_fails_half_way_is_undone(tmp_path, monkeypatch, fault):
 
     monkeypatch.setattr("pathlib.Path.replace", fail_on_the_second)
     with pytest.raises((VarsmithError, KeyboardInterrupt)):
-        write_together(rewrites)
+        write_together(rewrites, tmp_path)
     assert _contents(tmp_path) == {"a": b"1", "b": b"2"}
+
+
+def test_more_files_are_written_than_a_process_may_hold_open(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = len(list(Path("/dev/fd").iterdir())) + 30
+    resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, limits[1]))
+    try:
+        write_together([Rewrite(tmp_path / str(number), None, b"x") for number in range(allowed)], tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert len(_contents(tmp_path)) == allowed

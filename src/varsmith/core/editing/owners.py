@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
+from pathlib import Path
 
-from varsmith.core.editing.places import Slot, is_written, level_of
+from varsmith.core.editing.places import Slot, is_entry, is_written, level_of
 from varsmith.core.editing.trial import Change, Trial
 from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.problems import did_you_mean, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.edits.entries import Entries, EnvironmentEntries
-from varsmith.model.edits.holders import Holder
+from varsmith.model.edits.holders import DataMap, Holder
 from varsmith.model.manifest.project import Level, Stack
 from varsmith.model.manifest.schema import VarLayer
 from varsmith.model.manifest.sources import SourceSpec
@@ -22,11 +23,16 @@ class Owner(NamedTuple):
     stacks: Sequence[Stack]  # those whose values may change
     is_layer: bool = False
     edits_shared: bool = False  # the value is to be changed where it is written, whoever else reads it
+    files: Set[Path] = frozenset()  # a layer's, but for those whose path is made for each stack
+
+    def gives(self, offer: Offer) -> bool:
+        is_a_stacks_file = self.is_layer and offer.file_key and offer.file_key[0] not in self.files
+        return offer.supplier == self.label and not is_a_stacks_file
 
     def chain(self, evaluation: Evaluation, name: str) -> list[Offer]:
         """The offers that make up its value, weakest first. What lies below or above a layer is not the layer's."""
         offers = evaluation.local[name].offers if name in evaluation.local else evaluation.offers
-        return [each for each in offers if each.name == name and (not self.is_layer or each.supplier == self.label)]
+        return [each for each in offers if each.name == name and (not self.is_layer or self.gives(each))]
 
     def strays(self, changes: Sequence[Change], name: str) -> list[Change]:
         """The changes that an edit of this variable must not bring."""
@@ -53,7 +59,11 @@ def layer_owner(trial: Trial, name: str) -> Owner:
     stacks = trial.places.stacks_taking(layer)
     if not stacks:
         raise failure("edit", f"no stack takes layer {name}, so a change to it cannot be checked", layer.at())
-    return Owner(f"layer {layer.metadata.name}", stacks, is_layer=True)
+    return Owner(f"layer {layer.metadata.name}", stacks, is_layer=True, files=_files_of(layer))
+
+
+def _files_of(layer: VarLayer) -> Set[Path]:
+    return {file for source in layer.spec.vars_from if (file := source.value_file())}
 
 
 def _title(layer: VarLayer) -> str:
@@ -74,6 +84,8 @@ class Belongings:
         level, slot = level_of(offer, self._evaluation), self._places.slot(offer, self._evaluation)
         if self._owner.edits_shared:
             return slot
+        if slot and level and offer.file_key and self._is_made_for_stack(level, slot.holder):
+            return slot if self._is_unshared(slot.holder) else None
         if slot is None or not (level in self._levels or offer.tier is Tier.MODULE_FILE):
             return None
         if isinstance(slot.holder, Entries | EnvironmentEntries):
@@ -82,7 +94,11 @@ class Belongings:
             return slot
         # An entry that only points to a shared ConfigMap is still the owner's.
         entries = self._places.entries(level, self._stack) if level and self._has_own_manifest(level) else None
-        return Slot(entries, offer.name) if entries and offer.named_at and offer.tier is Tier.MANIFEST else None
+        return (
+            Slot(entries, offer.name)
+            if entries and level and is_entry(offer, level) and offer.tier is Tier.MANIFEST
+            else None
+        )
 
     def entries(self) -> list[Entries]:
         """Strongest first."""
@@ -91,10 +107,11 @@ class Belongings:
 
     def sources(self, *, shared: bool = False) -> Iterator[tuple[SourceSpec, Holder]]:
         """Those that would offer a new key, strongest first."""
-        for level in reversed(self._levels):
+        for level in reversed(self._evaluation.levels):
             for source in reversed(level.spec.vars_from):
                 holder = self._places.source(source, self._stack.namespace) if source.vars_keys is None else None
-                if holder and self._is_unshared(holder) != shared:
+                is_ours = holder and (level in self._levels or self._is_made_for_stack(level, holder))
+                if holder and is_ours and self._is_unshared(holder) != shared:
                     yield source, holder
 
     def module_file(self) -> Holder | None:
@@ -104,7 +121,13 @@ class Belongings:
         return holder if holder and self._is_unshared(holder) else None
 
     def _is_unshared(self, holder: Holder) -> bool:
-        return self._places.readers_of(holder) <= self._ids
+        return self._places.readers_of(holder) == self._ids
+
+    def _is_made_for_stack(self, level: Level, holder: Holder) -> bool:
+        """Whether a layer names this file by a template, such as envs/${label.env}.tfvars."""
+        if self._owner.is_layer or not level.is_layer or isinstance(holder, DataMap):
+            return False
+        return holder.path not in _files_of(self._places.layer_of(level, self._stack))
 
     def _has_own_manifest(self, level: Level) -> bool:
         return level.is_layer or is_written(self._stack)

@@ -116,7 +116,7 @@ class Places:
             found, key = self._object_keys[offer.value.key]
             holder = self._data_map(found)
             return Slot(holder, key) if holder else None
-        entries = self.entries(level, stack) if offer.inline or offer.template or offer.named_at else None
+        entries = self.entries(level, stack) if is_entry(offer, level) else None
         if entries and offer.tier is Tier.VARIABLES:
             return Slot(EnvironmentEntries(entries.path, entries.spec), PREFIX + offer.name)
         return Slot(entries, offer.name) if entries else None
@@ -186,6 +186,14 @@ class Places:
 def is_written(stack: Stack) -> bool:
     """Whether it has a manifest of its own."""
     return not (stack.origin or stack.discovered)
+
+
+def is_entry(offer: Offer, level: Level) -> bool:
+    """Whether the layer or stack gives it by name, and not through a source."""
+    spec = level.spec
+    names = [entry.at("name") for entry in spec.vars]
+    names += [entry.at("name") for group in spec.variables for entry in group.env]
+    return bool(offer.inline or offer.template) or offer.named_at in names
 
 
 def level_of(offer: Offer, evaluation: Evaluation) -> Level | None:

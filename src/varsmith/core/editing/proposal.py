@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
 
 from varsmith.core.editing.diffs import FileDiff, file_diffs
 from varsmith.core.editing.trial import Change, Trial
@@ -15,6 +16,7 @@ from varsmith.model.files.writing import Rewrite
 
 
 class Proposal(NamedTuple):
+    root: Path  # the project's
     rewrites: Sequence[Rewrite]
     diffs: Sequence[FileDiff]
     changes: Sequence[Change]
@@ -50,7 +52,8 @@ def propose(
         listed = ", ".join(sorted(remaining)[:5])
         remarks.append(note("edit", f"`check` finds errors in {listed} that this edit did not cause"))
     remarks += [each for evaluation in after for each in evaluation.problems if each.code == "offline"]
-    return Proposal(end.draft.rewrites, file_diffs(start, end, renamed or {}), changes, remarks)
+    assert start.project.root
+    return Proposal(start.project.root, end.draft.rewrites, file_diffs(start, end, renamed or {}), changes, remarks)
 
 
 def _problems(trial: Trial, evaluations: Sequence[Evaluation]) -> list[Problem]:

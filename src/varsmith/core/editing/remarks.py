@@ -44,7 +44,7 @@ def kept_by_others(name: str, evaluations: Sequence[Evaluation]) -> Iterator[Pro
 
 
 def shadowed(owner: Owner, name: str, chain: Sequence[Offer]) -> VarsmithError:
-    rivals = [offer for offer in chain if offer.supplier != owner.label]
+    rivals = [offer for offer in chain if not owner.gives(offer)]
     if not chain or chain[-1] not in rivals:
         rival = chain[-1].where if chain else owner.stacks[0].spec.at()
         return failure("shadowed", f'"{name}" would not come out as it was given, so nothing was written', rival)

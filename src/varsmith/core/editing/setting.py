@@ -202,7 +202,7 @@ class _Setting:
         if resolved is None:
             return self._name not in self._evaluation.local
         for offer in reversed(resolved.offers):
-            if offer.supplier == self._owner.label:
+            if self._owner.gives(offer):
                 return True
             hides = self._is_partial and all(offer.value.find(path) for path in self._paths)
             if hides or not (offer.merge or offer.template):

@@ -142,6 +142,6 @@ def _finish(proposal: Proposal, *, writes: bool, question: str = "", hint: str =
     if writes and proposal.rewrites:
         if question and not confirm(question):
             raise failure("declined", "nothing was changed")
-        write_together(proposal.rewrites)
+        write_together(proposal.rewrites, proposal.root)
     print(summary(proposal, is_written=writes) + (hint if proposal.rewrites else ""))
     return 0

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Step, Value
@@ -23,9 +24,12 @@ class Editor:
 
     def __init__(self, syntax: Syntax) -> None:
         self._syntax = syntax
+        # On the way down to a nested change, every step looks at the same text.
+        self._read = lru_cache(maxsize=2)(syntax.read)
+        self._outline = lru_cache(maxsize=1)(syntax.outline)
 
     def read(self, text: str) -> Value:
-        return self._syntax.read(plain(text))
+        return self._read(plain(text))
 
     def put(self, text: str, path: Path, value: Value) -> str:
         """Within a map or list, only what differs is rewritten, so the comments on the rest stay."""
@@ -44,15 +48,15 @@ class Editor:
         if whole.find([*path[:-1], name]):
             raise failure("edit", f'"{name}" is there already')
         value = whole.find(path)
-        spots = _spots(self._syntax.outline(ended), path)
+        spots = _spots(self._outline(ended), path)
         if len(spots) < len(path):
-            spot = _spot_of_key(self._syntax.outline(ended), value.key.start) if value and value.key else None
+            spot = _spot_of_key(self._outline(ended), value.key.start) if value and value.key else None
         else:
             spot = spots[-1]
         if value is None or spot is None:
             raise _unwritable()
         edited = self._syntax.rename(ended, spot, name)
-        renamed = self._syntax.read(edited)
+        renamed = self._read(edited)
         if renamed.find(path) or not (moved := renamed.find([*path[:-1], name])) or not moved.same(value):
             raise _unwritable()
         return self._finished(text, edited, renamed)
@@ -68,18 +72,18 @@ class Editor:
     def _first_right(self, ways: Iterable[str], wanted: Value) -> str:
         for text in ways:
             with suppress(VarsmithError):
-                if self._syntax.read(text).same(wanted):
+                if self._read(text).same(wanted):
                     return text
         raise _unwritable()
 
     def _put(self, text: str, path: Path, value: Value) -> str:
         syntax = self._syntax
-        whole = syntax.read(text)
+        whole = self._read(text)
         old = whole.find(path)
         if old and old.same(value) and not value.null:
             return text
         text = syntax.detach(text, path)
-        root, wanted = syntax.outline(text), with_part(whole, path, value)
+        root, wanted = self._outline(text), with_part(whole, path, value)
         spots = _spots(root, path)
         node = spots[-1].entry.value if spots else root
         if node.entries is not None and len(spots) < len(path):
@@ -123,25 +127,25 @@ class Editor:
         return text
 
     def _insert(self, text: str, path: Path, index: int, value: Value) -> str:
-        whole = self._syntax.read(text)
+        whole = self._read(text)
         holder = whole.find(path)
         assert holder and isinstance(holder.data, list)
         wanted = with_part(whole, path, Value([*holder.data[:index], value, *holder.data[index:]]))
-        node = _spots(self._syntax.outline(text), path)[-1].entry.value
+        node = _spots(self._outline(text), path)[-1].entry.value
         return self._first_right(self._syntax.add(text, node, index, value), wanted)
 
     def _remove(self, text: str, path: Path) -> str:
         syntax = self._syntax
-        wanted = without_part(syntax.read(text), path)
+        wanted = without_part(self._read(text), path)
         text = syntax.detach(text, path)
-        spots = _spots(syntax.outline(text), path)
+        spots = _spots(self._outline(text), path)
         while len(spots) == len(path):
             text = syntax.remove(text, spots[-1])
-            if syntax.read(text).same(wanted):
+            if self._read(text).same(wanted):
                 return text
             if spots[-1].holder.is_list:
                 raise _unwritable()
-            spots = _spots(syntax.outline(text), path)  # a repeated or inherited key has come to light
+            spots = _spots(self._outline(text), path)  # a repeated or inherited key has come to light
         if not spots:
             raise _unwritable()
         rest = wanted.find(path[: len(spots)])

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from varsmith.language.hcl.evaluate import read_tfvars
 from varsmith.language.hcl.parser import Parser
 from varsmith.language.hcl.scanner import HEREDOC, IDENTIFIER
-from varsmith.language.hcl.syntax import Name, ObjectOf, TupleOf
+from varsmith.language.hcl.syntax import Name
 from varsmith.language.hcl.write import quote, write_key, write_value
 from varsmith.language.places import Document
 from varsmith.language.values.value import Step, Value
@@ -102,13 +102,25 @@ class _Outliner(Parser):
 
     def node(self) -> Node:
         opener, start = self.peek(), self.position
-        self.values = 0  # what is nested is parsed more than once
-        parsed, end = self.expression(), self.position
-        if opener not in "[{" or not isinstance(parsed, Value | TupleOf | ObjectOf):
-            return Node(start, end)
-        outer, self.multiline, self.position = self.multiline, opener == "[", start + 1
-        entries = self.elements() if opener == "[" else self.attributes()
-        self.multiline, self.position = outer, end
+        if opener in "[{" and (collection := self.collection(opener)):
+            return collection
+        self.position, self.values = start, 0  # it may have been counted already
+        self.expression()
+        return Node(start, self.position)
+
+    def collection(self, opener: str) -> Node | None:
+        """None if it is a loop, or only the start of a longer expression."""
+        start, outer = self.position, self.multiline
+        self.position, self.multiline = start + 1, True
+        entries = None
+        if not self.keyword("for"):
+            self.multiline = opener == "["
+            entries = self.elements() if opener == "[" else self.attributes()
+        end = self.position = self.position + 1
+        self.multiline = outer
+        if entries is None or self.peek() not in ",\n]}":
+            return None
+        self.position = end
         return Node(start, end, entries, is_list=opener == "[", is_bracketed=True)
 
     def elements(self) -> list[Entry]:

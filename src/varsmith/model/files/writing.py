@@ -37,13 +37,15 @@ class Rewrite(NamedTuple):
     after: bytes | None
 
 
-def write_together(rewrites: Sequence[Rewrite]) -> None:
-    """Makes all the changes or none, and none if a file no longer holds `before`. A file keeps its permissions."""
+def write_together(rewrites: Sequence[Rewrite], root: Path) -> None:
+    """Makes all the changes or none, and none if a file no longer holds `before`. A file keeps its permissions.
+
+    Commands that write to the project at `root` take turns, so that the second sees the first one's change.
+    """
     with ExitStack() as held:
-        path = Path()
+        with suppress(OSError):  # a file system with no locks
+            held.enter_context(_locked(root, wait=True))
         try:
-            for path in sorted({_nearest_folder(each.path) for each in rewrites}):
-                held.enter_context(_turn_in(path))
             staged = {}
             for path, _, after in rewrites:
                 if after is not None:
@@ -83,26 +85,14 @@ def _restore(rewrite: Rewrite) -> None:
         raise file_failure("undo the change to", path, cause) from None
 
 
-def _nearest_folder(path: Path) -> Path:
-    return next(folder for folder in path.parents if folder.is_dir())
-
-
-@contextmanager
-def _turn_in(folder: Path) -> Iterator[None]:
-    """Waits for any other of our commands that is writing there, so that the second sees the first one's change."""
-    with ExitStack() as held:
-        with suppress(OSError):  # a file system with no locks
-            held.enter_context(_locked(folder, wait=True))
-        yield
-
-
 @contextmanager
 def _staged_like(path: Path, content: bytes) -> Iterator[Path]:
     """With the owner and permissions of the file that it is to replace."""
     old = path.stat() if path.exists() else None
     if old and not (stat.S_ISREG(old.st_mode) and os.access(path, os.W_OK)):
         raise OSError(errno.EACCES, "it is read-only, or no ordinary file")
-    with _staged(path, content, 0o600 if old else 0o666) as scratch:
+    # With no lock, since a thousand of them would be more open files than a process may have.
+    with _staged(path, content, 0o600 if old else 0o666, locks=False) as scratch:
         if old:
             if sys.platform != "win32":
                 with suppress(PermissionError):  # only root may give a file away
@@ -112,7 +102,7 @@ def _staged_like(path: Path, content: bytes) -> Iterator[Path]:
 
 
 @contextmanager
-def _staged(path: Path, content: bytes, mode: int) -> Iterator[Path]:
+def _staged(path: Path, content: bytes, mode: int, *, locks: bool = True) -> Iterator[Path]:
     """A whole copy on the disk beside the file, which is gone afterwards unless it has taken the file's place."""
     scratch = _scratch_of(path)
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -121,8 +111,9 @@ def _staged(path: Path, content: bytes, mode: int) -> Iterator[Path]:
         cleanup.callback(scratch.unlink, missing_ok=True)
         descriptor = os.open(scratch, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
         with os.fdopen(descriptor, "wb") as file:
-            with suppress(OSError):  # a file system with no locks, where nothing is swept either
-                cleanup.enter_context(_locked(scratch))
+            if locks:
+                with suppress(OSError):  # a file system with no locks, where nothing is swept either
+                    cleanup.enter_context(_locked(scratch))
             file.write(content)
             file.flush()
             os.fsync(descriptor)
