@@ -2,7 +2,7 @@ FROM python:3.11-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/varsmith \
- && /opt/varsmith/bin/pip install --no-cache-dir --constraint constraints.txt '.[operator]'
+ && /opt/varsmith/bin/pip install --no-cache-dir --constraint constraints.txt '.[operator,aws,azure,gcp]'
 
 FROM python:3.11-slim
 # git and ssh fetch modules, and ssh needs a user with a name. There is no engine: tenants' code runs only in Jobs.

@@ -12,7 +12,7 @@ namespaces: []
 # Namespaces that get the ServiceAccount varsmith-runner, which lets a job target keep its state in the cluster.
 runnerNamespaces: []
 
-# Globs of HOST or HOST:PORT that manifests may name for targets, Vault and git. Empty: any.
+# Globs of HOST or HOST:PORT that manifests may name for targets, Vault, the clouds and git. Empty: any.
 allowedAddresses: []
 
 # false withholds the right that the feature needs.

@@ -79,6 +79,23 @@ def test_what_is_missing_says_how_to_get_it(installed, project, words, told):
     assert told in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("extra", "fields"),
+    [
+        ("aws", {"kind": "AwsSecret"}),
+        ("gcp", {"kind": "GcpSecret", "project": "acme"}),
+        ("azure", {"kind": "AzureSecret", "vault": "https://127.0.0.1:1"}),
+    ],
+)
+def test_a_cloud_names_its_extra(installed, work, extra, fields):
+    work.setenv(PYTHONPATH=None, AWS_EC2_METADATA_DISABLED="true", NO_GCE_CHECK="true")
+    work.manifests(stack(varsFrom=[{"name": "app", "optional": True, **fields}]))
+    succeed(installed, "check", "--offline")
+    done = subprocess.run([installed, "check"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert f"pip install '.[{extra}]'" in done.stdout + done.stderr
+
+
 def test_the_wheel_holds_every_file_of_the_package(built):
     source = built / "source/src"
     wanted = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}

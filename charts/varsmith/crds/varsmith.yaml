@@ -91,7 +91,7 @@ spec:
                         nullable: true
                         description: Any value, null included.
                       valueFrom:
-                        description: Text kept somewhere else.
+                        description: One value that is kept somewhere else.
                         type: object
                         oneOf:
                           - required:
@@ -102,6 +102,8 @@ spec:
                               - configMapKeyRef
                           - required:
                               - secretKeyRef
+                          - required:
+                              - source
                         properties:
                           env:
                             type: string
@@ -144,6 +146,14 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
+                          source:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Any source, as in varsFrom.
+                          key:
+                            description: 'A key of the source, or a path into one. Default: the whole.'
+                            type: string
+                            pattern: ^.+$|[$%]\{
                           optional:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
@@ -203,13 +213,21 @@ spec:
                           - Secret
                           - Sops
                           - Vault
+                          - AwsSecret
+                          - AwsParameters
+                          - GcpSecret
+                          - AzureSecret
+                          - Command
                           - Outputs
                           - configMap
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
                           manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
-                          configuration''s outputs.'
+                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. AwsSecret:
+                          A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
+                          a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
+                          Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
+                          outputs.'
                       stack:
                         description: A stack of the project, which is then applied first.
                         type: string
@@ -241,7 +259,7 @@ spec:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -252,6 +270,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -294,6 +314,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -311,21 +339,76 @@ spec:
                       merge:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
-                      path:
-                        description: A path, relative to this file.
+                      command:
+                        description: The program and its arguments. No shell.
+                        type: array
+                        items:
+                          description: ''
+                          type: string
+                          pattern: ^[^\x00]*$|[$%]\{
+                      format:
+                        description: How its output gives keys.
+                        enum:
+                          - env
+                          - json
+                          - tfvars
+                          - yaml
                         type: string
-                        pattern: ^[^\x00]+$|[$%]\{
+                      timeout:
+                        description: How long it may take, such as 30s or 2m.
+                        type: string
+                        pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
+                      vault:
+                        description: The vault's name, or its URL.
+                        type: string
+                        pattern: ^[^\s@]+$|[$%]\{
+                      name:
+                        type: string
+                        description: 'ConfigMap, Secret: The object''s name. AwsSecret, AwsParameters: A name or an ARN. GcpSecret:
+                          The secret''s own name. AzureSecret: The secret''s name.'
+                      version:
+                        x-kubernetes-int-or-string: true
+                        description: 'Vault: The secret''s version, in KV version 2. Default: the latest. AwsSecret: A version''s
+                          id or stage. Default: AWSCURRENT. GcpSecret: A version''s number or alias. AzureSecret: A version''s
+                          id. Default: the latest.'
+                      credentialsFrom:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                        description: A Secret that holds the login. The operator needs one.
+                      project:
+                        description: The project's id or number.
+                        type: string
+                        pattern: ^[a-z0-9][-a-z0-9.:]{0,127}$|[$%]\{
+                      location:
+                        description: The location of a regional secret.
+                        type: string
+                        pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
+                      path:
+                        type: string
+                        description: 'File, Sops, Vault: A path, relative to this file. AwsParameters: A path that starts
+                          with a slash.'
+                      region:
+                        description: 'The region. Default: the ARN''s, else the login''s.'
+                        type: string
+                        pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
+                      roleArn:
+                        description: A role to assume for the read.
+                        type: string
+                        pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
                         description: Where the KV engine is mounted.
                         type: string
-                      version:
-                        type: integer
-                        description: 'The secret''s version, in KV version 2. Default: the latest.'
                       address:
                         description: A host name or a URL. Plain http is for loopback only.
                         type: string
                       tokenFrom:
-                        description: Text kept somewhere else.
+                        description: One value that is kept somewhere else.
                         type: object
                         oneOf:
                           - required:
@@ -336,6 +419,8 @@ spec:
                               - configMapKeyRef
                           - required:
                               - secretKeyRef
+                          - required:
+                              - source
                         properties:
                           env:
                             type: string
@@ -378,13 +463,17 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
+                          source:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Any source, as in varsFrom.
+                          key:
+                            description: 'A key of the source, or a path into one. Default: the whole.'
+                            type: string
+                            pattern: ^.+$|[$%]\{
                           optional:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
-                      name:
-                        description: The object's name.
-                        type: string
-                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                     x-kubernetes-validations:
                       - rule: self.kind != 'File' || has(self.path)
                         message: a File source needs path
@@ -396,6 +485,18 @@ spec:
                         message: a Sops source needs path
                       - rule: self.kind != 'Vault' || has(self.path)
                         message: a Vault source needs path
+                      - rule: self.kind != 'AwsSecret' || has(self.name)
+                        message: a AwsSecret source needs name
+                      - rule: self.kind != 'GcpSecret' || has(self.project)
+                        message: a GcpSecret source needs project
+                      - rule: self.kind != 'GcpSecret' || has(self.name)
+                        message: a GcpSecret source needs name
+                      - rule: self.kind != 'AzureSecret' || has(self.vault)
+                        message: a AzureSecret source needs vault
+                      - rule: self.kind != 'AzureSecret' || has(self.name)
+                        message: a AzureSecret source needs name
+                      - rule: self.kind != 'Command' || has(self.command)
+                        message: a Command source needs command
                 precedence:
                   description: Which of the two wins here.
                   enum:
@@ -427,7 +528,7 @@ spec:
                               type: string
                               pattern: ^[^\x00]*$
                             valueFrom:
-                              description: Text kept somewhere else.
+                              description: One value that is kept somewhere else.
                               type: object
                               oneOf:
                                 - required:
@@ -438,6 +539,8 @@ spec:
                                     - configMapKeyRef
                                 - required:
                                     - secretKeyRef
+                                - required:
+                                    - source
                               properties:
                                 env:
                                   type: string
@@ -482,6 +585,14 @@ spec:
                                       description: Carry on if it does not exist. Any other failure to read it is still an
                                         error.
                                       type: boolean
+                                source:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  description: Any source, as in varsFrom.
+                                key:
+                                  description: 'A key of the source, or a path into one. Default: the whole.'
+                                  type: string
+                                  pattern: ^.+$|[$%]\{
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
@@ -632,7 +743,7 @@ spec:
                               type: string
                               pattern: ^[^\x00]*$
                             valueFrom:
-                              description: Text kept somewhere else.
+                              description: One value that is kept somewhere else.
                               type: object
                               oneOf:
                                 - required:
@@ -643,6 +754,8 @@ spec:
                                     - configMapKeyRef
                                 - required:
                                     - secretKeyRef
+                                - required:
+                                    - source
                               properties:
                                 env:
                                   type: string
@@ -687,6 +800,14 @@ spec:
                                       description: Carry on if it does not exist. Any other failure to read it is still an
                                         error.
                                       type: boolean
+                                source:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  description: Any source, as in varsFrom.
+                                key:
+                                  description: 'A key of the source, or a path into one. Default: the whole.'
+                                  type: string
+                                  pattern: ^.+$|[$%]\{
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
@@ -880,7 +1001,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -891,6 +1012,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -933,6 +1056,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -997,7 +1128,7 @@ spec:
                             type: boolean
                             description: Let it beat workspace variables and -var.
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -1008,6 +1139,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -1050,6 +1183,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -1110,7 +1251,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -1121,6 +1262,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -1163,6 +1306,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -1483,7 +1634,7 @@ spec:
                         nullable: true
                         description: Any value, null included.
                       valueFrom:
-                        description: Text kept somewhere else.
+                        description: One value that is kept somewhere else.
                         type: object
                         oneOf:
                           - required:
@@ -1494,6 +1645,8 @@ spec:
                               - configMapKeyRef
                           - required:
                               - secretKeyRef
+                          - required:
+                              - source
                         properties:
                           env:
                             type: string
@@ -1536,6 +1689,14 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
+                          source:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Any source, as in varsFrom.
+                          key:
+                            description: 'A key of the source, or a path into one. Default: the whole.'
+                            type: string
+                            pattern: ^.+$|[$%]\{
                           optional:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
@@ -1595,13 +1756,21 @@ spec:
                           - Secret
                           - Sops
                           - Vault
+                          - AwsSecret
+                          - AwsParameters
+                          - GcpSecret
+                          - AzureSecret
+                          - Command
                           - Outputs
                           - configMap
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
                           manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
-                          configuration''s outputs.'
+                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. AwsSecret:
+                          A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
+                          a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
+                          Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
+                          outputs.'
                       stack:
                         description: A stack of the project, which is then applied first.
                         type: string
@@ -1633,7 +1802,7 @@ spec:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -1644,6 +1813,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -1686,6 +1857,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -1703,21 +1882,76 @@ spec:
                       merge:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
-                      path:
-                        description: A path, relative to this file.
+                      command:
+                        description: The program and its arguments. No shell.
+                        type: array
+                        items:
+                          description: ''
+                          type: string
+                          pattern: ^[^\x00]*$|[$%]\{
+                      format:
+                        description: How its output gives keys.
+                        enum:
+                          - env
+                          - json
+                          - tfvars
+                          - yaml
                         type: string
-                        pattern: ^[^\x00]+$|[$%]\{
+                      timeout:
+                        description: How long it may take, such as 30s or 2m.
+                        type: string
+                        pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
+                      vault:
+                        description: The vault's name, or its URL.
+                        type: string
+                        pattern: ^[^\s@]+$|[$%]\{
+                      name:
+                        type: string
+                        description: 'ConfigMap, Secret: The object''s name. AwsSecret, AwsParameters: A name or an ARN. GcpSecret:
+                          The secret''s own name. AzureSecret: The secret''s name.'
+                      version:
+                        x-kubernetes-int-or-string: true
+                        description: 'Vault: The secret''s version, in KV version 2. Default: the latest. AwsSecret: A version''s
+                          id or stage. Default: AWSCURRENT. GcpSecret: A version''s number or alias. AzureSecret: A version''s
+                          id. Default: the latest.'
+                      credentialsFrom:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                        description: A Secret that holds the login. The operator needs one.
+                      project:
+                        description: The project's id or number.
+                        type: string
+                        pattern: ^[a-z0-9][-a-z0-9.:]{0,127}$|[$%]\{
+                      location:
+                        description: The location of a regional secret.
+                        type: string
+                        pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
+                      path:
+                        type: string
+                        description: 'File, Sops, Vault: A path, relative to this file. AwsParameters: A path that starts
+                          with a slash.'
+                      region:
+                        description: 'The region. Default: the ARN''s, else the login''s.'
+                        type: string
+                        pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
+                      roleArn:
+                        description: A role to assume for the read.
+                        type: string
+                        pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
                         description: Where the KV engine is mounted.
                         type: string
-                      version:
-                        type: integer
-                        description: 'The secret''s version, in KV version 2. Default: the latest.'
                       address:
                         description: A host name or a URL. Plain http is for loopback only.
                         type: string
                       tokenFrom:
-                        description: Text kept somewhere else.
+                        description: One value that is kept somewhere else.
                         type: object
                         oneOf:
                           - required:
@@ -1728,6 +1962,8 @@ spec:
                               - configMapKeyRef
                           - required:
                               - secretKeyRef
+                          - required:
+                              - source
                         properties:
                           env:
                             type: string
@@ -1770,13 +2006,17 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
+                          source:
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                            description: Any source, as in varsFrom.
+                          key:
+                            description: 'A key of the source, or a path into one. Default: the whole.'
+                            type: string
+                            pattern: ^.+$|[$%]\{
                           optional:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
-                      name:
-                        description: The object's name.
-                        type: string
-                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                     x-kubernetes-validations:
                       - rule: self.kind != 'File' || has(self.path)
                         message: a File source needs path
@@ -1788,6 +2028,18 @@ spec:
                         message: a Sops source needs path
                       - rule: self.kind != 'Vault' || has(self.path)
                         message: a Vault source needs path
+                      - rule: self.kind != 'AwsSecret' || has(self.name)
+                        message: a AwsSecret source needs name
+                      - rule: self.kind != 'GcpSecret' || has(self.project)
+                        message: a GcpSecret source needs project
+                      - rule: self.kind != 'GcpSecret' || has(self.name)
+                        message: a GcpSecret source needs name
+                      - rule: self.kind != 'AzureSecret' || has(self.vault)
+                        message: a AzureSecret source needs vault
+                      - rule: self.kind != 'AzureSecret' || has(self.name)
+                        message: a AzureSecret source needs name
+                      - rule: self.kind != 'Command' || has(self.command)
+                        message: a Command source needs command
                 precedence:
                   description: Which of the two wins here.
                   enum:
@@ -1819,7 +2071,7 @@ spec:
                               type: string
                               pattern: ^[^\x00]*$
                             valueFrom:
-                              description: Text kept somewhere else.
+                              description: One value that is kept somewhere else.
                               type: object
                               oneOf:
                                 - required:
@@ -1830,6 +2082,8 @@ spec:
                                     - configMapKeyRef
                                 - required:
                                     - secretKeyRef
+                                - required:
+                                    - source
                               properties:
                                 env:
                                   type: string
@@ -1874,6 +2128,14 @@ spec:
                                       description: Carry on if it does not exist. Any other failure to read it is still an
                                         error.
                                       type: boolean
+                                source:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  description: Any source, as in varsFrom.
+                                key:
+                                  description: 'A key of the source, or a path into one. Default: the whole.'
+                                  type: string
+                                  pattern: ^.+$|[$%]\{
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
@@ -2024,7 +2286,7 @@ spec:
                               type: string
                               pattern: ^[^\x00]*$
                             valueFrom:
-                              description: Text kept somewhere else.
+                              description: One value that is kept somewhere else.
                               type: object
                               oneOf:
                                 - required:
@@ -2035,6 +2297,8 @@ spec:
                                     - configMapKeyRef
                                 - required:
                                     - secretKeyRef
+                                - required:
+                                    - source
                               properties:
                                 env:
                                   type: string
@@ -2079,6 +2343,14 @@ spec:
                                       description: Carry on if it does not exist. Any other failure to read it is still an
                                         error.
                                       type: boolean
+                                source:
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  description: Any source, as in varsFrom.
+                                key:
+                                  description: 'A key of the source, or a path into one. Default: the whole.'
+                                  type: string
+                                  pattern: ^.+$|[$%]\{
                                 optional:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
@@ -2272,7 +2544,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -2283,6 +2555,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -2325,6 +2599,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -2389,7 +2671,7 @@ spec:
                             type: boolean
                             description: Let it beat workspace variables and -var.
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -2400,6 +2682,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -2442,6 +2726,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
@@ -2502,7 +2794,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: Text kept somewhere else.
+                            description: One value that is kept somewhere else.
                             type: object
                             oneOf:
                               - required:
@@ -2513,6 +2805,8 @@ spec:
                                   - configMapKeyRef
                               - required:
                                   - secretKeyRef
+                              - required:
+                                  - source
                             properties:
                               env:
                                 type: string
@@ -2555,6 +2849,14 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
+                              source:
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                                description: Any source, as in varsFrom.
+                              key:
+                                description: 'A key of the source, or a path into one. Default: the whole.'
+                                type: string
+                                pattern: ^.+$|[$%]\{
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean

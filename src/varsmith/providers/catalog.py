@@ -16,6 +16,11 @@ SOURCES = {
     "Secret": ":SecretSource",
     "Sops": "sops:SopsSource",
     "Vault": "vault:VaultSource",
+    "AwsSecret": "aws:AwsSecretSource",
+    "AwsParameters": "aws:AwsParametersSource",
+    "GcpSecret": "gcp:GcpSecretSource",
+    "AzureSecret": "azure:AzureSecretSource",
+    "Command": "command:CommandSource",
     "Outputs": ":OutputsSource",
 }
 TARGETS = {
@@ -30,7 +35,11 @@ PLUGINS = "plugin"  # serves what installed packages add
 REMOTE_BACKENDS = "hcp"  # a module's `cloud` or `remote` block, and the outputs of such a workspace
 MODULE_REPOSITORIES = "git"
 # The variables that hold a login, as globs. `run` masks their values in what its tasks print.
-LOGIN_VARIABLES = ("TFE_TOKEN", "TF_TOKEN_*", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY")
+LOGIN_VARIABLES = (
+    *("TFE_TOKEN", "TF_TOKEN_*", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY"),
+    *("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN", "GOOGLE_OAUTH_ACCESS_TOKEN"),
+    *("AZURE_CLIENT_SECRET", "ARM_CLIENT_SECRET", "AZURE_CLIENT_CERTIFICATE_PASSWORD", "AZURE_PASSWORD"),
+)
 
 
 def folder_of(listing: str) -> str:

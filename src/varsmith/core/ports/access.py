@@ -56,6 +56,14 @@ class Access(ABC):
         """Call before importing or using a plug-in that a manifest names."""
 
     @abstractmethod
+    def permit_command(self, program: str, at: Location) -> None:
+        """Call before running a program that a manifest names."""
+
+    @abstractmethod
+    def permit_machine_login(self, service: str, at: Location) -> None:
+        """Call before an SDK looks for a login in this machine's files, environment or metadata."""
+
+    @abstractmethod
     def find_program(self, name: str) -> str | None:
         """None if it is not installed, or may not be run."""
 

@@ -28,6 +28,10 @@ def read_choice(entry: str, keys: Container[str]) -> Choice:
     found = _ENTRY.fullmatch(entry)
     assert found
     selector, variable = found.groups()
+    return read_selector(selector, keys, variable)
+
+
+def read_selector(selector: str, keys: Container[str], variable: str = "") -> Choice:
     ends = [len(selector), *reversed([mark.start() for mark in re.finditer(r"[.\[]", selector)])]
     for end in ends:
         path = read_path(selector[end:])
@@ -42,7 +46,7 @@ def pick_part(reading: Reading, choice: Choice, at: Location, *, sensitive: bool
     for depth, step in enumerate(choice.path):
         parent = format_path(choice.key, choice.path[:depth])
         if reading.text and isinstance(value.data, str):
-            value = (_structure(value.data, value.where) or value).as_sensitive(value.sensitive)
+            value = (structure_of(value.data, value.where) or value).as_sensitive(value.sensitive)
         if value.data is not None and not isinstance(value.data, dict | list):
             raise failure("source", f"{parent} in {reading.label} is {value.noun}, and has no parts", at)
         part = value.find([step])
@@ -54,7 +58,7 @@ def pick_part(reading: Reading, choice: Choice, at: Location, *, sensitive: bool
     return value
 
 
-def _structure(text: str, where: Location) -> Value | None:
+def structure_of(text: str, where: Location) -> Value | None:
     """The map or list that the text spells, as JSON or else as HCL."""
     if not text.lstrip().startswith(("{", "[")):
         return None

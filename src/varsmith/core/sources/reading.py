@@ -27,6 +27,13 @@ class Reading(NamedTuple):
     noun: str = "key"
     awaits: str = ""  # the stack that must be applied for its unknown values to be known
     mocks: Mapping[str, Value] = {}  # stand-ins for those
+    whole: Value | None = None  # if it is one text, or one value
+    keyless: str = ""  # why that text gives no keys
+
+    def require_keys(self, at: Location) -> None:
+        if self.keyless:
+            hint = "To take all of it as one value, use valueFrom with `source` and no `key`."
+            raise failure("source", f"{self.label} gives no keys: {self.keyless}", at, hint)
 
     def pick(self, key: str, at: Location) -> Value:
         found = self.values.get(key)
@@ -38,7 +45,8 @@ class Reading(NamedTuple):
         return found
 
     def as_sensitive(self) -> Reading:
-        return self._replace(values={key: value.as_sensitive() for key, value in self.values.items()})
+        values = {key: value.as_sensitive() for key, value in self.values.items()}
+        return self._replace(values=values, whole=self.whole and self.whole.as_sensitive())
 
 
 class Source(Protocol):

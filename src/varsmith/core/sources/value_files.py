@@ -13,7 +13,8 @@ from varsmith.language.values.value import Value
 def file_reading(document: Document, filename: str, label: str) -> Reading:
     # A heredoc would keep its CRLFs, and so differ between a Windows checkout and any other.
     values = read_source_file(Document(document.text.replace("\r\n", "\n"), document.path, document.inside), filename)
-    return dotenv_reading(label, values) if is_dotenv(filename.lower()) else Reading(label, values)
+    reading = dotenv_reading(label, values) if is_dotenv(filename.lower()) else Reading(label, values)
+    return reading._replace(whole=Value(document.text, document.at(0, 0)))
 
 
 def dotenv_reading(label: str, values: Mapping[str, Value]) -> Reading:

@@ -75,16 +75,16 @@ class Gatherer:
         )
 
     def reader(self, level: Level, namespace: str | None, trail: Trail = ()) -> LevelReader:
-        def read(source: SourceSpec) -> Reading:
-            if isinstance(source, ObjectSource):
-                return self._objects.read(source.kind, source.name, namespace, source.at())
-            if isinstance(source, OutputsSource) and source.stack:
-                return self.upstream.read(source, namespace)
-            if isinstance(source, OutputsSource):
-                return self._outputs.read(source, namespace, self.neighbours, trail)
-            return self._provided.read(source, namespace)
+        return LevelReader(level, namespace, self._objects, self._texts, lambda each: self.read(each, namespace, trail))
 
-        return LevelReader(level, namespace, self._objects, self._texts, read)
+    def read(self, source: SourceSpec, namespace: str | None, trail: Trail = ()) -> Reading:
+        if isinstance(source, ObjectSource):
+            return self._objects.read(source.kind, source.name, namespace, source.at())
+        if isinstance(source, OutputsSource) and source.stack:
+            return self.upstream.read(source, namespace)
+        if isinstance(source, OutputsSource):
+            return self._outputs.read(source, namespace, self.neighbours, trail)
+        return self._provided.read(source, namespace)
 
     def _of_level(self, level: Level, namespace: str | None) -> Gathered:
         def read() -> Gathered:

@@ -10,7 +10,7 @@ from varsmith.core.resolution.offers import Decoding, Offer, Tier, Undeclared
 from varsmith.core.sources.keys import Choice, pick_part, read_choice
 from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.reading import ABSENT, Reading
-from varsmith.core.sources.texts import Texts
+from varsmith.core.sources.texts import Texts, as_text, one_value
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
@@ -102,9 +102,19 @@ class LevelReader:
                 self._offer(entry.name, written.as_sensitive(entry.sensitive), tier, named_at=at, inline=True, **fields)
             ]
         with self._tolerating(source.is_optional):
-            value = self._texts.value(source, self._namespace).as_sensitive(entry.sensitive)
             fields |= {"decoding": Decoding.TEXT, "from_environment": bool(source.env)}
-            return [self._offer(entry.name, value, tier, named_at=at, **fields)]
+            if source.source:
+                reading = self._read(source.source)
+                self.problems += reading.notes
+                value = one_value(reading, source)
+                if isinstance(entry, EnvVar):
+                    value = as_text(value, "an entry of the environment", source.at())
+                elif source.key is not None and not reading.text:
+                    fields["decoding"] = None
+                fields["foreign"] = source.source.is_foreign
+            else:
+                value = self._texts.value(source, self._namespace)
+            return [self._offer(entry.name, value.as_sensitive(entry.sensitive), tier, named_at=at, **fields)]
         return []
 
     def _var(self, entry: Var) -> list[Offer]:
@@ -122,6 +132,7 @@ class LevelReader:
         offers = []
         with self._tolerating(source.optional):
             reading, file = self._read(source), source.value_file()
+            reading.require_keys(source.at())
             self.problems += reading.notes
             if source.vars_keys is None:
                 choices = [Choice(key, [], key) for key in reading.values]

@@ -15,7 +15,8 @@ from varsmith.core.tasks.listing import TaskLister
 from varsmith.core.versions.content import Item
 from varsmith.core.versions.keys import Keyring
 from varsmith.language.problems import Problem, failure
-from varsmith.model.manifest.sources import ValueFrom
+from varsmith.model.manifest.references import parts
+from varsmith.model.manifest.sources import SourceSpec, ValueFrom
 from varsmith.model.manifest.written import as_written
 
 _B = TypeVar("_B")
@@ -96,4 +97,7 @@ class TargetOpener(Protocol):
 
 
 def token_locator(source: ValueFrom | None) -> dict[str, Any]:
-    return {"tokenFrom": as_written(source)} if source else {}
+    """Empty for a token that a program gives: a store must not decide what is run."""
+    if source is None or any(isinstance(part, SourceSpec) and part.runs_program for part in parts(source)):
+        return {}
+    return {"tokenFrom": as_written(source)}

@@ -43,6 +43,13 @@ class MachineAccess(Access):
     def permit_plugin(self, name: str, at: Location) -> None:
         pass
 
+    def permit_command(self, program: str, at: Location) -> None:
+        if self._offline:
+            raise failure("offline", f"{program} is not run, because of --offline", at)
+
+    def permit_machine_login(self, service: str, at: Location) -> None:
+        pass
+
     def find_program(self, name: str) -> str | None:
         return find_program(name, self._environ)
 

@@ -16,10 +16,12 @@ from varsmith.language.tuples import NamedTuple
 from varsmith.providers.registry import Providers
 
 if TYPE_CHECKING:
+    from varsmith.core.sources.reading import Reading
     from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.pins import Pins
     from varsmith.core.stacks.upstream import StackStates, Upstream
     from varsmith.model.manifest.project import Project, Stack
+    from varsmith.model.manifest.sources import SourceSpec
 
 
 class Readers(NamedTuple):
@@ -33,8 +35,11 @@ class Readers(NamedTuple):
 
 def build_reading(setup: Setup) -> Readers:
     objects = Objects(setup.project, setup.cluster)
-    providers = Providers(_ports(setup, objects), setup.cleanup, {"kubernetes": (setup.cluster,)})
-    return _assembled(setup, objects, providers, Modules(setup.files, setup.engine.name, objects, providers))
+    providers = Providers(_ports(setup, objects, lambda: readers), setup.cleanup, {"kubernetes": (setup.cluster,)})
+    readers: Readers = _assembled(
+        setup, objects, providers, Modules(setup.files, setup.engine.name, objects, providers)
+    )
+    return readers
 
 
 def with_project(readers: Readers, project: Project) -> Readers:
@@ -42,14 +47,20 @@ def with_project(readers: Readers, project: Project) -> Readers:
     return _assembled(readers.setup._replace(project=project), readers.objects, readers.providers, readers.modules)
 
 
-def _ports(setup: Setup, objects: Objects) -> Ports:
+def _ports(setup: Setup, objects: Objects, finished: Callable[[], Readers]) -> Ports:
+    def read_source(spec: SourceSpec, namespace: str | None) -> Reading:
+        """One provider's token may come from any other source."""
+        manifests = finished().manifests
+        assert manifests
+        return manifests.gatherer.read(spec, namespace)
+
     files, access, workers = setup.files, setup.access, setup.workers
-    texts = Texts(files, access.environ, objects)
+    texts = Texts(files, access.environ, objects, read_source)
     return Ports(files, access, workers.clock, workers.progress, objects, texts, setup.engine.name, setup.root)
 
 
 def _assembled(setup: Setup, objects: Objects, providers: Providers, modules: Modules) -> Readers:
-    files, workers, ports = setup.files, setup.workers, _ports(setup, objects)
+    files, workers, ports = setup.files, setup.workers, _ports(setup, objects, lambda: readers)
 
     def finished() -> StackEvaluator:
         """Another stack's state is opened with that stack's own values, so the parts need each other."""
@@ -57,7 +68,8 @@ def _assembled(setup: Setup, objects: Objects, providers: Providers, modules: Mo
 
     manifests = _manifests(setup, setup.project, ports, providers, modules, finished) if setup.project else None
     evaluator = StackEvaluator(files, setup.shell, setup.engine.name, modules, manifests, providers, workers)
-    return Readers(setup, providers, objects, modules, manifests, evaluator)
+    readers: Readers = Readers(setup, providers, objects, modules, manifests, evaluator)
+    return readers
 
 
 def _manifests(

@@ -86,6 +86,13 @@ class TenantAccess(Access):
     def permit_plugin(self, name: str, at: Location) -> None:
         self._plugins.permit(name, at)
 
+    def permit_command(self, program: str, at: Location) -> None:
+        raise failure("refused", f"{program} is refused: the operator runs no program that a manifest names", at)
+
+    def permit_machine_login(self, service: str, at: Location) -> None:
+        hint = "Set credentialsFrom to a Secret of this namespace."
+        raise failure("refused", f"the operator lends no login for {service}", at, hint)
+
     def find_program(self, name: str) -> str | None:
         return find_program(name, self._lent) if name == "git" else None
 

@@ -68,6 +68,10 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
             pending += pending.pop().parts
         return bool(pending)
 
+    def flaws(self) -> Iterator[tuple[str, str]]:
+        """What is wrong with it that its fields' types cannot say: each a field and a message."""
+        return iter(())
+
     def objects(self) -> Iterator[tuple[str, str]]:
         """The kind and name of each ConfigMap and Secret that it names."""
         for field, kind in self.object_fields.items():

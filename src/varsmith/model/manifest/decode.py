@@ -177,6 +177,8 @@ class _Decoder:
             return None
         result = part(**{fields[name].name: item for name, item in given.items()})
         result.__dict__["node"] = value
+        for name, message in result.flaws():
+            self.refuse(message, result.at(name))
         return self.plugin(result, data) if isinstance(result, PluginSource | PluginSpec) else result
 
     def plugin(self, named: PluginSource | PluginSpec, data: dict[str, Value]) -> Part | None:

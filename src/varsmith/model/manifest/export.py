@@ -100,7 +100,8 @@ def _definitions(kinds: Kinds) -> Json:
             if name not in _NO_TEMPLATES and field not in ("owner", "pin"):
                 _allow_templates(schema)
     found["Target"]["oneOf"] = [{"required": [name]} for name in kinds.targets]
-    for placeholder in (SourceSpec, TargetEntry, TargetSpec):
+    found[SourceSpec.__name__] = source
+    for placeholder in (TargetEntry, TargetSpec):
         del found[placeholder.__name__]
     for level in (StackSpec, LayerSpec):
         properties = found[level.__name__]["properties"]
@@ -180,6 +181,9 @@ def _crd(kind: type[VarStack | VarLayer], definitions: Json) -> Json:
 def _structural(schema: Json, definitions: Json) -> Json:
     """Kubernetes takes no references, no unions and no null type."""
     described = {"description": schema["description"]} if "description" in schema else {}
+    if schema.get("$ref") == _REFERENCE.format(name=SourceSpec.__name__):
+        # In a valueFrom. A source may hold a valueFrom in turn, and a CRD cannot nest without end.
+        return {"type": "object", "x-kubernetes-preserve-unknown-fields": True} | described
     if "$ref" in schema:
         return _structural(definitions[schema["$ref"].rpartition("/")[2]], definitions) | described
     if schema.get("title") == "Value":
@@ -202,10 +206,26 @@ def _structural(schema: Json, definitions: Json) -> Json:
     return described | result
 
 
+def _one_field(name: str, kinds: dict[str, Json]) -> Json:
+    """What suits every kind that has this field. The operator holds each kind to its own form."""
+    forms = {kind: option["properties"][name] for kind, option in kinds.items() if name in option["properties"]}
+    first, *others = forms.values()
+    if all(form == first for form in others):
+        return dict(first)
+    shared = {key: each for key, each in first.items() if all(form.get(key) == each for form in others)}
+    if "type" not in shared:  # as with a version
+        shared = {"x-kubernetes-int-or-string": True}
+    takers: dict[str, list[str]] = {}
+    for kind, form in forms.items():
+        takers.setdefault(form.get("description", ""), []).append(kind)
+    return shared | {"description": " ".join(f"{', '.join(each)}: {text}" for text, each in takers.items())}
+
+
 def _one_object(options: list[Json]) -> Json:
     """A source of any kind: all their fields, and rules for those that each needs."""
     kinds = {option["properties"]["kind"]["enum"][0]: option for option in options}
-    properties = {name: each for option in reversed(options) for name, each in option["properties"].items()}
+    names = dict.fromkeys(name for option in reversed(options) for name in option["properties"])
+    properties = {name: _one_field(name, kinds) for name in names}
     properties["kind"] = {
         "type": "string",
         "enum": [*kinds, "configMap", "secret"],

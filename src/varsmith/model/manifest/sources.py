@@ -37,9 +37,9 @@ class KeyRef(Part):
 
 
 class ValueFrom(Part):
-    """Text kept somewhere else."""
+    """One value that is kept somewhere else."""
 
-    one_of: ClassVar = ("env", "file", "configMapKeyRef", "secretKeyRef")
+    one_of: ClassVar = ("env", "file", "configMapKeyRef", "secretKeyRef", "source")
     object_fields: ClassVar = {"config_map_key_ref": "ConfigMap", "secret_key_ref": "Secret"}
     file_field: ClassVar = "file"
     local_fields: ClassVar = ("file", "env")
@@ -47,12 +47,23 @@ class ValueFrom(Part):
     file: FilePath | None = None
     config_map_key_ref: KeyRef | None = None
     secret_key_ref: KeyRef | None = None
+    source: Annotated[SourceSpec | None, doc("Any source, as in varsFrom.")] = None
+    key: Annotated[str, doc("A key of the source, or a path into one. Default: the whole.", r"^.+$")] | None = None
     optional: Optional = False
 
     @property
     def is_optional(self) -> bool:
-        reference = self.secret_key_ref or self.config_map_key_ref
+        reference = self.secret_key_ref or self.config_map_key_ref or self.source
         return self.optional or bool(reference and reference.optional)
+
+    def flaws(self) -> Iterator[tuple[str, str]]:
+        source = self.source
+        if source is None and self.key is not None:
+            yield "key", '"key" goes only with "source"'
+        if source and (source.vars_keys is not None or source.merge):
+            yield "source", 'a source in valueFrom takes no varsKeys or merge; "key" chooses its one value'
+        if isinstance(source, OutputsSource) and source.stack:
+            yield "source", "another stack's outputs may not exist yet, so take them in varsFrom, with varsKeys"
 
 
 class Var(Part):
@@ -74,6 +85,7 @@ class SourceSpec(Part, tag_field="kind", kw_only=True):
     """An entry of `varsFrom`. A provider's kind subclasses this in its own folder."""
 
     is_foreign: ClassVar[bool] = False  # another configuration shapes its values, so extra attributes are no slip
+    runs_program: ClassVar[bool] = False  # one that the manifest names, so no store may remember it
     vars_keys: Annotated[
         list[str] | None, doc('The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.')
     ] = None
