@@ -74,6 +74,8 @@ def test_commands_flags_and_choices(work, released):
 def accepted(schema, prefix=""):
     """A CRD's fields with their types and choices, and what it requires."""
     fields = {f"{prefix}: {schema.get('type')}", *(f"{prefix} = {choice}" for choice in schema.get("enum", ()))}
+    if schema.get("x-kubernetes-int-or-string"):
+        fields |= {f"{prefix}: integer", f"{prefix}: string"}
     required = {f"{prefix}.{name}" for name in schema.get("required", ())}
     inner = {f"{prefix}.{name}": each for name, each in schema.get("properties", {}).items()}
     inner |= {f"{prefix}[]": schema[key] for key in ("items", "additionalProperties") if key in schema}
