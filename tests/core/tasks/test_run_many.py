@@ -77,6 +77,13 @@ def test_destroy_is_refused_under_dependents_and_never_uses_a_mock(work):
     assert said(work, "b") is None
 
 
+def test_a_faulty_stack_stops_a_destroy_only_if_it_may_be_a_dependent(work):
+    work.manifests(quick("a"), quick("b", layers=["absent"]))
+    work.run("run", "a", "destroy", "--auto-approve")
+    work.manifests(quick("a"), quick("b", layers=["absent"], dependsOn=["a"]))
+    assert "cannot tell what stack b depends on" in work.run("run", "a", "destroy", "--auto-approve", code=1).err
+
+
 def test_each_plan_stands_above_its_own_question_and_a_no_holds_back_its_dependents(work):
     work.manifests(link("a"), link("b", "a"), link("c", "b"))
     ran = work.run("run", "--all", "apply", "--format", "json", typed="yes\nno\n", code=1)

@@ -83,6 +83,9 @@ class Graph:
 
     def require_readable(self) -> None:
         """Raises VarsmithError unless every stack's dependencies can be told, and so every stack's dependents."""
+        specs = [each.spec for group in (self.project.stacks, self.project.layers) for each in group.values()]
+        if not any(spec.depends_on or stack_sources(spec) for spec in specs):
+            return
         for id, stack in self.project.stacks.items():
             try:
                 self.links(id)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -76,7 +77,7 @@ class _Walk:
                 self.untouched.remove(stack.id)
                 running[pool.submit(self._work.do, stack)] = stack
             if not running and self._resting:
-                self._clock.sleep(_POLL_SECONDS)
+                time.sleep(_POLL_SECONDS)  # not on the clock, whose lock a signal's handler takes in this thread
             for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done if running else ():
                 stack = running.pop(future)
                 if not future.result():

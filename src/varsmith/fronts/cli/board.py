@@ -96,7 +96,8 @@ class Board:
         lane.task, lane.stage = task.name, task.stage
         if task.stage == "plan":
             self.plans.pop(stack.title, None)
-        self._put(stack.title, sys.stderr, [paint(f"-- {task.name}", "dim", sys.stderr)])
+        if task.script or task.commands:
+            self._put(stack.title, sys.stderr, [paint(f"-- {task.name}", "dim", sys.stderr)])
 
     def say(self, stack: Stack | None, text: str) -> None:
         line = paint(printable(text), "cyan", sys.stderr)
