@@ -19,7 +19,7 @@ from varsmith.providers.terragrunt.settings import Key
 
 _ORDER = (
     *("selector", "priority", "module", "backendType", "backendConfig", "stateFromPipeline"),
-    *("values", "computed", "vars", "varsFrom", "variables"),
+    *("values", "computed", "vars", "varsFrom", "dependsOn", "variables"),
 )
 
 
@@ -86,6 +86,8 @@ def _fields(entries: Mapping[Key, Any]) -> dict[str, Any]:
             _add_source(fields.setdefault(field, []), _setting(data))
         elif field == "variables":
             fields.setdefault(field, [{"env": []}])[0]["env"].append(data)
+        elif field == "dependsOn":
+            fields.setdefault(field, []).append(_setting(data))
         elif field == "vars":
             fields.setdefault(field, []).append(data)
         else:
@@ -95,7 +97,7 @@ def _fields(entries: Mapping[Key, Any]) -> dict[str, Any]:
 
 def _add_source(sources: list[dict[str, Any]], source: dict[str, Any]) -> None:
     for earlier in sources:
-        if earlier["path"] == source["path"]:
+        if "path" in source and earlier.get("path") == source["path"]:
             earlier["varsKeys"] += source["varsKeys"]
             return
     sources.append(source)

@@ -91,14 +91,15 @@ def convert(found: Units, home: Path, module_in: Callable[[Path], Module]) -> Im
     _refuse_twins(by_unit)
     names = stack_names(labels)
     required = _required_variables(found.units)
-    translations = [translate(unit, home, module_in, required) for unit in found.units]
+    by_folder = dict(zip(by_unit, names, strict=True))
+    translations = [translate(unit, home, module_in, required, by_folder) for unit in found.units]
     title = plain_name((found.folder.name,)) or "units"
     layers = layers_for(labels, [each.entries for each in translations])
     stacks = [
         ImportedStack(name, own, unit, translation.expected, translation.expected_backend)
         for name, own, unit, translation in zip(names, labels, found.units, translations, strict=True)
     ]
-    notes = [[*each.notes, *_dependency_notes(unit)] for each, unit in zip(translations, found.units, strict=True)]
+    notes = [each.notes for each in translations]
     drafts = (*stack_drafts(labels, names, title), *layer_drafts(layers, title))
     return Imported(tuple(stacks), drafts, (*found.notes, *_gathered(names, notes)))
 
@@ -136,10 +137,6 @@ def _file_notes(folder: Path, mirror: Mirror) -> Iterator[str]:
     for path in mirror.others:
         if path.name == f"{UNIT_FILE}.json" and path.is_relative_to(folder):
             yield f"{path.relative_to(mirror.top).as_posix()} is not imported: only the native syntax is."
-
-
-def _dependency_notes(unit: Unit) -> list[str]:
-    return ["the order among units does not carry over"] if unit.dependencies else []
 
 
 def _gathered(names: Sequence[str], notes: Sequence[Sequence[str]]) -> Iterator[str]:

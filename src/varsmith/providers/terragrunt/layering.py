@@ -22,8 +22,8 @@ Selector = tuple[tuple[str, str], ...]
 
 # Where a stronger layer's entry takes the place of a weaker one's. The others add up, so allow no exceptions.
 _REPLACED = ("input", "module", "backendType", "backendConfig")
-_TAKE_TEMPLATES = ("input", "module", "backendConfig", "varsFrom", "varFiles")
-_LITERAL = ("kind", "varsKeys")  # fields of a source that stay as they are
+_TAKE_TEMPLATES = ("input", "module", "backendConfig", "varsFrom", "varFiles", "dependsOn")
+_LITERAL = ("kind", "varsKeys", "mock")  # fields of a source that stay as they are
 _CANDIDATES = 6
 
 

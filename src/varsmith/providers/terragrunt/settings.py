@@ -17,6 +17,7 @@ from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import PRIMITIVES
 from varsmith.model.module.model import Module
 from varsmith.providers.terragrunt import marks
+from varsmith.providers.terragrunt.dependencies import Dependencies
 from varsmith.providers.terragrunt.marks import FromEnv, FromExpression, FromOutput, FromSops, mark_text, marks_in
 from varsmith.providers.terragrunt.sources import Source, read_source
 from varsmith.providers.terragrunt.units import Unit
@@ -45,8 +46,10 @@ class Translation(NamedTuple):
     notes: list[str]
 
 
-def translate(unit: Unit, home: Path, module_in: Callable[[Path], Module], required: Set[str]) -> Translation:
-    """`required` are the environment variables that any unit reads with no default."""
+def translate(
+    unit: Unit, home: Path, module_in: Callable[[Path], Module], required: Set[str], stacks: Mapping[Path, str]
+) -> Translation:
+    """`required` are the environment variables that any unit reads with no default. `stacks` names each unit."""
     source = read_source(unit.source, unit.folder)
     notes = list(unit.notes)
     module = None
@@ -54,9 +57,12 @@ def translate(unit: Unit, home: Path, module_in: Callable[[Path], Module], requi
         module = module_in(source.folder) if source.folder else None
     except VarsmithError as cause:
         notes.append(f"the module cannot be read: {cause.problems[0].message}")
-    translator = _Translator(unit, home, source, module, required, Translation({}, {}, {}, notes))
+    translator = _Translator(
+        unit, home, source, module, required, Dependencies(unit, stacks), Translation({}, {}, {}, notes)
+    )
     translator.add_module()
     translator.add_inputs()
+    translator.add_dependencies()
     translator.add_backend()
     translator.add_var_files()
     translator.add_environment()
@@ -69,6 +75,7 @@ class _Translator(NamedTuple):
     source: Source
     module: Module | None
     required: Set[str]
+    dependencies: Dependencies
     result: Translation
 
     def relative(self, path: Path) -> str:
@@ -93,7 +100,8 @@ class _Translator(NamedTuple):
         notes += [f"the input {name} is left out: it comes from {cause}" for name, cause in inputs.lost.items()]
         for name, data in inputs.marked.items():
             found = list(marks_in(data))
-            if needed := [mark.dependency for mark in found if isinstance(mark, FromOutput)]:
+            outputs = (mark for mark in found if isinstance(mark, FromOutput))
+            if needed := [mark.dependency for mark in outputs if not self.dependencies.has(mark)]:
                 notes.append(f'the input {name} is left out: it comes from dependency "{needed[0]}"')
                 continue
             if isinstance(data, str) and any(map(_defaults_to_hcl, found)) and self.is_structured(name):
@@ -104,12 +112,22 @@ class _Translator(NamedTuple):
             whole = found[0] if found and isinstance(data, str) and len(marks.pieces(data)) == 1 else None
             if isinstance(whole, FromSops) and len(whole.path) == 1:
                 self.add_sops_key(whole, name)
+            elif isinstance(whole, FromOutput):
+                self.dependencies.take(whole, name)
             elif isinstance(whole, FromEnv) and whole.default is None and not whole.function:
                 entries[Key("vars", name)] = _env_entry(name, whole, name)
             else:
                 entries[Key("input", name)] = self.typed(name, self.with_references(data, name))
             if all(map(self.can_be_tried, found)):
                 expected[name] = self.typed(name, inputs.plain[name])
+
+    def add_dependencies(self) -> None:
+        entries = self.result.entries
+        for name, source in self.dependencies.sources():
+            entries[Key("varsFrom", f"dependency {name}")] = source
+        for number, stack in enumerate(self.dependencies.only_ordered()):
+            entries[Key("dependsOn", str(number))] = stack
+        self.result.notes.extend(self.dependencies.notes())
 
     def can_be_tried(self, mark: marks.Mark) -> bool:
         """A required variable is tried with a stand-in, which would displace a default and may fail a conversion."""
@@ -151,9 +169,13 @@ class _Translator(NamedTuple):
         return marks.with_texts_changed(data, changed)
 
     def expression(self, mark: marks.Mark, purpose: str) -> str:
-        if isinstance(mark, FromSops):
-            name = self.sops_name(mark)
-            self.add_sops_key(mark, name)
+        if isinstance(mark, FromSops | FromOutput):
+            if isinstance(mark, FromSops):
+                name = self.sops_name(mark)
+                self.add_sops_key(mark, name)
+            else:
+                name = re.sub(r"\W", "_", f"dependency_{mark.dependency}__{mark.path[0]}")
+                self.dependencies.take(mark._replace(path=mark.path[:1]), name)
             steps = (f"[{quote(step) if isinstance(step, str) else step}]" for step in mark.path[1:])
             return f"var.{name}{''.join(steps)}"
         assert isinstance(mark, FromEnv)
