@@ -63,11 +63,11 @@ class StateReader(NamedTuple):
             levels = self.lister.gatherer.levels(stack)
             refuse_unplaced_state(Evaluation(stack.title, stack, module=module, levels=levels))
         is_evaluated = not any(isinstance(value, Unevaluated) for value in site.settings.values())
-        if backend_kind(module) != "local":
-            if self.access.is_offline:
-                self.access.permit_host(f"the {backend_kind(module)} backend of {stack.title}", stack.spec.at())
-        elif is_evaluated and (state := _read_file(self.files, site)) is not None:
+        is_file = backend_kind(module) == "local" and is_evaluated
+        if is_file and (state := _read_file(self.files, site)) is not None:
             return state
+        if self.access.is_offline:  # even for an encrypted file, since the init may download providers
+            raise failure("offline", f"the state of stack {stack.title} is not opened, because of --offline")
         return self._ask_engine(stack, module, site._replace(data_name=_DATA_FOLDER, shares_module=True))
 
     def _values(self, names: Sequence[str], stack: Stack, module: Module) -> dict[str, Value]:
