@@ -39,3 +39,9 @@ def test_exec_may_preview_and_apply_may_not(work, namespace):
     preview = ("-n", namespace, "-f", "next.yaml")
     assert "next" in work.spawn("exec", *preview, "--", "sh", "-c", 'cat "$VARSMITH_VAR_FILE"').out
     assert "does not take -f with -n" in work.apply(*preview, code=1).err
+
+
+def test_a_stack_and_a_folder_are_checked_together(work, namespace):
+    work.write("module/main.tf", variables(size="default = 1"))
+    checked = work.run("check", "-n", namespace, "app", "module", "--format", "json").json["checked"]
+    assert checked == [f"{namespace}/app", "module"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from varsmith.core.stacks.advice import advise
 from varsmith.core.stacks.evaluation import Evaluation
@@ -19,6 +20,9 @@ from varsmith.language.places import Document, Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, grouped, has_errors, problems_data
 from varsmith.model.files.disk import DiskFiles
 from varsmith.model.manifest.discover import ROOT_FILE
+
+if TYPE_CHECKING:
+    from varsmith.model.manifest.project import Project
 
 
 def run(args: Namespace) -> int:
@@ -50,6 +54,8 @@ def run(args: Namespace) -> int:
 def _check(args: Namespace) -> tuple[list[Evaluation], list[Problem]]:
     with open_readers(args, args.stacks, acts=Acts.READS) as readers:
         setup = readers.setup
+        if folders := _folders_beside_cluster(args.stacks, setup.project):
+            return _check_apart(args, folders)
         faults = manifest_faults(setup)
         subjects = find_subjects(args.stacks, setup)
         if args.selector or (setup.project and not subjects):
@@ -65,6 +71,22 @@ def _check(args: Namespace) -> tuple[list[Evaluation], list[Problem]]:
         loaded = {real_path(Path(argument)) for flag, argument in args.values if flag == "-var-file"}
         advice = advise(evaluations, setup.project, readers.modules, loaded, whole=whole)
         return evaluations, [*faults, *findings_of(evaluations), *advice]
+
+
+def _folders_beside_cluster(names: Sequence[str], project: Project | None) -> list[str]:
+    """The names that are folders, if others are a cluster's stacks."""
+    if project is None or project.root:
+        return []
+    folders = [name for name in names if not project.find(name) and Path(name).is_dir()]
+    return folders if len(folders) < len(names) else []
+
+
+def _check_apart(args: Namespace, folders: list[str]) -> tuple[list[Evaluation], list[Problem]]:
+    """A folder is read with this machine's files, which a cluster's stack must not have."""
+    stacks = [name for name in args.stacks if name not in folders]
+    of_stacks, stack_problems = _check(Namespace(**vars(args) | {"stacks": stacks}))
+    of_folders, folder_problems = _check(Namespace(**vars(args) | {"stacks": folders}))
+    return [*of_stacks, *of_folders], [*stack_problems, *folder_problems]
 
 
 def _summary(checked: Sequence[str], problems: Sequence[Problem]) -> str:
