@@ -1,8 +1,9 @@
-"""The same tests for every store, on real SQLite, PostgreSQL and Kubernetes."""
+"""The same tests for every store, on real SQLite, PostgreSQL and Kubernetes, and on moto's S3."""
 
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,7 +13,8 @@ import pytest
 from tests.servers.kube import Cluster
 from tests.servers.postgres import Postgres
 from tests.servers.programs import wait_until
-from tests.support import REPOSITORY, stack
+from tests.servers.s3 import S3
+from tests.support import KEY, REPOSITORY, stack
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.progress import Progress
 from varsmith.core.ports.workers import Workers
@@ -34,6 +36,12 @@ def cluster(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def s3():
+    with S3() as server:
+        yield server
+
+
 def open_store(address, cleanup):
     machine = open_machine(os.environ, Engine("tofu", None), Workers(Clock(), Progress()), cleanup)
     return machine.storage(address, Path.cwd())().store
@@ -50,13 +58,17 @@ class Place:
             cluster = request.getfixturevalue("cluster")
             self.address, self.namespace = kind, cluster.namespace()
             work.setenv(KUBECONFIG=cluster.kubeconfig)
+        elif kind == "s3":
+            server = request.getfixturevalue("s3")
+            self.address = f"s3://{server.bucket()}/team/varsmith"
+            work.setenv(**server.environ)
         self.owner = f"{self.namespace}/app"
 
     def open(self):
         return open_store(self.address, self.cleanup)
 
 
-@pytest.fixture(params=["sqlite", "postgres", "kubernetes"])
+@pytest.fixture(params=["sqlite", "postgres", "kubernetes", "s3"])
 def place(request, work):
     place = Place(request.param, request, work)
     yield place
@@ -141,6 +153,31 @@ def test_a_dead_holder_lets_go(place):
     assert wait_until(free, "the lock", timeout=60, tolerate=(VarsmithError,))
 
 
+def test_concurrent_writers_lose_nothing(place):
+    owner = place.owner
+
+    def write(name, store):
+        for turn in range(3):
+
+            def once(mark=f"{name}{turn}"):
+                with store.lock(owner):
+                    number, state = store.next_number(owner), store.state(owner)
+                    store.add(owner, version(number, mark))
+                    state.writes.append(mark)
+                    store.save(owner, state, Event(time="", who=mark, action="apply", version=number))
+                return True
+
+            wait_until(once, "the lock", timeout=60, tolerate=(VarsmithError,))
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, "abc", [place.open() for _ in range(3)]))
+    store = place.open()
+    marks = store.state(owner).writes
+    assert sorted(marks) == [f"{name}{turn}" for name in "abc" for turn in range(3)]
+    assert [(event.version, event.who) for event in store.events(owner)[::-1]] == list(enumerate(marks, 1))
+    assert [store.numbered(owner, number).digest[:2] for number in store.numbers(owner)[::-1]] == marks
+
+
 def project(work, namespace, size):
     entries = [{"name": "size", "value": size}, {"name": "token", "value": "s3cret-one", "sensitive": True}]
     work.manifests(stack(namespace=namespace, vars=entries, targets=[{"file": {"path": "out.tfvars"}}]))
@@ -158,6 +195,20 @@ def test_a_copied_store_carries_on_where_the_first_left_off(place, work):
     work.run("promote", "app", "v1", "--auto-approve", "--secrets", "old")
     assert 'size = 1\ntoken = "s3cret-one"' in (work / "out.tfvars").read_text()
     assert "different history" in work.run("copy-store", ".varsmith/state.db", place.address, code=1).err
+
+
+def test_after_rekey_the_old_key_is_not_needed(place, work):
+    work.setenv(VARSMITH_STORE=place.address)
+    for size in (1, 2):
+        project(work, place.namespace, size)
+        work.apply()
+    work.setenv(VARSMITH_KEY="the-key-that-comes-next", VARSMITH_PREVIOUS_KEYS=KEY)
+    work.run("rekey", "app")
+    work.setenv(VARSMITH_PREVIOUS_KEYS=None)
+    work.run("plan", "--detailed-exitcode")
+    work.run("promote", "app", "v1", "--auto-approve", "--secrets", "old")
+    assert 'size = 1\ntoken = "s3cret-one"' in (work / "out.tfvars").read_text()
+    assert [each["name"] for each in work.history()["versions"]] == ["v2", "v1"]
 
 
 def test_apply_refuses_a_checkout_that_is_behind(place, work):

@@ -43,8 +43,12 @@ def open_store(address: str | None, root: Path, cluster: Cluster) -> Store:
         except ImportError:
             raise missing_extra("postgres", "a PostgreSQL store") from None
         return PostgresStore(address)
+    if address and address.startswith("s3://"):
+        from varsmith.providers.aws.store import S3Store
+
+        return S3Store(address)
     if address and "://" in address and not address.startswith("sqlite:///"):
-        raise failure("usage", "a store is a SQLite file's path, a postgresql:// URL, or the word kubernetes")
+        raise failure("usage", "a store is a SQLite file's path, a postgresql:// or s3:// URL, or the word kubernetes")
     from varsmith.providers.local.store import FOLDER, SqliteStore
 
     return SqliteStore(Path(address.removeprefix("sqlite:///")).absolute() if address else root / FOLDER / "state.db")
