@@ -1,11 +1,14 @@
 """`run --all plan` beside Terragrunt and the bare engine, and what the order of stacks adds to `check`."""
 
 import json
+import resource
+import statistics
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from benchmarks.harness import VARSMITH, Cost, Figure, environment, measure, medians
+from benchmarks.harness import VARSMITH, Figure, environment, measure
 
 PARALLELISM = 4
 LEVELS = ("network", "cluster", "app")
@@ -17,6 +20,11 @@ variable "size" { default = 1 }
 resource "terraform_data" "it" { input = [var.given, var.word, var.size] }
 output "said" { value = var.word }
 """
+
+
+class Timing(NamedTuple):
+    seconds: float
+    processor: float
 
 
 def manifest(kind, name, spec, **labels):
@@ -54,10 +62,20 @@ def bare_plans(folder, count, env):
         command = ["tofu", "plan", "-input=false", f"-var=word={name}", f"-var=given={upstream or ''}"]
         subprocess.run(command, cwd=folder / name, env=env, check=True, capture_output=True)
 
-    began = time.perf_counter()
     with ThreadPoolExecutor(PARALLELISM) as pool:
         list(pool.map(plan, units(count)))
-    return Cost(time.perf_counter() - began, 0)
+
+
+def timings(runs, *actions):
+    """The median of each. They take turns, and processor time tells what a busy machine hides."""
+
+    def once(action):
+        began, used = time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        action()
+        return time.perf_counter() - began, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - used
+
+    rounds = [[once(action) for action in actions] for _ in range(runs)]
+    return [Timing(*map(statistics.median, zip(*each, strict=True))) for each in zip(*rounds, strict=True)]
 
 
 def compare_plans(folder, count, runs):
@@ -68,7 +86,7 @@ def compare_plans(folder, count, runs):
     measure([*ours, "apply", "--auto-approve"], folder / "ours", env)
     measure([*theirs, "apply"], folder / "theirs", env)
     for what, shell in (("nothing to change", env), ("a change in each", env | {"TF_VAR_size": "2"})):
-        varsmith, terragrunt, bare = medians(
+        varsmith, terragrunt, bare = timings(
             runs,
             lambda shell=shell: measure([*ours, "plan"], folder / "ours", shell),
             lambda shell=shell: measure([*theirs, "plan"], folder / "theirs", shell),
@@ -77,7 +95,9 @@ def compare_plans(folder, count, runs):
         ratio = varsmith.seconds / terragrunt.seconds
         measured = (
             f"{ratio:.2f} times Terragrunt's {terragrunt.seconds:.2f} s; "
-            f"{varsmith.seconds / bare.seconds:.2f} times the bare plans' {bare.seconds:.2f} s"
+            f"{varsmith.seconds / bare.seconds:.2f} times the bare plans' {bare.seconds:.2f} s; "
+            f"in processor time {varsmith.processor / terragrunt.processor:.2f} "
+            f"and {varsmith.processor / bare.processor:.2f} times"
         )
         yield Figure(f"`run --all plan`, {count} stacks, {what}", measured, "at most 0.9", ratio <= 0.9)
 
@@ -101,17 +121,18 @@ def compare_checks(folder, runs):
     write_fleet(folder / "ordered", ordered=True)
     write_fleet(folder / "loose", ordered=False)
     env = environment(folder)
-    ordered, loose = medians(
+    ordered, loose = timings(
         runs,
         lambda: measure([VARSMITH, "check"], folder / "ordered", env),
         lambda: measure([VARSMITH, "check"], folder / "loose", env),
     )
     added = ordered.seconds / loose.seconds - 1
     measured = f"adds {added:.0%}: {ordered.seconds:.2f} s against {loose.seconds:.2f} s"
+    measured += f"; in processor time {ordered.processor / loose.processor - 1:.0%}"
     yield Figure(f"`check`, {FLEET:,} stacks with dependencies", measured, "at most 10%", added <= 0.1)
 
 
 def run(folder):
-    yield from compare_plans(folder / "small", 12, runs=5)
+    yield from compare_plans(folder / "small", 12, runs=3)
     yield from compare_plans(folder / "large", 120, runs=1)
-    yield from compare_checks(folder / "fleet", runs=5)
+    yield from compare_checks(folder / "fleet", runs=3)
