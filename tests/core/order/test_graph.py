@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.chains import LINK, link, reads
+from tests.chains import LINK, link, reads, write_state
 from tests.support import layer, stack
 from varsmith.core.order.graph import Graph
 from varsmith.core.order.schedule import Schedule, Work
@@ -145,3 +145,13 @@ def test_affected_reaches_downstream_with_the_reason(work):
     assert [line.split(maxsplit=1) for line in lines] == [["a", "word"], ["b", "depends on a"], ["c", "depends on b"]]
     (row,) = work.run("affected", "c", "--since", "HEAD", "--format", "json").json["include"]
     assert (row["stack"], row["reason"], row["upstream"]) == ("c", "upstream", ["b"])
+
+
+@pytest.mark.parametrize("ignored", ["", "terraform.tfstate*"])
+def test_a_state_that_git_does_not_hold_affects_nothing(work, ignored):
+    work.write("link/main.tf", LINK)
+    work.write(".gitignore", ignored)
+    work.manifests(link("a"), link("b", "a"))
+    work.commit()
+    write_state(work, "a", said="applied since")
+    assert work.run("affected", "--since", "HEAD").out == ""

@@ -106,6 +106,16 @@ def test_a_null_output_is_told_from_one_that_is_not_applied_yet(work):
     assert "known after network is applied" in work.run("resolve", "app", code=1).err
 
 
+def test_a_state_with_no_place_yet_is_unknown_and_one_in_a_given_backend_is_read(work):
+    network = {"module": "link", "values": {"word": "there"}, "backendType": "local"}
+    work.manifests(stack("network", stateFromPipeline=True, **network), link("app", "network"))
+    assert codes(work, "app") == ["unknown", "unknown-value"]
+    assert "nothing says where the state" in work.run("resolve", "app", code=1).err
+    work.manifests(stack("network", **network), link("app", "network"))
+    work.run("run", "network", "apply", "--auto-approve")
+    assert work.values("app")["given"] == "there"
+
+
 ENCRYPTED = """
 variable "passphrase" { sensitive = true }
 terraform {

@@ -15,7 +15,8 @@ from tests.chains import LINK, count_calls, link, outcomes, said, table
 from tests.product.test_docs import follow
 from tests.running import leftovers, script
 from tests.servers.programs import require, wait_until
-from tests.support import REPOSITORY
+from tests.services import serving_hcp
+from tests.support import REPOSITORY, stack
 from varsmith.fronts.cli.board import Board
 
 APPLY = ("apply", "--auto-approve")
@@ -51,6 +52,14 @@ def test_a_mock_is_planned_with_but_never_recorded_or_applied(work):
     assert "Apply a first." in work.run("run", "b", *APPLY, "--force", code=1).err
     assert work.history("b")["versions"] == []
     assert b"a-mock" not in (work / ".varsmith/state.db").read_bytes()
+
+
+def test_a_mock_never_chooses_the_state(work):
+    chosen = link("b", "a", mock="mocked")
+    chosen["spec"]["workspace"] = "b-${var.given}"
+    work.manifests(link("a"), chosen)
+    assert "known after a is applied" in work.run("run", "b", "plan", code=1).err
+    assert not (work / "link/terraform.tfstate.d").exists()
 
 
 def test_a_second_run_repeats_no_init_and_no_apply(work):
@@ -138,6 +147,14 @@ def test_a_saved_plan_must_be_whole_of_its_folder_and_under_the_key(work):
     work.setenv(VARSMITH_KEY="another-key-altogether")
     assert "same VARSMITH_KEY" in work.run("run", "apply", "--from", "plans", code=1).err
     assert "no saved plans" in work.run("run", "apply", "--from", "nowhere", code=1).err
+
+
+def test_a_stack_that_runs_in_its_workspace_is_ignored_with_saved_plans_too(work):
+    work.write("far/main.tf", 'terraform {\ncloud {\norganization = "acme"\nworkspaces { name = "prod" }\n}\n}')
+    work.manifests(stack("far", module="far"))
+    with serving_hcp(work):
+        assert outcomes(work, "--all", "plan", "--out", "plans") == {"far": "ignored"}
+        assert outcomes(work, "apply", "--from", "plans") == {"far": "ignored"}
 
 
 def test_var_and_target_are_marked_and_activate_nothing_and_an_old_version_runs(work):

@@ -11,7 +11,7 @@ from varsmith.core.sources.modules import Modules
 from varsmith.core.sources.reading import Reading
 from varsmith.core.sources.state import Outputs, StackState
 from varsmith.language.places import Location
-from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure, warning
+from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure
 from varsmith.language.values.types import ANY
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
@@ -19,6 +19,8 @@ from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.sources import OutputsSource
 from varsmith.model.module.model import Module
 from varsmith.model.module.outputs import declared_outputs
+
+_NOT_ASKED = ("offline", "unknown")  # the second is for a state whose place only a pipeline knows
 
 
 class StackStates(Protocol):
@@ -90,10 +92,10 @@ class Upstream:
         try:
             outputs = self.state(stack).outputs
         except VarsmithError as cause:
-            if cause.code != "offline":
+            if cause.code not in _NOT_ASKED:
                 raise
             unread = {name: _awaited(stack, name, sensitive=mark) for name, mark in (declared or {}).items()}
-            return reading._replace(values=unread, notes=(warning("offline", cause.problems[0].message),))
+            return reading._replace(values=unread, notes=(cause.problems[0]._replace(severity="warning"),))
         return reading._replace(values=self._as_declared(stack, outputs, declared))
 
     def _as_declared(self, stack: Stack, outputs: Outputs, declared: Mapping[str, bool] | None) -> dict[str, Value]:

@@ -57,17 +57,18 @@ class StackRun:
         may_be_ignored = order.among_many and stack.id not in order.named
         if may_be_ignored and (reason := _reason_to_ignore(stack)):
             return self._result(RunOutcome.IGNORED, reason)
-        saved = order.apply_from.load(stack) if order.apply_from else None
-        if saved and self._has_applied(saved):
-            return self._result(RunOutcome.UNCHANGED, "this plan is applied already")
         evaluation = self._evaluate()
         if may_be_ignored and evaluation.runs_remotely:
             return self._result(RunOutcome.IGNORED, "it runs in its workspace")
+        saved = order.apply_from.load(stack) if order.apply_from else None
+        if saved and self._has_applied(saved):
+            return self._result(RunOutcome.UNCHANGED, "this plan is applied already")
         if evaluation.unknowns():
             if order.goal is Goal.DESTROY and not self._upstream.has_state(stack):
                 self._changes = NO_CHANGES
                 return self._result(RunOutcome.UNCHANGED, "it has no state")
-            if order.goal is Goal.PLAN:
+            # A mock must not choose the state, as it would through a setting that waits for the same output.
+            if order.goal is Goal.PLAN and evaluation.stack and not evaluation.stack.spec.waiting:
                 self._mocks = awaited_stacks(evaluation)
                 evaluation = self._evaluate(mocks=True)
         return self._run(self._checked(evaluation), saved)

@@ -60,8 +60,7 @@ class StateReader(NamedTuple):
             return NO_STATE
         site = self.sites.locate(stack, module, self._values(backend_variables(module), stack, module))
         if site.workspace is None:
-            levels = self.lister.gatherer.levels(stack)
-            refuse_unplaced_state(Evaluation(stack.title, stack, module=module, levels=levels))
+            self._require_place(stack, module)
         is_evaluated = not any(isinstance(value, Unevaluated) for value in site.settings.values())
         is_file = backend_kind(module) == "local" and is_evaluated
         if is_file and (state := _read_file(self.files, site)) is not None:
@@ -69,6 +68,13 @@ class StateReader(NamedTuple):
         if self.access.is_offline:  # even for an encrypted file, since the init may download providers
             raise failure("offline", f"the state of stack {stack.title} is not opened, because of --offline")
         return self._ask_engine(stack, module, site._replace(data_name=_DATA_FOLDER, shares_module=True))
+
+    def _require_place(self, stack: Stack, module: Module) -> None:
+        evaluation = Evaluation(stack.title, stack, module=module, levels=self.lister.gatherer.levels(stack))
+        try:
+            refuse_unplaced_state(evaluation)
+        except VarsmithError as cause:
+            raise VarsmithError(*(problem._replace(code="unknown") for problem in cause.problems)) from None
 
     def _values(self, names: Sequence[str], stack: Stack, module: Module) -> dict[str, Value]:
         """The stack's sources are read only if its state cannot be opened without them."""

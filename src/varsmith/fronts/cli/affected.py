@@ -91,7 +91,7 @@ def _past(args: Namespace, readers: Readers) -> Readers:
     if not args.files:  # before the project began, its folder's YAML files were no manifests
         paths = [path for path in paths if any(manifest_files(files, path))]
     project = read_manifests(files, paths) if paths else Project(setup.root)
-    return build_reading(setup._replace(project=project, files=files))
+    return build_reading(setup._replace(project=project, files=files, state_files=setup.files))
 
 
 def _snapshot(readers: Readers) -> ProjectAtCommit:

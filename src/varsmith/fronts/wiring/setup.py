@@ -38,6 +38,7 @@ class Setup(NamedTuple):
     workers: Workers
     storage: Callable[[], Storage]  # gives the same one each time; a command that needs none never loads it
     cleanup: ExitStack  # closed when the command ends
+    state_files: Files | None = None  # where `files` are a commit's, today's: a state is no part of any commit
 
     @property
     def root(self) -> Path:

@@ -28,7 +28,8 @@ def build_state_reader(
     lister = TaskLister(setup.files, objects, gatherer)
     sites = Sites(setup.root, setup.files, modules, gatherer.neighbours)
     clock, inits = setup.workers.clock, Inits(setup.root)
-    return StateReader(setup.files, setup.access, clock, setup.engine, modules, remote, evaluator, lister, sites, inits)
+    files = setup.state_files or setup.files
+    return StateReader(files, setup.access, clock, setup.engine, modules, remote, evaluator, lister, sites, inits)
 
 
 def has_run_as_written(stack: Stack, setup: Setup, modules: Modules) -> bool:
