@@ -6,8 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from tests.providers.test_sources import encrypt
 from tests.reading import PASSWORD, stopped
 from tests.servers.hcp import HcpServer
+from tests.servers.programs import require
 from tests.support import config_map, secret, stack, variables
 
 FILE = {"kind": "File", "path": "v.yaml"}
@@ -133,3 +135,20 @@ def test_a_command_gives_a_token_but_is_never_stored_nor_run_from_a_store(work, 
     delivering(work, hcp, None)
     assert "no manifest file names it" in work.apply(code=1).text
     assert not (work / "ran").exists()
+
+
+def test_a_token_that_is_needed_to_read_its_own_source(work, hcp):
+    require("tofu")
+    backend = 'terraform {\n  backend "local" {\n    path = var.state\n  }\n}\n'
+    work.write("base/main.tf", variables(state="type = string") + backend)
+    token = {"source": {"kind": "Outputs", "module": "base"}, "key": "token"}
+    workspace = {"organization": "acme", "name": "app", "address": hcp.url, "tokenFrom": token}
+    work.manifests(stack(module="base", varsFrom=[{"kind": "Outputs", "workspace": workspace}]))
+    assert "needed to read its own source" in stopped(work)
+
+
+def test_a_sops_file_that_is_one_text(work):
+    encrypt(work, "key.pem", PASSWORD)
+    one(work, source={"kind": "Sops", "path": "key.pem"})
+    assert work.values() == {"a": PASSWORD}
+    assert PASSWORD not in work.run("explain").text

@@ -4,6 +4,7 @@ import json
 
 from tests.reading import PASSWORD, source, stopped
 from tests.servers.aws import aws_refusal
+from tests.servers.hcp import HcpServer
 from tests.servers.http import Raw
 from tests.support import stack, variables
 
@@ -133,3 +134,26 @@ def test_a_login_that_fails_is_no_absence_and_is_not_quoted(work, clouds):
     assert "could not be fetched" in stopped(work)
     work.setenv(AWS_PROFILE="absent")
     assert "profile does not exist" in stopped(work)
+
+
+def test_a_role_that_cannot_be_assumed_is_tried_for_one_stack_only(work, clouds):
+    clouds.aws.fault("POST", "", 503, times=None)
+    taken = {"kind": "AwsSecret", "name": "app", "roleArn": ROLE, "optional": True}
+    work.manifests(*(stack(f"s{n}", varsFrom=[dict(taken)]) for n in range(10)))
+    assert "answered 503" in work.run("check", code=1).text
+    assert len(clouds.aws.requests) == 4
+
+
+def test_a_map_with_one_secure_string_is_delivered_and_reported_as_a_secret(work, clouds):
+    clouds.aws.put_parameters({"/app/db/host": "db.internal"})
+    clouds.aws.put_parameters({"/app/db/password": PASSWORD}, "SecureString")
+    with HcpServer() as hcp:
+        hcp.add_workspace("app")
+        work.setenv(TFE_ADDRESS=hcp.url, TFE_TOKEN=hcp.token)
+        targets = [{"workspace": {"organization": "acme", "name": "app"}}]
+        work.manifests(stack(module=".", varsFrom=[{"kind": "AwsParameters", "path": "/app"}], targets=targets))
+        work.write("main.tf", variables(db="type = map(number)"))
+        assert PASSWORD not in work.run("check", code=1).text
+        work.write("main.tf", variables(db=""))
+        assert PASSWORD not in work.apply().text
+        assert hcp.variables("app")["db"].sensitive

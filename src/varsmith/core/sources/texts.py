@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextvars import ContextVar
 from pathlib import Path
+from threading import get_ident
 from typing import TYPE_CHECKING
 
 from varsmith.core.sources.objects import Objects
@@ -20,8 +20,6 @@ from varsmith.model.files.reading import read_document
 if TYPE_CHECKING:
     from varsmith.model.manifest.sources import SourceSpec, ValueFrom
 
-_tokens_being_read: ContextVar[tuple[ValueFrom, ...]] = ContextVar("tokens_being_read", default=())
-
 
 class Texts:
     def __init__(
@@ -32,6 +30,7 @@ class Texts:
         read: Callable[[SourceSpec, str | None], Reading],
     ) -> None:
         self._files, self._environ, self._objects, self._read = files, environ, objects, read
+        self._tokens_being_read: set[tuple[int, ValueFrom]] = set()  # each with its thread
         self._documents: Cache[Path, Document] = Cache()
 
     def value(self, spec: ValueFrom, namespace: str | None) -> Value:
@@ -51,15 +50,16 @@ class Texts:
 
     def token(self, spec: ValueFrom, namespace: str | None) -> str:
         """A token that is missing is never the absence that an optional source forgives."""
-        if spec in _tokens_being_read.get():  # as from the outputs of a state that takes this very token to open
+        asked = (get_ident(), spec)
+        if asked in self._tokens_being_read:  # as from the outputs of a state that takes this very token to open
             raise failure("token", "this token is needed to read its own source", spec.at())
-        earlier = _tokens_being_read.set((*_tokens_being_read.get(), spec))
+        self._tokens_being_read.add(asked)
         try:
             token = str(as_text(self.value(spec, namespace), "a token", spec.at()).data).strip()
         except VarsmithError as cause:
             raise VarsmithError(*(problem._replace(code="token") for problem in cause.problems)) from None
         finally:
-            _tokens_being_read.reset(earlier)
+            self._tokens_being_read.remove(asked)
         if not token:
             raise failure("token", "the token is empty", spec.at())
         return token

@@ -132,7 +132,10 @@ class _Decoder:
     def source(self, value: Value, what: str) -> Any:
         written = value.find(["kind"]) or Value(None, value.where)
         kind = self.choice(written, list(self.kinds.sources), f"the kind of {what}")
-        return kind and self.decode(value, _type_of(self.kinds.sources[kind]), f"a {kind} source")
+        if kind is None:
+            return None
+        article = "an" if kind[0] in "AEIOU" else "a"
+        return self.decode(value, _type_of(self.kinds.sources[kind]), f"{article} {kind} source")
 
     def target(self, value: Value, data: dict[str, Value], what: str) -> TargetEntry | None:
         names = [*self.kinds.targets, "policy"]

@@ -23,8 +23,9 @@ _Role = tuple[str, int]  # its ARN, and the period for which its keys serve
 class Connections:
     def __init__(self, login: Login, relay: Relay) -> None:
         self._login, self._relay = login, relay
-        self._making = Lock()
-        self._sessions: Cache[_Role | None, Any] = Cache()
+        self._making, self._assuming = Lock(), Lock()
+        self._own_session: Cache[None, Any] = Cache()
+        self._role_sessions: dict[_Role, Any] = {}  # a Cache would keep a failure that is to be tried again
         self._clients: Cache[tuple[str, str | None, Any], Any] = Cache()
 
     def client(self, service: str, region: str | None, role_arn: str | None) -> Any:
@@ -34,13 +35,12 @@ class Connections:
 
     def _session(self, role_arn: str | None, region: str | None) -> Any:
         if role_arn is None:
-            return self._sessions.get(None, lambda: open_session(self._own_keys()))
+            return self._own_session.get(None, lambda: open_session(self._own_keys()))
         role = (role_arn, int(time.monotonic() // _ROLE_SECONDS))
-        try:
-            return self._sessions.get(role, lambda: self._assume(role_arn, region))
-        except Exception:
-            self._sessions.drop(role)  # or a retry would meet the same throttling again
-            raise
+        with self._assuming:
+            if role not in self._role_sessions:
+                self._role_sessions[role] = self._assume(role_arn, region)
+            return self._role_sessions[role]
 
     def _own_keys(self) -> Keys | None:
         login = self._login

@@ -59,7 +59,7 @@ def _reading(file: EncryptedFile, sops: Sops) -> Reading:
         return file_reading(Document(text, inside=Location(label=label)), name, label)
     values = sops.values(file)
     if store == "binary":
-        return Reading(label, values, text=True)
+        return Reading(label, values, text=True, whole=values["data"])
     if store == "dotenv":
         return dotenv_reading(label, {dotenv_name(key): value for key, value in values.items()})
     if store == "ini":
