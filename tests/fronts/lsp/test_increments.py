@@ -2,8 +2,11 @@
 
 import gc
 import random
+from concurrent.futures import Future
 
 import pytest
+from lsprotocol import types
+from pygls.lsp.server import LanguageServer
 
 from tests.fronts.lsp.conftest import HEAD, LAYER, MODULE, stack_text
 from tests.fronts.lsp.test_sets import SET
@@ -11,6 +14,7 @@ from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.fronts.lsp.analysis import Settings
 from varsmith.fronts.lsp.buffers import Buffers
 from varsmith.fronts.lsp.diagnostics import Publisher, findings_of
+from varsmith.fronts.lsp.server import TidyProtocol
 from varsmith.fronts.lsp.workspace import Workspace
 from varsmith.language.places import Document
 
@@ -128,3 +132,13 @@ def test_nothing_of_earlier_texts_is_kept(project):
     before = alive()
     edit_all(10)
     assert alive() <= before
+
+
+def test_nothing_of_a_notification_is_kept():
+    def futures():
+        gc.collect()
+        return sum(type(each) is Future for each in gc.get_objects())
+
+    protocol, before = LanguageServer("test", "1", protocol_cls=TidyProtocol).protocol, futures()
+    protocol.handle_message(types.InitializedNotification(types.InitializedParams()))
+    assert futures() <= before

@@ -29,6 +29,7 @@ def test_nothing_is_run_reached_or_written(work, start, tmp_path):
         work.write("secrets.yaml", "sops: {}\n")
         sources = [
             {"kind": "Sops", "path": "secrets.yaml"},
+            {"kind": "Command", "command": [str(tmp_path / "bin/sops")], "format": "json"},
             {"kind": "Vault", "path": "a"},
             {"kind": "Vault", "path": "a", "address": url},
             {"kind": "ConfigMap", "name": "elsewhere"},
@@ -48,7 +49,7 @@ def test_nothing_is_run_reached_or_written(work, start, tmp_path):
         before = set(tmp_path.rglob("*"))
         editor = start()
         editor.type("varsmith.yaml")
-        assert editor.codes("varsmith.yaml")[::-1] == [*["unread"] * 11, "unknown-value"]
+        assert editor.codes("varsmith.yaml")[::-1] == [*["unread"] * 12, "unknown-value"]
         assert editor.codes("app/main.tf") == ["unknown"], "what is not read is not called missing"
         assert set(tmp_path.rglob("*")) == before
         service.setblocking(False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -15,6 +16,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInternalError
 from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol
 
 from varsmith.fronts.lsp import completion, fixes, hover, navigation
 from varsmith.fronts.lsp.analysis import Settings
@@ -28,6 +30,14 @@ from varsmith.version import VERSION
 _GATHER_SECONDS = 0.004  # for keystrokes that came during the last check, so that they cost one more and not many
 _PAUSE_SECONDS = 0.4
 _DISK_SECONDS = 2.0  # not every editor tells of changes on the disk, so we look
+
+
+class TidyProtocol(LanguageServerProtocol):
+    """pygls 3.0 keeps a future for each notification that it has handled, and so for each keystroke."""
+
+    def handle_message(self, message: Any) -> None:
+        super().handle_message(message)
+        self._request_futures = {key: each for key, each in self._request_futures.items() if not each.done()}
 
 
 class _Timer:
@@ -49,7 +59,7 @@ class Server:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._link = LanguageServer("varsmith", VERSION, types.TextDocumentSyncKind.Full)
+        self._link = LanguageServer("varsmith", VERSION, types.TextDocumentSyncKind.Full, protocol_cls=TidyProtocol)
         self._checking = _Timer(lambda: self._report_faults(self._check))
         self._advising = _Timer(lambda: self._report_faults(self._advise))
         self._looking = _Timer(lambda: self._report_faults(self._look_at_disk))
@@ -179,4 +189,5 @@ def serve(settings: Settings) -> int:
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # it logs whole messages, and editors keep such logs
     for number in (signal.SIGINT, signal.SIGTERM):  # nothing needs cleaning up, and pygls would wait for more input
         signal.signal(number, signal.SIG_DFL)
+    gc.set_threshold(2_000, 10, 10)  # a command can let its garbage lie, but this runs for days
     return Server(settings).run()
