@@ -17,7 +17,7 @@ allowedAddresses: []
 
 # false withholds the right that the feature needs.
 rights:
-  jobs: true  # to create and delete Jobs, for the job target
+  jobs: true  # to create and delete Jobs and to list pods, for the job target
   notify: true  # to patch tofu-controller's and GalleyBytes' Terraform resources, for a secret target's notify
 
 # ClusterRoles that add Varsmith's resources to Kubernetes' view, edit and admin roles.

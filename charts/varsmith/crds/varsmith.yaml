@@ -1361,6 +1361,9 @@ spec:
                                   enum:
                                     - Terraform
                                   type: string
+                                wait:
+                                  description: The stack is Ready only when this tofu-controller resource is, on the new values.
+                                  type: boolean
                           policy:
                             description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                               on its own.
@@ -1417,6 +1420,173 @@ spec:
                           timeout:
                             description: Seconds to wait for it to end.
                             type: integer
+                          podTemplate:
+                            description: Where the Job's pod runs, and what it has besides its tasks.
+                            type: object
+                            properties:
+                              labels:
+                                description: More labels for the pod.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              annotations:
+                                description: More annotations for the pod.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              nodeSelector:
+                                description: Labels that its node must have.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              tolerations:
+                                description: The taints that it tolerates, as a pod has them.
+                                type: array
+                                items:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                              affinity:
+                                description: nodeAffinity, podAffinity and podAntiAffinity, as in a pod.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
+                              priorityClassName:
+                                description: The PriorityClass of the pod.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              imagePullSecrets:
+                                description: Secrets with logins for the image's registry.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              resources:
+                                description: For each task's container. They run one at a time, so the pod needs this once.
+                                type: object
+                                properties:
+                                  requests:
+                                    description: By resource, such as cpu and memory, what is reserved.
+                                    type: object
+                                    additionalProperties:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  limits:
+                                    description: By resource, the most that may be used.
+                                    type: object
+                                    additionalProperties:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                              volumes:
+                                description: A volume, of a kind that the restricted Pod Security Standard allows.
+                                type: array
+                                items:
+                                  description: A volume, of a kind that the restricted Pod Security Standard allows.
+                                  type: object
+                                  required:
+                                    - name
+                                  oneOf:
+                                    - required:
+                                        - configMap
+                                    - required:
+                                        - csi
+                                    - required:
+                                        - downwardAPI
+                                    - required:
+                                        - emptyDir
+                                    - required:
+                                        - ephemeral
+                                    - required:
+                                        - persistentVolumeClaim
+                                    - required:
+                                        - projected
+                                    - required:
+                                        - secret
+                                  properties:
+                                    name:
+                                      description: The volume's name.
+                                      type: string
+                                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$|[$%]\{
+                                    configMap:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    csi:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    downwardAPI:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    emptyDir:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    ephemeral:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    persistentVolumeClaim:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    projected:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    secret:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                              volumeMounts:
+                                description: Where every task finds one of the volumes.
+                                type: array
+                                items:
+                                  description: Where every task finds one of the volumes.
+                                  type: object
+                                  required:
+                                    - name
+                                    - mountPath
+                                  properties:
+                                    name:
+                                      description: The volume's name.
+                                      type: string
+                                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$|[$%]\{
+                                    mountPath:
+                                      description: An absolute path, outside /varsmith.
+                                      type: string
+                                      pattern: ^/[^:]*$|[$%]\{
+                                    subPath:
+                                      type: string
+                                      description: Mount only this part of the volume.
+                                    readOnly:
+                                      description: Allow no writing.
+                                      type: boolean
                       policy:
                         description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
                           its own.
@@ -2904,6 +3074,9 @@ spec:
                                   enum:
                                     - Terraform
                                   type: string
+                                wait:
+                                  description: The stack is Ready only when this tofu-controller resource is, on the new values.
+                                  type: boolean
                           policy:
                             description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                               on its own.
@@ -2960,6 +3133,173 @@ spec:
                           timeout:
                             description: Seconds to wait for it to end.
                             type: integer
+                          podTemplate:
+                            description: Where the Job's pod runs, and what it has besides its tasks.
+                            type: object
+                            properties:
+                              labels:
+                                description: More labels for the pod.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              annotations:
+                                description: More annotations for the pod.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              nodeSelector:
+                                description: Labels that its node must have.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              tolerations:
+                                description: The taints that it tolerates, as a pod has them.
+                                type: array
+                                items:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                              affinity:
+                                description: nodeAffinity, podAffinity and podAntiAffinity, as in a pod.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
+                              priorityClassName:
+                                description: The PriorityClass of the pod.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              imagePullSecrets:
+                                description: Secrets with logins for the image's registry.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              resources:
+                                description: For each task's container. They run one at a time, so the pod needs this once.
+                                type: object
+                                properties:
+                                  requests:
+                                    description: By resource, such as cpu and memory, what is reserved.
+                                    type: object
+                                    additionalProperties:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  limits:
+                                    description: By resource, the most that may be used.
+                                    type: object
+                                    additionalProperties:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                              volumes:
+                                description: A volume, of a kind that the restricted Pod Security Standard allows.
+                                type: array
+                                items:
+                                  description: A volume, of a kind that the restricted Pod Security Standard allows.
+                                  type: object
+                                  required:
+                                    - name
+                                  oneOf:
+                                    - required:
+                                        - configMap
+                                    - required:
+                                        - csi
+                                    - required:
+                                        - downwardAPI
+                                    - required:
+                                        - emptyDir
+                                    - required:
+                                        - ephemeral
+                                    - required:
+                                        - persistentVolumeClaim
+                                    - required:
+                                        - projected
+                                    - required:
+                                        - secret
+                                  properties:
+                                    name:
+                                      description: The volume's name.
+                                      type: string
+                                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$|[$%]\{
+                                    configMap:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    csi:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    downwardAPI:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    emptyDir:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    ephemeral:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    persistentVolumeClaim:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    projected:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    secret:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                              volumeMounts:
+                                description: Where every task finds one of the volumes.
+                                type: array
+                                items:
+                                  description: Where every task finds one of the volumes.
+                                  type: object
+                                  required:
+                                    - name
+                                    - mountPath
+                                  properties:
+                                    name:
+                                      description: The volume's name.
+                                      type: string
+                                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$|[$%]\{
+                                    mountPath:
+                                      description: An absolute path, outside /varsmith.
+                                      type: string
+                                      pattern: ^/[^:]*$|[$%]\{
+                                    subPath:
+                                      type: string
+                                      description: Mount only this part of the volume.
+                                    readOnly:
+                                      description: Allow no writing.
+                                      type: boolean
                       policy:
                         description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
                           its own.

@@ -10,9 +10,11 @@
 - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
 {{- if .Values.rights.jobs }}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, create, delete]}
+- {apiGroups: [""], resources: [pods], verbs: [list]}  # for the counts of a plan
 {{- end }}
 {{- if .Values.rights.notify }}
 - {apiGroups: [infra.contrib.fluxcd.io, tf.galleybytes.com], resources: [terraforms], verbs: [patch]}
+- {apiGroups: [infra.contrib.fluxcd.io], resources: [terraforms], verbs: [get]}  # for `wait`
 {{- end }}
 {{- end }}
 

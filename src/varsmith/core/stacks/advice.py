@@ -71,7 +71,7 @@ def _clashes(evaluation: Evaluation, target_files: TargetFiles) -> list[Problem]
     """The errors that `apply` and `run` would meet only when they come to the targets and the tasks."""
     found: list[Problem | None] = [*written_task_ties(evaluation.levels, evaluation.environment)]
     for target in evaluation.targets:
-        found.append(target_files.conflict(target))
+        found += [target_files.conflict(target), *target.spec.faults()]
         bounds = Rules("", "").for_target(evaluation.levels, target)
         for name, entry in evaluation.environment.items():
             if bounds.covers(name):

@@ -63,6 +63,8 @@ class TargetPlanner(NamedTuple):
         try:
             target = self._open(assignment)
             plan = replace(plan, id=target.id, record=self.record_of(target, _notes(target, state)))
+            if assignment.mode is Mode.DELIVER and (faults := list(assignment.entry.spec.faults())):
+                raise VarsmithError(*faults)
             if assignment.mode is Mode.DELIVER and (conflict := self.target_files.conflict(assignment.entry)):
                 raise VarsmithError(conflict)
             return self._proposed(target, assignment, state, fresh=False).plan

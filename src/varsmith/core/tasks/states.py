@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.language.formats.json import write_json
 from varsmith.language.places import real_path
 from varsmith.language.problems import failure
 from varsmith.language.values.value import Value
@@ -49,11 +50,25 @@ def local_state_file(folder: Path, settings: dict[str, Value], workspace: str | 
     return real_path(folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate")
 
 
+def state_name(module: Module, settings: dict[str, Value], workspace: str | None, origin: str) -> str:
+    """A remote state's identity as text, the same in any process. `origin` names a module that is not from git."""
+    kind, workspace, settings = backend_kind(module), workspace or "default", with_workspaces_flattened(settings)
+    defaults = _identifying(kind, settings, workspace)
+    known = {name: settings.get(name) or Value(default) for name, default in sorted(defaults.items())}
+    if module.checkout:
+        origin = f"{module.checkout.url} {module.path_in_checkout}"
+    is_whole = known and not any(value.null for value in known.values())
+    return write_json([kind, known, workspace, None if is_whole else origin])
+
+
+def _identifying(kind: str, settings: dict[str, Value], workspace: str) -> dict[str, str | None]:
+    defaults = _IDENTIFYING.get(kind) or dict.fromkeys(settings)
+    return defaults | {"workspace_key_prefix": "env:"} if kind == "s3" and workspace != "default" else defaults
+
+
 def _remote_state(kind: str, settings: dict[str, Value], workspace: str, module: Module) -> object:
     settings = with_workspaces_flattened(settings)
-    defaults = _IDENTIFYING.get(kind) or dict.fromkeys(settings)
-    if kind == "s3" and workspace != "default":
-        defaults = defaults | {"workspace_key_prefix": "env:"}
+    defaults = _identifying(kind, settings, workspace)
     known = {name: settings[name].identity() if name in settings else default for name, default in defaults.items()}
     # Only one module's stacks are known to agree on what is left unsaid. Its commits count as one module.
     origin = (module.checkout.url, module.path_in_checkout) if module.checkout else module

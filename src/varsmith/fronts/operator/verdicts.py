@@ -33,6 +33,7 @@ class ReadyReason(StrEnum):
     JOB_FAILED = "JobFailed"
     RUN_FAILED = "RunFailed"
     IMPORT_FAILED = "ImportFailed"
+    CONSUMER_FAILED = "ConsumerFailed"
     INTERNAL_ERROR = "InternalError"
 
 
@@ -54,6 +55,7 @@ _REASONS_BY_CODE = {
     "job": ReadyReason.JOB_FAILED,
     "run": ReadyReason.RUN_FAILED,
     "import": ReadyReason.IMPORT_FAILED,
+    "consumer": ReadyReason.CONSUMER_FAILED,
     "internal": ReadyReason.INTERNAL_ERROR,
     **dict.fromkeys(("manifest", "unknown-field"), ReadyReason.INVALID_SPEC),
     **dict.fromkeys(("service", "cluster", "git", "source", "token"), ReadyReason.UNAVAILABLE),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.schema import BackendFiles, LevelSpec, StackSpec
+from varsmith.model.manifest.targets import TargetEntry
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Level
@@ -33,7 +34,7 @@ def inherited(levels: Sequence[Level], from_files: BackendFiles) -> StackSpec:
     assert isinstance(own, StackSpec)
     specs = [level.spec for level in levels]
     fields: dict[str, Any] = {
-        "targets": [entry for spec in specs for entry in spec.targets],
+        "targets": _targets(specs),
         "backend_config": {**from_files.settings},
     }
     nodes: dict[str, Value] = {}
@@ -54,6 +55,22 @@ def inherited(levels: Sequence[Level], from_files: BackendFiles) -> StackSpec:
         folder = merged.module.local_path(merged.module.path)
         merged.backend_config = _anchored(merged.backend_config, folder, merged.waiting)
     return merged
+
+
+def _targets(specs: Sequence[LevelSpec]) -> list[TargetEntry]:
+    """They add up, unless one says that it stands over a weaker level's."""
+    entries: list[TargetEntry] = []
+    for spec in specs:
+        weaker, entries = entries, []
+        for entry in spec.targets:
+            for other in weaker:
+                if merged := entry.spec.over(other.spec):
+                    weaker.remove(other)
+                    entry = entry.replaced(spec=merged)
+                    break
+            entries.append(entry)
+        entries = [*weaker, *entries]
+    return entries
 
 
 def overridden_texts(levels: Sequence[Level]) -> Iterator[Value]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal, Self
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem
@@ -48,6 +49,14 @@ class TargetSpec(Part):
         return cls.__name__.removesuffix("Spec") + "Target"
 
     def own_policy(self) -> Policy | None:
+        return None
+
+    def faults(self) -> Iterator[Problem]:
+        """What is wrong with it, beyond its schema, as far as that is known without asking."""
+        return iter(())
+
+    def over(self, weaker: TargetSpec) -> Self | None:
+        """If a weaker level's target is this same one, the two as one."""
         return None
 
     def environment_fault(self, name: str, text: str, where: Location) -> Problem | None:

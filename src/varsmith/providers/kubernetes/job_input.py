@@ -23,6 +23,7 @@ from varsmith.model.module.model import Checkout, Module
 from varsmith.providers.common.git_login import CREDENTIAL_HELPER
 from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES
 from varsmith.providers.kubernetes.job_states import BACKEND_FILE, StateAddress
+from varsmith.providers.kubernetes.plan_counts import counting_commands
 from varsmith.providers.kubernetes.schema import JobSpec
 
 INPUT_FOLDER, WORK_FOLDER = "/varsmith/input", "/varsmith/work"
@@ -67,7 +68,7 @@ class JobInputBuilder:
         elif module.backend.is_given:
             setup.append(f"cp {self._mount('backend.tf.json', backend_block(module.backend))} {BLOCK_FILE}")
         tasks = self._tools.tasks.list(goal, self._delivery.evaluation, places, {}, self._spec.engine)
-        launchers = [self._launcher(task, places, setup if task.stage == "setup" else [enter]) for task in tasks]
+        launchers = [self._launcher(goal, task, places, setup if task.stage == "setup" else [enter]) for task in tasks]
         steps = [
             Step(task.name, launcher, self._environment(task)) for task, launcher in zip(tasks, launchers, strict=True)
         ]
@@ -146,14 +147,16 @@ class JobInputBuilder:
         fetch = [*git, "fetch", "--quiet", "--depth=1", "--", checkout.url, checkout.commit]
         return [*lines, "git init --quiet", shlex.join(fetch), "git checkout --quiet FETCH_HEAD"]
 
-    def _launcher(self, task: Task, places: Places, preamble: list[str]) -> str:
+    def _launcher(self, goal: Goal, task: Task, places: Places, preamble: list[str]) -> str:
         engine = self._spec.engine
         commands = [shlex.join([engine, *arguments]) for arguments in task.commands]
         if task.script is not None:
             commands = [self._mount(f"{task.name}.script", task.script)]
         elif task.stage == "apply":  # a script may have taken the plan's place, and saved none
             commands.insert(0, f"[ -f {places.plan_file} ] || {engine} plan -input=false")
-        if commands:  # the last one takes the shell's place, so that it gets the pod's signals
+        if goal is Goal.PLAN and task.stage == "plan":
+            commands[-1:] = counting_commands(commands[-1], engine, places.plan_file)
+        elif commands:  # the last one takes the shell's place, so that it gets the pod's signals
             commands[-1] = f"exec {commands[-1]}"
         return self._mount(f"{task.name}.sh", "\n".join(["set -e", *preamble, *commands, ""]))
 

@@ -9,6 +9,7 @@ import base64
 
 from varsmith.providers.kubernetes.client import OWN_SECRET_TYPE, Json
 from varsmith.providers.kubernetes.job_input import INPUT_FOLDER, WORK_FOLDER, JobInput, Step
+from varsmith.providers.kubernetes.pod_additions import as_json
 from varsmith.providers.kubernetes.schema import JobSpec
 
 _NOBODY = 65534  # ssh needs a user that the image's /etc/passwd knows
@@ -16,6 +17,7 @@ _KEPT_SECONDS = 7 * 24 * 3600
 _GRACE_SECONDS = 300  # for the engine to save its state and release its lock
 # An autoscaler that moved the pod would cut an apply short.
 _STAY = {"cluster-autoscaler.kubernetes.io/safe-to-evict": "false", "karpenter.sh/do-not-disrupt": "true"}
+_PLACEMENT = ("nodeSelector", "tolerations", "affinity", "priorityClassName", "imagePullSecrets")
 _CONTAINER_SECURITY = {
     "allowPrivilegeEscalation": False,
     "readOnlyRootFilesystem": True,
@@ -36,7 +38,11 @@ def input_secret(given: JobInput, metadata: Json) -> Json:
 
 
 def job_manifest(spec: JobSpec, given: JobInput, metadata: Json, secret: str) -> Json:
-    pod_metadata = {"labels": metadata["labels"], "annotations": _STAY}
+    added = as_json(spec.pod_template)
+    pod_metadata = {
+        "labels": added.get("labels", {}) | metadata["labels"],
+        "annotations": _STAY | added.get("annotations", {}),
+    }
     return {
         "metadata": metadata,
         "spec": {
@@ -45,15 +51,16 @@ def job_manifest(spec: JobSpec, given: JobInput, metadata: Json, secret: str) ->
             "podFailurePolicy": {"rules": [{"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}]},
             "activeDeadlineSeconds": spec.timeout,
             "ttlSecondsAfterFinished": _KEPT_SECONDS,
-            "template": {"metadata": pod_metadata, "spec": _pod(spec, given, secret)},
+            "template": {"metadata": pod_metadata, "spec": _pod(spec, given, secret, added)},
         },
     }
 
 
-def _pod(spec: JobSpec, given: JobInput, secret: str) -> Json:
-    containers = [_container(spec, step, secret) for step in given.steps]
+def _pod(spec: JobSpec, given: JobInput, secret: str, added: Json) -> Json:
+    containers = [_container(spec, step, secret, added) for step in given.steps]
     items = [{"key": key, "path": path} for key, path in given.paths.items()]
     pod = {
+        **{field: added[field] for field in _PLACEMENT if field in added},
         "restartPolicy": "Never",
         "enableServiceLinks": False,  # a Service named "vault" would otherwise set VAULT_PORT in every task
         "terminationGracePeriodSeconds": _GRACE_SECONDS,
@@ -64,6 +71,7 @@ def _pod(spec: JobSpec, given: JobInput, secret: str) -> Json:
             {"name": "input", "secret": {"secretName": secret, "items": items, "defaultMode": 0o550}},
             {"name": "work", "emptyDir": {}},
             {"name": "tmp", "emptyDir": {}},
+            *added.get("volumes", ()),
         ],
     }
     if spec.service_account_name:
@@ -71,7 +79,7 @@ def _pod(spec: JobSpec, given: JobInput, secret: str) -> Json:
     return pod
 
 
-def _container(spec: JobSpec, step: Step, secret: str) -> Json:
+def _container(spec: JobSpec, step: Step, secret: str, added: Json) -> Json:
     fixed = {"HOME": WORK_FOLDER, "VARSMITH_ENGINE": spec.engine}
     env: list[Json] = [{"name": name, "value": text} for name, text in fixed.items() if name not in step.env_keys]
     env += [
@@ -83,10 +91,12 @@ def _container(spec: JobSpec, step: Step, secret: str) -> Json:
         "image": spec.image,
         "command": ["/bin/sh", step.launcher],
         "env": env,
+        "resources": added.get("resources", {}),
         "securityContext": _CONTAINER_SECURITY,
         "volumeMounts": [
             {"name": "input", "mountPath": INPUT_FOLDER, "readOnly": True},
             {"name": "work", "mountPath": WORK_FOLDER},
             {"name": "tmp", "mountPath": "/tmp"},
+            *added.get("volumeMounts", ()),
         ],
     }

@@ -16,6 +16,7 @@ JOB_LABEL = "varsmith.dev/job"
 GOAL_LABEL = "varsmith.dev/goal"
 STACK_ANNOTATION = "varsmith.dev/stack"
 RUN_ANNOTATION = "varsmith.dev/run"  # "SERIAL GOAL DIGEST"
+TEMPLATE_ANNOTATION = "varsmith.dev/pod-template"  # its digest
 _TASKS_BEFORE_APPLY = APPLY_TASKS[: APPLY_TASKS.index("apply")]
 _POD_COUNTS = ("active", "succeeded", "failed", "terminating", "uncountedTerminatedPods")
 

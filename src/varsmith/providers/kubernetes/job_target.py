@@ -16,6 +16,7 @@ from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import JOB, SECRET, Json, KubernetesClient
+from varsmith.providers.kubernetes.job_claims import CLAIM_ANNOTATION, StateClaims, claim_name
 from varsmith.providers.kubernetes.job_input import JobInput, JobInputBuilder
 from varsmith.providers.kubernetes.job_manifest import input_secret, job_manifest
 from varsmith.providers.kubernetes.job_outputs import state_suffix
@@ -24,6 +25,7 @@ from varsmith.providers.kubernetes.job_runs import (
     JOB_LABEL,
     RUN_ANNOTATION,
     STACK_ANNOTATION,
+    TEMPLATE_ANNOTATION,
     JobHistory,
     Run,
     account_of,
@@ -31,10 +33,13 @@ from varsmith.providers.kubernetes.job_runs import (
     run_of,
 )
 from varsmith.providers.kubernetes.job_states import AppliedStates, StateAddress, address_of
+from varsmith.providers.kubernetes.plan_counts import read_counts
+from varsmith.providers.kubernetes.pod_additions import template_digest
 from varsmith.providers.kubernetes.schema import JobSpec
 from varsmith.providers.kubernetes.store import APPLIED_NOTE, object_name
 
 _LAST_NOTE = "last"
+_COUNTS_NOTE = "counts"  # of the last Job, if it only planned
 _KEPT_JOBS = 3
 _POD_SECONDS = 10  # after which a Job without a pod is worth a word
 _EFFECTS = {Goal.APPLY: Action.APPLY, Goal.DESTROY: Action.DESTROY}
@@ -43,6 +48,7 @@ _EFFECTS = {Goal.APPLY: Action.APPLY, Goal.DESTROY: Action.DESTROY}
 class NextJob(NamedTuple):
     address: StateAddress
     given: JobInput
+    claim: str | None  # on the state
 
 
 class JobBasis(NamedTuple):
@@ -60,6 +66,7 @@ class JobTarget(Target[JobBasis]):
         self._spec, self._client, self._objects = spec, client, objects
         self._goal = _goal_of(spec, assignment.delivery)
         self._states = AppliedStates(client, self._namespace, self._base)
+        self._claims = StateClaims(client, self._namespace, stack)
 
     def locator(self) -> dict[str, Any]:
         return {"job": {}}
@@ -73,6 +80,9 @@ class JobTarget(Target[JobBasis]):
         awaiting = ""
         if self._goal is Goal.PLAN and not (serving and serving.goal is Goal.APPLY):
             awaiting = f"to apply this version, set the job's approve to {self.delivery.digest[:SHORT]}"
+            if serving and serving.succeeded:
+                counts = self._counts(serving) if history.must_follow else notes.get(_COUNTS_NOTE)
+                awaiting = f"the plan has {counts}; {awaiting}" if counts else awaiting
         doomed = self._states.after(history.last, history.last_job) if self._goal is Goal.DESTROY else []
         if serving:
             if history.must_follow:
@@ -85,10 +95,16 @@ class JobTarget(Target[JobBasis]):
         address = self._address_to_destroy(doomed[0].address) if doomed else address_of(self.delivery)
         builder = JobInputBuilder(self._spec, self.delivery, self.tools, self._objects)
         given = builder.build(self._goal, address, self._namespace, state_suffix(self.delivery.stack))
+        claim = claim_name(self.delivery)
+        # A destroy goes to the state that was applied, which need not be the one that the stack names today.
+        if claim and not doomed:
+            self._claims.require_free(claim)
         stops = [self._stop_of(last)] if last and is_stuck else []
         start = Change(Action.START, f"a Job that will {self._goal}", ITSELF, reason=awaiting)
         changes = [*stops, start, *self.delivery.changes]
-        return Proposal(JobBasis(history, NextJob(address, given)), notes, changes, awaiting=awaiting)
+        return Proposal(
+            JobBasis(history, NextJob(address, given, None if doomed else claim)), notes, changes, awaiting=awaiting
+        )
 
     def apply(self, proposal: Proposal[JobBasis], journal: Journal) -> None:
         history, next_job = proposal.basis
@@ -109,6 +125,7 @@ class JobTarget(Target[JobBasis]):
                 raise Pending("another state that was applied has yet to be destroyed")
             journal.notes.pop(APPLIED_NOTE, None)
             self._states.remove()
+            self._claims.release()
 
     def _name(self, run: Run) -> str:
         """Two who would start the next Job choose the same name, so only one of them can."""
@@ -120,14 +137,17 @@ class JobTarget(Target[JobBasis]):
         return run.digest == self.delivery.digest and (run.goal is self._goal or applied)
 
     def _is_stuck(self, history: JobHistory) -> bool:
-        """Whether the last Job has no pod, and names a ServiceAccount that the stack has since replaced."""
+        """Whether the last Job has no pod, and has a ServiceAccount or podTemplate that has since been replaced."""
         last, job = history.last, history.last_job
         if not (last and job and last.is_running and last.is_without_pod):
             return False
-        return account_of(job) != (self._spec.service_account_name or "default")
+        has_template = job["metadata"]["annotations"].get(TEMPLATE_ANNOTATION, "") == template_digest(
+            self._spec.pod_template
+        )
+        return not has_template or account_of(job) != (self._spec.service_account_name or "default")
 
     def _stop_of(self, run: Run) -> Change:
-        return Change(Action.STOP, f"Job {self._name(run)}", ITSELF, reason="it has no pod, and another ServiceAccount")
+        return Change(Action.STOP, f"Job {self._name(run)}", ITSELF, reason="it has no pod, and other settings")
 
     def _address_to_destroy(self, applied: StateAddress) -> StateAddress:
         if applied.block not in (None, address_of(self.delivery).block):
@@ -145,14 +165,17 @@ class JobTarget(Target[JobBasis]):
         """`last` is the history's last run, as it has ended."""
         run = Run(last.serial + 1 if last else 1, self._goal, self.delivery.digest)
         name = self._name(run)
+        if next_job.claim:
+            self._claims.take(next_job.claim)
         self._states.begin(run, next_job.address, self._states.after(last, history.last_job))
         if run.goal is Goal.APPLY:
             journal.notes[APPLIED_NOTE] = run.digest  # even a failed apply can leave something to destroy
             journal.save()
         # Named for its content, so that a rival with other values cannot change what this Job runs.
         secret = f"{name}-{next_job.given.digest(self.tools.keyring)[:10]}"
-        job = self._create(run, next_job.given, secret)
+        job = self._create(run, next_job, secret)
         journal.notes[_LAST_NOTE] = run.as_note()
+        journal.notes.pop(_COUNTS_NOTE, None)
         journal.wrote(Change(Action.START, f"Job {name}, which will {run.goal}", ITSELF))
         journal.save()
         owner = JOB.header | {"name": name, "uid": job["metadata"]["uid"]}
@@ -161,12 +184,17 @@ class JobTarget(Target[JobBasis]):
         self.say(f"started Job {name}")
         return run
 
-    def _create(self, run: Run, given: JobInput, secret: str) -> Json:
+    def _create(self, run: Run, next_job: NextJob, secret: str) -> Json:
+        given = next_job.given
         name, labels = self._name(run), {JOB_LABEL: self._base, GOAL_LABEL: run.goal.value}
         annotations = {
             STACK_ANNOTATION: self.delivery.stack.name,
             RUN_ANNOTATION: f"{run.serial} {run.goal} {run.digest}",
         }
+        if next_job.claim:
+            annotations[CLAIM_ANNOTATION] = next_job.claim
+        if digest := template_digest(self._spec.pod_template):
+            annotations[TEMPLATE_ANNOTATION] = digest
         self._client.apply(SECRET, self._namespace, input_secret(given, {"name": secret, "labels": labels}), "varsmith")
         body = job_manifest(self._spec, given, {"name": name, "labels": labels, "annotations": annotations}, secret)
         try:
@@ -197,7 +225,19 @@ class JobTarget(Target[JobBasis]):
         journal.notes[_LAST_NOTE] = ended.as_note()
         if ended.succeeded and ended.goal in _EFFECTS and ended.digest == self.delivery.digest:
             journal.wrote(Change(_EFFECTS[ended.goal], f"in Job {name}", ITSELF))
+            if ended.goal is Goal.APPLY:  # only now has the stack left any earlier state
+                self._claims.release(but=self._claim_of(name))
+        if ended.succeeded and ended.goal is Goal.PLAN and (counts := self._counts(ended)):
+            journal.notes[_COUNTS_NOTE] = counts
+            self.say(f"the plan has {counts}")
         return ended
+
+    def _claim_of(self, job_name: str) -> str | None:
+        job = self._client.get(JOB, self._namespace, job_name)
+        return job["metadata"]["annotations"].get(CLAIM_ANNOTATION) if job else claim_name(self.delivery)
+
+    def _counts(self, run: Run) -> str:
+        return read_counts(self._client, self._namespace, self._name(run))
 
     def _pod_remark(self, run: Run, job: Json | None) -> str:
         if not (run.is_without_pod and job):

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Iterator
+from typing import Annotated, ClassVar, Literal, Self
 
+from msgspec import structs
+
+from varsmith.language.problems import Problem, error
+from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, digest_field, doc
 from varsmith.model.manifest.sources import ObjectName
 from varsmith.model.manifest.targets import Capabilities, SharedSpec, TargetSpec, Timeout
+from varsmith.providers.kubernetes.pod_template import PodTemplate
 
 
 class Notify(Part):
@@ -21,6 +27,13 @@ class Notify(Part):
     ]
     name: ObjectName
     kind: Annotated[Literal["Terraform"], doc("Both operators call their resource this.")] = "Terraform"
+    wait: Annotated[bool, doc("The stack is Ready only when this tofu-controller resource is, on the new values.")] = (
+        False
+    )
+
+    @property
+    def is_flux(self) -> bool:
+        return self.api_version.startswith("infra.contrib.fluxcd.io/")
 
 
 class SecretSpec(SharedSpec):
@@ -33,6 +46,12 @@ class SecretSpec(SharedSpec):
     ] = "keys"
     key: Annotated[str, doc("The key of the tfvars format's file.", r"^[-._a-zA-Z0-9]+$")] = "terraform.tfvars.json"
     notify: list[Notify] = []
+
+    def faults(self) -> Iterator[Problem]:
+        for consumer in self.notify:
+            if consumer.wait and not consumer.is_flux:
+                hint = "Only tofu-controller's status says which request it has handled."
+                yield error("manifest", f"cannot wait for {consumer.kind} {consumer.name}", consumer.at("wait"), hint)
 
 
 class JobSpec(TargetSpec):
@@ -49,3 +68,25 @@ class JobSpec(TargetSpec):
     ) = None
     destroy_on_delete: Annotated[bool, doc("Run the -delete tasks when the stack is deleted.")] = False
     timeout: Timeout = 3600
+    pod_template: PodTemplate | None = None
+
+    def faults(self) -> Iterator[Problem]:
+        from varsmith.providers.kubernetes.pod_additions import template_faults
+
+        return template_faults(self.pod_template or PodTemplate())
+
+    def over(self, weaker: TargetSpec) -> Self | None:
+        """A stack has one Job, so a weaker level's entry gives the fields that this one leaves out."""
+        if not isinstance(weaker, JobSpec):
+            return None
+        written = {name: node for spec in (weaker, self) for name, node in spec._written().items()}
+        left_out = (each.name for each in structs.fields(self) if each.encode_name not in self._written())
+        merged = self.replaced(**{name: getattr(weaker, name) for name in left_out})
+        if self.pod_template and weaker.pod_template:
+            merged.pod_template = self.pod_template.over(weaker.pod_template)
+        merged.__dict__["node"] = Value(written, self.node.where)
+        return merged
+
+    def _written(self) -> dict[str, Value]:
+        fields = self.node.data if isinstance(self.node.data, dict) else {}
+        return {name: node for name, node in fields.items() if not node.null}

@@ -21,6 +21,7 @@ from varsmith.language.values.value import Value
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, Json, Kind, KubernetesClient, is_own_secret
+from varsmith.providers.kubernetes.consumers import REQUEST_ANNOTATION, Health, failure_of, health_of
 from varsmith.providers.kubernetes.schema import Notify, SecretSpec
 from varsmith.providers.kubernetes.secret_claims import claims_in, key_digest
 from varsmith.providers.kubernetes.secret_formats import SecretKey, secret_keys
@@ -29,6 +30,8 @@ from varsmith.providers.kubernetes.secret_writer import SecretBasis, SecretWrite
 
 _CATEGORY = "key"
 _NUDGE_NOTE = "nudge"  # one that is owed
+_AWAITED_NOTE = "awaited"  # the consumers that we wait for have yet to be Ready on the last change
+_WAIT_SECONDS = 3600
 _CREATION = Change(Action.CREATE, "the Secret", ITSELF)
 
 
@@ -69,6 +72,10 @@ class SecretTarget(SharedTarget[SecretBasis]):
                 changes.insert(0, _CREATION)
             if any(change.writes for change in changes) or notes.get(_NUDGE_NOTE):
                 changes += map(_notification, self._spec.notify)
+            elif failed := self._failed_consumers():  # only now, or their failure would keep its own fix from them
+                problems += failed
+            elif notes.get(_AWAITED_NOTE):
+                changes += [Change(Action.FOLLOW, f"{each.kind} {each.name}", ITSELF) for each in self._awaited]
         return Proposal(basis, notes, changes, problems)
 
     def apply(self, proposal: Proposal[SecretBasis], journal: Journal) -> None:
@@ -87,6 +94,28 @@ class SecretTarget(SharedTarget[SecretBasis]):
             for consumer in self._spec.notify:
                 self._notify(consumer, nudge, journal)
             del journal.notes[_NUDGE_NOTE]
+            journal.notes.pop(_AWAITED_NOTE, None)
+            if self._awaited:
+                journal.notes[_AWAITED_NOTE] = True
+        if self.mode is Mode.DELIVER and journal.notes.get(_AWAITED_NOTE):
+            for consumer in self._awaited:
+                self.wait(f"{consumer.kind} {consumer.name}", _WAIT_SECONDS, partial(self._readiness, consumer))
+            del journal.notes[_AWAITED_NOTE]
+
+    @property
+    def _awaited(self) -> list[Notify]:
+        return [consumer for consumer in self._spec.notify if consumer.wait]
+
+    def _failed_consumers(self) -> list[Problem]:
+        failed = (each for each in self._awaited if health_of(self._client, self._namespace, each) is Health.FAILED)
+        return [failure_of(consumer, self._namespace) for consumer in failed]
+
+    def _readiness(self, consumer: Notify) -> Health | None:
+        """None while it is busy."""
+        health = health_of(self._client, self._namespace, consumer)
+        if health is Health.FAILED:
+            raise VarsmithError(failure_of(consumer, self._namespace))
+        return health if health is Health.READY else None
 
     def _look(self, wanted: Mapping[Key, Wanted], encoded: Mapping[str, str]) -> SecretBasis:
         secret = self._reads.recent(self._client, self._namespace, self._spec.name)
@@ -151,10 +180,10 @@ class SecretTarget(SharedTarget[SecretBasis]):
         return basis
 
     def _notify(self, consumer: Notify, nudge: str, journal: Journal) -> None:
-        if consumer.api_version.startswith("tf.galleybytes.com/"):
+        if not consumer.is_flux:
             metadata = {"labels": {"kubernetes.io/change-cause": nudge}}
         else:
-            metadata = {"annotations": {"reconcile.fluxcd.io/requestedAt": nudge}}
+            metadata = {"annotations": {REQUEST_ANNOTATION: nudge}}
         kind = Kind(consumer.api_version, consumer.kind)
         try:
             self._client.patch(kind, self._namespace, consumer.name, {"metadata": metadata})
