@@ -20,6 +20,9 @@ rights:
   jobs: true  # to create and delete Jobs and to list pods, for the job target
   notify: true  # to patch tofu-controller's and GalleyBytes' Terraform resources, for a secret target's notify
 
+# Whether to read ClusterVarLayers, which takes a ClusterRole. auto does unless `namespaces` is set.
+clusterLayers: auto
+
 # ClusterRoles that add Varsmith's resources to Kubernetes' view, edit and admin roles.
 # auto makes them unless `namespaces` is set; true and false decide.
 userRoles: auto

@@ -11,7 +11,7 @@ import httpx2
 import yaml
 
 from tests.servers.programs import Process, free_port, require, wait_until
-from tests.support import COMMAND, REPOSITORY
+from tests.support import COMMAND, REPOSITORY, layer
 
 API = "varsmith.dev/v1alpha1"
 CHART = REPOSITORY / "charts" / "varsmith"
@@ -86,6 +86,19 @@ class Replica(Process):
         wait_until(lambda: text in self.output, f'the operator to log "{text}"', PATIENCE)
 
 
+def cluster_layer(name, **spec):
+    return layer(name, **spec) | {"kind": "ClusterVarLayer"}
+
+
+def shared(document, namespace=HOME):
+    metadata = {"namespace": namespace, "labels": {"varsmith.dev/shared": "true"}}
+    return document | {"metadata": document["metadata"] | metadata}
+
+
+def in_namespaces(*names):
+    return {"matchExpressions": [{"key": "kubernetes.io/metadata.name", "operator": "In", "values": list(names)}]}
+
+
 def data_of(secret):
     return {key: base64.b64decode(text).decode() for key, text in ((secret or {}).get("data") or {}).items()}
 
@@ -115,7 +128,7 @@ class Tenant:
         self.cluster.patch(API, "VarStack", name, self.name, {"metadata": {"annotations": {key: value}}})
 
     def delete(self, name="app", kind="VarStack"):
-        self.cluster.delete(API if kind.startswith("Var") else "v1", kind, name, self.name)
+        self.cluster.delete(API if "Var" in kind else "v1", kind, name, self.name)
 
     def events(self, reason):
         return [each["message"] for each in self.cluster.list("v1", "Event", self.name) if each["reason"] == reason]

@@ -1686,6 +1686,11 @@ spec:
                       lastTransitionTime:
                         type: string
                         description: When the status last changed.
+                clusterLayers:
+                  type: array
+                  description: The ClusterVarLayers that it takes.
+                  items:
+                    type: string
                 targets:
                   type: array
                   description: Each target's state.
@@ -1728,6 +1733,12 @@ spec:
         - name: Selector
           type: string
           jsonPath: .spec.selector
+        - name: Stacks
+          type: integer
+          jsonPath: .status.stacks
+        - name: Ready
+          type: integer
+          jsonPath: .status.ready
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -3354,3 +3365,1575 @@ spec:
                 stateFromPipeline:
                   type: boolean
                   description: Refuse to run until backendConfig or workspace says where the state is.
+            status:
+              type: object
+              description: How far the layer has reached its stacks.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this describes.
+                stacks:
+                  type: integer
+                  description: How many stacks take it.
+                ready:
+                  type: integer
+                  description: How many of those are Ready on this generation of it.
+      subresources:
+        status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: clustervarlayers.varsmith.dev
+spec:
+  group: varsmith.dev
+  scope: Cluster
+  names:
+    kind: ClusterVarLayer
+    plural: clustervarlayers
+    singular: clustervarlayer
+    categories:
+      - varsmith
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - name: Priority
+          type: integer
+          jsonPath: .spec.priority
+        - name: Selector
+          type: string
+          jsonPath: .spec.selector
+        - name: Stacks
+          type: integer
+          jsonPath: .status.stacks
+        - name: Ready
+          type: integer
+          jsonPath: .status.ready
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A layer for many namespaces. It reads only objects of the operator's that are labelled as shared.
+          properties:
+            spec:
+              description: Values and defaults for the stacks of many namespaces.
+              type: object
+              properties:
+                selector:
+                  description: A Kubernetes label selector. {} takes every stack.
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that a stack must have.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      description: A condition on one label.
+                      type: array
+                      items:
+                        description: A condition on one label.
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            description: A label's name.
+                            type: string
+                          operator:
+                            description: How the label is tested.
+                            enum:
+                              - DoesNotExist
+                              - Exists
+                              - In
+                              - NotIn
+                            type: string
+                          values:
+                            description: For In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                  x-kubernetes-map-type: atomic
+                priority:
+                  description: A higher one wins. The stack stands at 100.
+                  type: integer
+                namespaceSelector:
+                  description: 'The namespaces that it is for; default: all. With no selector, it takes all their stacks.'
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that a stack must have.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      description: A condition on one label.
+                      type: array
+                      items:
+                        description: A condition on one label.
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            description: A label's name.
+                            type: string
+                          operator:
+                            description: How the label is tested.
+                            enum:
+                              - DoesNotExist
+                              - Exists
+                              - In
+                              - NotIn
+                            type: string
+                          values:
+                            description: For In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                  x-kubernetes-map-type: atomic
+                vars:
+                  description: Values written here.
+                  type: array
+                  items:
+                    description: One variable's value.
+                    type: object
+                    required:
+                      - name
+                    oneOf:
+                      - required:
+                          - value
+                      - required:
+                          - valueFrom
+                      - required:
+                          - computed
+                    properties:
+                      name:
+                        description: The variable's name in the module.
+                        type: string
+                        pattern: ^[^\s=]+$
+                      value:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: Any value, null included.
+                      valueFrom:
+                        description: Text kept somewhere else.
+                        type: object
+                        oneOf:
+                          - required:
+                              - env
+                          - required:
+                              - file
+                          - required:
+                              - configMapKeyRef
+                          - required:
+                              - secretKeyRef
+                        properties:
+                          env:
+                            type: string
+                            description: An environment variable.
+                          file:
+                            description: A path, relative to this file.
+                            type: string
+                            pattern: ^[^\x00]+$|[$%]\{
+                          configMapKeyRef:
+                            description: One key of a ConfigMap or Secret.
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              key:
+                                description: The key to read.
+                                type: string
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          secretKeyRef:
+                            description: One key of a ConfigMap or Secret.
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              key:
+                                description: The key to read.
+                                type: string
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          optional:
+                            description: Carry on if it does not exist. Any other failure to read it is still an error.
+                            type: boolean
+                      computed:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: 'A template: every string in it may hold ${...}.'
+                      description:
+                        description: Shown in targets that have descriptions, in place of the module's.
+                        type: string
+                      sensitive:
+                        description: Never print or store the value in the clear.
+                        type: boolean
+                      override:
+                        description: Beat this layer's or stack's varsFrom.
+                        type: boolean
+                      merge:
+                        description: Merge maps into the weaker value, at any depth.
+                        type: boolean
+                      final:
+                        description: Make any stronger, different value an error.
+                        type: boolean
+                values:
+                  description: 'Plain values by name: short for `vars` entries with no flags.'
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                computed:
+                  description: Templates by name, computed for each stack.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                locals:
+                  description: Templates by name, for other templates to read. Never delivered.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                varsFrom:
+                  description: Sources of values. A later one beats an earlier one.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - kind
+                    properties:
+                      kind:
+                        type: string
+                        enum:
+                          - File
+                          - ConfigMap
+                          - Secret
+                          - Sops
+                          - Vault
+                          - Outputs
+                          - configMap
+                          - secret
+                        description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
+                          manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
+                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. Outputs: Another
+                          configuration''s outputs.'
+                      stack:
+                        description: A stack of the project, which is then applied first.
+                        type: string
+                        pattern: ^.+$|[$%]\{
+                      mock:
+                        description: Stand-ins for that stack's outputs, for check and run plan only.
+                        type: object
+                        additionalProperties:
+                          x-kubernetes-preserve-unknown-fields: true
+                          nullable: true
+                      module:
+                        type: string
+                        description: A folder in which `output` works.
+                      workspace:
+                        description: An HCP Terraform or Terraform Enterprise workspace.
+                        type: object
+                        required:
+                          - organization
+                          - name
+                        properties:
+                          organization:
+                            description: The organization.
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                      varsKeys:
+                        type: array
+                        items:
+                          type: string
+                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
+                      optional:
+                        description: Carry on if it does not exist. Any other failure to read it is still an error.
+                        type: boolean
+                      sensitive:
+                        description: Treat every value as sensitive.
+                        type: boolean
+                      merge:
+                        description: Merge maps into the weaker value, at any depth.
+                        type: boolean
+                      path:
+                        description: A path, relative to this file.
+                        type: string
+                        pattern: ^[^\x00]+$|[$%]\{
+                      mount:
+                        description: Where the KV engine is mounted.
+                        type: string
+                      version:
+                        type: integer
+                        description: 'The secret''s version, in KV version 2. Default: the latest.'
+                      address:
+                        description: A host name or a URL. Plain http is for loopback only.
+                        type: string
+                      tokenFrom:
+                        description: Text kept somewhere else.
+                        type: object
+                        oneOf:
+                          - required:
+                              - env
+                          - required:
+                              - file
+                          - required:
+                              - configMapKeyRef
+                          - required:
+                              - secretKeyRef
+                        properties:
+                          env:
+                            type: string
+                            description: An environment variable.
+                          file:
+                            description: A path, relative to this file.
+                            type: string
+                            pattern: ^[^\x00]+$|[$%]\{
+                          configMapKeyRef:
+                            description: One key of a ConfigMap or Secret.
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              key:
+                                description: The key to read.
+                                type: string
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          secretKeyRef:
+                            description: One key of a ConfigMap or Secret.
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              key:
+                                description: The key to read.
+                                type: string
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          optional:
+                            description: Carry on if it does not exist. Any other failure to read it is still an error.
+                            type: boolean
+                      name:
+                        description: The object's name.
+                        type: string
+                        pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                    x-kubernetes-validations:
+                      - rule: self.kind != 'File' || has(self.path)
+                        message: a File source needs path
+                      - rule: self.kind != 'ConfigMap' || has(self.name)
+                        message: a ConfigMap source needs name
+                      - rule: self.kind != 'Secret' || has(self.name)
+                        message: a Secret source needs name
+                      - rule: self.kind != 'Sops' || has(self.path)
+                        message: a Sops source needs path
+                      - rule: self.kind != 'Vault' || has(self.path)
+                        message: a Vault source needs path
+                precedence:
+                  description: Which of the two wins here.
+                  enum:
+                    - vars
+                    - varsFrom
+                  type: string
+                variables:
+                  description: The environment of every task. TF_VAR_ keeps its prefix.
+                  type: array
+                  items:
+                    description: 'As in a container: a later envFrom beats an earlier one, and env beats them all.'
+                    type: object
+                    properties:
+                      env:
+                        description: One environment variable.
+                        type: array
+                        items:
+                          description: One environment variable.
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              description: The environment variable's name.
+                              type: string
+                              pattern: ^[ -<>-~]+$
+                            value:
+                              description: 'Taken as it stands: $(NAME) is not expanded.'
+                              type: string
+                              pattern: ^[^\x00]*$
+                            valueFrom:
+                              description: Text kept somewhere else.
+                              type: object
+                              oneOf:
+                                - required:
+                                    - env
+                                - required:
+                                    - file
+                                - required:
+                                    - configMapKeyRef
+                                - required:
+                                    - secretKeyRef
+                              properties:
+                                env:
+                                  type: string
+                                  description: An environment variable.
+                                file:
+                                  description: A path, relative to this file.
+                                  type: string
+                                  pattern: ^[^\x00]+$|[$%]\{
+                                configMapKeyRef:
+                                  description: One key of a ConfigMap or Secret.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                    key:
+                                      description: The key to read.
+                                      type: string
+                                    optional:
+                                      description: Carry on if it does not exist. Any other failure to read it is still an
+                                        error.
+                                      type: boolean
+                                secretKeyRef:
+                                  description: One key of a ConfigMap or Secret.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                    key:
+                                      description: The key to read.
+                                      type: string
+                                    optional:
+                                      description: Carry on if it does not exist. Any other failure to read it is still an
+                                        error.
+                                      type: boolean
+                                optional:
+                                  description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                  type: boolean
+                            computed:
+                              type: string
+                              description: A template, which may hold ${...}.
+                            sensitive:
+                              description: Never print or store the value in the clear.
+                              type: boolean
+                      envFrom:
+                        description: Every key of a ConfigMap or Secret.
+                        type: array
+                        items:
+                          description: Every key of a ConfigMap or Secret.
+                          type: object
+                          oneOf:
+                            - required:
+                                - configMapRef
+                            - required:
+                                - secretRef
+                          properties:
+                            configMapRef:
+                              description: A whole ConfigMap or Secret.
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                optional:
+                                  description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                  type: boolean
+                            secretRef:
+                              description: A whole ConfigMap or Secret.
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                optional:
+                                  description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                  type: boolean
+                            prefix:
+                              description: Put before each key.
+                              type: string
+                              pattern: ^[ -<>-~]*$
+                            optional:
+                              description: Carry on if it does not exist. Any other failure to read it is still an error.
+                              type: boolean
+                dependsOn:
+                  description: 'Stacks to apply first: names, or selectors.'
+                  type: array
+                  items:
+                    x-kubernetes-preserve-unknown-fields: true
+                credentials:
+                  description: A Secret whose keys become the environment of every task, but of no version or target.
+                  type: array
+                  items:
+                    description: A Secret whose keys become the environment of every task, but of no version or target.
+                    type: object
+                    required:
+                      - secretNameRef
+                    properties:
+                      secretNameRef:
+                        description: The Secret to take.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                          key:
+                            type: string
+                            description: Take only this key.
+                taskOptions:
+                  description: Settings for some of the tasks.
+                  type: array
+                  items:
+                    description: Settings for some of the tasks.
+                    type: object
+                    required:
+                      - for
+                    properties:
+                      for:
+                        description: The tasks that this entry is for.
+                        type: array
+                        items:
+                          description: '*, setup, or [pre|post]init|plan|apply, with -delete for destroy.'
+                          type: string
+                          pattern: ^(\*|(setup|(pre|post)?(init|plan|apply))(-delete)?)$
+                      script:
+                        description: 'Replaces the task''s default command. It runs under sh unless it starts with #!.'
+                        type: object
+                        oneOf:
+                          - required:
+                              - inline
+                          - required:
+                              - path
+                          - required:
+                              - configMapSelector
+                        properties:
+                          inline:
+                            type: string
+                            description: The script itself.
+                          path:
+                            description: A path, relative to this file.
+                            type: string
+                            pattern: ^[^\x00]+$|[$%]\{
+                          configMapSelector:
+                            description: One key of a ConfigMap or Secret.
+                            type: object
+                            required:
+                              - name
+                              - key
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              key:
+                                description: The key to read.
+                                type: string
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                      env:
+                        description: One environment variable.
+                        type: array
+                        items:
+                          description: One environment variable.
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              description: The environment variable's name.
+                              type: string
+                              pattern: ^[ -<>-~]+$
+                            value:
+                              description: 'Taken as it stands: $(NAME) is not expanded.'
+                              type: string
+                              pattern: ^[^\x00]*$
+                            valueFrom:
+                              description: Text kept somewhere else.
+                              type: object
+                              oneOf:
+                                - required:
+                                    - env
+                                - required:
+                                    - file
+                                - required:
+                                    - configMapKeyRef
+                                - required:
+                                    - secretKeyRef
+                              properties:
+                                env:
+                                  type: string
+                                  description: An environment variable.
+                                file:
+                                  description: A path, relative to this file.
+                                  type: string
+                                  pattern: ^[^\x00]+$|[$%]\{
+                                configMapKeyRef:
+                                  description: One key of a ConfigMap or Secret.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                    key:
+                                      description: The key to read.
+                                      type: string
+                                    optional:
+                                      description: Carry on if it does not exist. Any other failure to read it is still an
+                                        error.
+                                      type: boolean
+                                secretKeyRef:
+                                  description: One key of a ConfigMap or Secret.
+                                  type: object
+                                  required:
+                                    - name
+                                    - key
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                    key:
+                                      description: The key to read.
+                                      type: string
+                                    optional:
+                                      description: Carry on if it does not exist. Any other failure to read it is still an
+                                        error.
+                                      type: boolean
+                                optional:
+                                  description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                  type: boolean
+                            computed:
+                              type: string
+                              description: A template, which may hold ${...}.
+                            sensitive:
+                              description: Never print or store the value in the clear.
+                              type: boolean
+                      envFrom:
+                        description: Every key of a ConfigMap or Secret.
+                        type: array
+                        items:
+                          description: Every key of a ConfigMap or Secret.
+                          type: object
+                          oneOf:
+                            - required:
+                                - configMapRef
+                            - required:
+                                - secretRef
+                          properties:
+                            configMapRef:
+                              description: A whole ConfigMap or Secret.
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                optional:
+                                  description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                  type: boolean
+                            secretRef:
+                              description: A whole ConfigMap or Secret.
+                              type: object
+                              required:
+                                - name
+                              properties:
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$
+                                optional:
+                                  description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                  type: boolean
+                            prefix:
+                              description: Put before each key.
+                              type: string
+                              pattern: ^[ -<>-~]*$
+                            optional:
+                              description: Carry on if it does not exist. Any other failure to read it is still an error.
+                              type: boolean
+                policy:
+                  description: What may be touched in a workspace, variable set or Secret. Each field is inherited on its
+                    own.
+                  type: object
+                  properties:
+                    onDriftStrategy:
+                      enum:
+                        - ignore
+                        - reconcile
+                        - tolerate
+                      type: string
+                      description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s. ignore: keep
+                        edits.'
+                    include:
+                      type: array
+                      items:
+                        type: string
+                      description: Globs. Touch only names that match one.
+                    exclude:
+                      type: array
+                      items:
+                        type: string
+                      description: Globs. Never touch names that match one.
+                    prune:
+                      type: boolean
+                      description: 'false: release a variable instead of deleting it.'
+                    adopt:
+                      type: boolean
+                      description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                  x-kubernetes-map-type: atomic
+                module:
+                  description: The module whose variables these are.
+                  type: object
+                  oneOf:
+                    - required:
+                        - path
+                    - required:
+                        - git
+                    - required:
+                        - configMap
+                  properties:
+                    path:
+                      description: A path, relative to this file.
+                      type: string
+                      pattern: ^[^\x00]+$|[$%]\{
+                    git:
+                      description: A module in a git repository.
+                      type: object
+                      required:
+                        - url
+                      properties:
+                        url:
+                          description: The repository's URL, with no password in it.
+                          type: string
+                          pattern: ^[^\s-]\S*$|[$%]\{
+                        ref:
+                          description: A branch, tag or commit.
+                          type: string
+                          pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
+                        path:
+                          description: The module's folder in the repository.
+                          type: string
+                          pattern: ^[^\x00]*$|[$%]\{
+                        secretRef:
+                          type: object
+                          required:
+                            - name
+                          properties:
+                            name:
+                              description: The object's name.
+                              type: string
+                              pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          description: Holds username and password, or identity and known_hosts.
+                    configMap:
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          description: The object's name.
+                          type: string
+                          pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                      description: A ConfigMap with a key for each file.
+                  x-kubernetes-map-type: atomic
+                targets:
+                  description: Where the values go.
+                  type: array
+                  items:
+                    type: object
+                    oneOf:
+                      - required:
+                          - file
+                      - required:
+                          - workspace
+                      - required:
+                          - variableSet
+                      - required:
+                          - coder
+                      - required:
+                          - secret
+                      - required:
+                          - job
+                    properties:
+                      file:
+                        description: A var file.
+                        type: object
+                        required:
+                          - path
+                        properties:
+                          path:
+                            description: A path that ends in .tfvars or .tfvars.json.
+                            type: string
+                            pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
+                      workspace:
+                        description: An HCP Terraform or Terraform Enterprise workspace. Defaults come from the module's backend
+                          block.
+                        type: object
+                        properties:
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          run:
+                            description: The run to start after a change.
+                            enum:
+                              - apply
+                              - none
+                              - plan
+                            type: string
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      variableSet:
+                        description: An HCP Terraform or Terraform Enterprise variable set, created if need be.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The set's name.
+                            type: string
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          workspaces:
+                            description: Names of workspaces to attach it to.
+                            type: array
+                            items:
+                              type: string
+                          projects:
+                            description: Names of projects to attach it to.
+                            type: array
+                            items:
+                              type: string
+                          global:
+                            type: boolean
+                            description: Apply it to every workspace.
+                          priority:
+                            type: boolean
+                            description: Let it beat workspace variables and -var.
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      coder:
+                        description: A Coder template, created if need be.
+                        type: object
+                        required:
+                          - template
+                        properties:
+                          template:
+                            description: The template's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]+(-[A-Za-z0-9]+)*$|[$%]\{
+                          address:
+                            description: A host name or a URL. Plain http is for loopback only.
+                            type: string
+                          organization:
+                            description: The organization.
+                            type: string
+                          tags:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: 'Provisioner tags. Default: those of the active version.'
+                          activate:
+                            description: Make each new version the active one.
+                            type: boolean
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          tokenFrom:
+                            description: Text kept somewhere else.
+                            type: object
+                            oneOf:
+                              - required:
+                                  - env
+                              - required:
+                                  - file
+                              - required:
+                                  - configMapKeyRef
+                              - required:
+                                  - secretKeyRef
+                            properties:
+                              env:
+                                type: string
+                                description: An environment variable.
+                              file:
+                                description: A path, relative to this file.
+                                type: string
+                                pattern: ^[^\x00]+$|[$%]\{
+                              configMapKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              secretKeyRef:
+                                description: One key of a ConfigMap or Secret.
+                                type: object
+                                required:
+                                  - name
+                                  - key
+                                properties:
+                                  name:
+                                    description: The object's name.
+                                    type: string
+                                    pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                  key:
+                                    description: The key to read.
+                                    type: string
+                                  optional:
+                                    description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                    type: boolean
+                              optional:
+                                description: Carry on if it does not exist. Any other failure to read it is still an error.
+                                type: boolean
+                      secret:
+                        description: A Kubernetes Secret in the stack's namespace.
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          format:
+                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                            enum:
+                              - env
+                              - keys
+                              - tfvars
+                            type: string
+                          key:
+                            description: The key of the tfvars format's file.
+                            type: string
+                            pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
+                          notify:
+                            description: A tofu-controller or GalleyBytes resource to nudge after a change.
+                            type: array
+                            items:
+                              description: A tofu-controller or GalleyBytes resource to nudge after a change.
+                              type: object
+                              required:
+                                - apiVersion
+                                - name
+                              properties:
+                                apiVersion:
+                                  description: infra.contrib.fluxcd.io/... or tf.galleybytes.com/...
+                                  type: string
+                                  pattern: ^(infra\.contrib\.fluxcd\.io|tf\.galleybytes\.com)/\w+$|[$%]\{
+                                name:
+                                  description: The object's name.
+                                  type: string
+                                  pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                kind:
+                                  description: Both operators call their resource this.
+                                  enum:
+                                    - Terraform
+                                  type: string
+                                wait:
+                                  description: The stack is Ready only when this tofu-controller resource is, on the new values.
+                                  type: boolean
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                      job:
+                        description: A Kubernetes Job that runs the stack's tasks, once a version.
+                        type: object
+                        properties:
+                          image:
+                            description: Needs the engine and sh, and git for a git module.
+                            type: string
+                          engine:
+                            description: The program in the image.
+                            enum:
+                              - terraform
+                              - tofu
+                            type: string
+                          serviceAccountName:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                          approve:
+                            description: auto, or the digest of the version to apply.
+                            type: string
+                            pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
+                          destroyOnDelete:
+                            description: Run the -delete tasks when the stack is deleted.
+                            type: boolean
+                          timeout:
+                            description: Seconds to wait for it to end.
+                            type: integer
+                          podTemplate:
+                            description: Where the Job's pod runs, and what it has besides its tasks.
+                            type: object
+                            properties:
+                              labels:
+                                description: More labels for the pod.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              annotations:
+                                description: More annotations for the pod.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              nodeSelector:
+                                description: Labels that its node must have.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              tolerations:
+                                description: The taints that it tolerates, as a pod has them.
+                                type: array
+                                items:
+                                  type: object
+                                  additionalProperties:
+                                    x-kubernetes-preserve-unknown-fields: true
+                                    nullable: true
+                              affinity:
+                                description: nodeAffinity, podAffinity and podAntiAffinity, as in a pod.
+                                type: object
+                                additionalProperties:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                  nullable: true
+                              priorityClassName:
+                                description: The PriorityClass of the pod.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              imagePullSecrets:
+                                description: Secrets with logins for the image's registry.
+                                type: array
+                                items:
+                                  type: object
+                                  required:
+                                    - name
+                                  properties:
+                                    name:
+                                      description: The object's name.
+                                      type: string
+                                      pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                              resources:
+                                description: For each task's container. They run one at a time, so the pod needs this once.
+                                type: object
+                                properties:
+                                  requests:
+                                    description: By resource, such as cpu and memory, what is reserved.
+                                    type: object
+                                    additionalProperties:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                                  limits:
+                                    description: By resource, the most that may be used.
+                                    type: object
+                                    additionalProperties:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                      nullable: true
+                              volumes:
+                                description: A volume, of a kind that the restricted Pod Security Standard allows.
+                                type: array
+                                items:
+                                  description: A volume, of a kind that the restricted Pod Security Standard allows.
+                                  type: object
+                                  required:
+                                    - name
+                                  oneOf:
+                                    - required:
+                                        - configMap
+                                    - required:
+                                        - csi
+                                    - required:
+                                        - downwardAPI
+                                    - required:
+                                        - emptyDir
+                                    - required:
+                                        - ephemeral
+                                    - required:
+                                        - persistentVolumeClaim
+                                    - required:
+                                        - projected
+                                    - required:
+                                        - secret
+                                  properties:
+                                    name:
+                                      description: The volume's name.
+                                      type: string
+                                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$|[$%]\{
+                                    configMap:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    csi:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    downwardAPI:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    emptyDir:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    ephemeral:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    persistentVolumeClaim:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    projected:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                                    secret:
+                                      type: object
+                                      additionalProperties:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                        nullable: true
+                                      description: This kind of volume, as a pod has it.
+                              volumeMounts:
+                                description: Where every task finds one of the volumes.
+                                type: array
+                                items:
+                                  description: Where every task finds one of the volumes.
+                                  type: object
+                                  required:
+                                    - name
+                                    - mountPath
+                                  properties:
+                                    name:
+                                      description: The volume's name.
+                                      type: string
+                                      pattern: ^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$|[$%]\{
+                                    mountPath:
+                                      description: An absolute path, outside /varsmith.
+                                      type: string
+                                      pattern: ^/[^:]*$|[$%]\{
+                                    subPath:
+                                      type: string
+                                      description: Mount only this part of the volume.
+                                    readOnly:
+                                      description: Allow no writing.
+                                      type: boolean
+                      policy:
+                        description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
+                          its own.
+                        type: object
+                        properties:
+                          onDriftStrategy:
+                            enum:
+                              - ignore
+                              - reconcile
+                              - tolerate
+                            type: string
+                            description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s. ignore:
+                              keep edits.'
+                          include:
+                            type: array
+                            items:
+                              type: string
+                            description: Globs. Touch only names that match one.
+                          exclude:
+                            type: array
+                            items:
+                              type: string
+                            description: Globs. Never touch names that match one.
+                          prune:
+                            type: boolean
+                            description: 'false: release a variable instead of deleting it.'
+                          adopt:
+                            type: boolean
+                            description: Allow overwriting or deleting a sensitive variable that is nobody's.
+                backendType:
+                  description: The backend for a module that has none.
+                  type: string
+                  pattern: ^[a-z][a-z0-9]*$|[$%]\{
+                backendConfig:
+                  description: Settings for the module's backend block.
+                  type: object
+                  additionalProperties:
+                    x-kubernetes-preserve-unknown-fields: true
+                    nullable: true
+                  x-kubernetes-map-type: atomic
+                backendFiles:
+                  description: Files of backend settings, beneath backendConfig.
+                  type: array
+                  items:
+                    description: A path, relative to this file.
+                    type: string
+                    pattern: ^[^\x00]+$|[$%]\{
+                workspace:
+                  description: The Terraform workspace that holds the state.
+                  type: string
+                  pattern: ^\w[-\w.]*$|[$%]\{
+                stateFromPipeline:
+                  type: boolean
+                  description: Refuse to run until backendConfig or workspace says where the state is.
+            status:
+              type: object
+              description: How far the layer has reached its stacks.
+              properties:
+                observedGeneration:
+                  type: integer
+                  description: The generation that this describes.
+                stacks:
+                  type: integer
+                  description: How many stacks take it.
+                ready:
+                  type: integer
+                  description: How many of those are Ready on this generation of it.
+      subresources:
+        status: {}

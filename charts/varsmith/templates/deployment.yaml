@@ -40,6 +40,9 @@ spec:
             {{- range .Values.allowedAddresses }}
             - {{ print "--allow-address=" . | quote }}
             {{- end }}
+            {{- if include "varsmith.chosen" (dict "root" . "choice" .Values.clusterLayers) }}
+            - --cluster-layers
+            {{- end }}
             {{- if .Values.verbose }}
             - --verbose
             {{- end }}

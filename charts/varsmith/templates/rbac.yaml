@@ -1,6 +1,6 @@
 {{- define "varsmith.rules.served" -}}
 - {apiGroups: [varsmith.dev], resources: [varstacks], verbs: [get, list, watch, patch]}  # patch: the finalizer
-- {apiGroups: [varsmith.dev], resources: [varstacks/status], verbs: [patch]}
+- {apiGroups: [varsmith.dev], resources: [varstacks/status, varlayers/status], verbs: [patch]}
 - {apiGroups: [varsmith.dev], resources: [varlayers], verbs: [list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 # Sources, targets, the store, and Jobs' input.
@@ -18,7 +18,16 @@
 {{- end }}
 {{- end }}
 
+{{- define "varsmith.rules.clusterLayers" -}}
+- {apiGroups: [varsmith.dev], resources: [clustervarlayers], verbs: [list, watch]}
+- {apiGroups: [varsmith.dev], resources: [clustervarlayers/status], verbs: [patch]}
+- {apiGroups: [""], resources: [namespaces], resourceNames: {{ toJson .Values.namespaces }}, verbs: [get]}  # for their labels
+{{- end }}
+
 {{- define "varsmith.rules.home" -}}
+{{- if include "varsmith.chosen" (dict "root" . "choice" .Values.clusterLayers) -}}
+- {apiGroups: [""], resources: [configmaps, secrets], verbs: [get, list, watch]}  # those that are shared
+{{ end -}}
 # Kubernetes cannot limit `create` by name.
 - {apiGroups: [""], resources: [secrets], verbs: [create]}
 - {apiGroups: [""], resources: [secrets], resourceNames: [varsmith-key], verbs: [get]}
@@ -41,4 +50,8 @@ metadata: {{- include "varsmith.metadata" . | nindent 2 }}
 {{- if .Values.namespaces }}
 {{- $home := include "varsmith.rules.home" . }}
 {{- include "varsmith.grant" (dict "root" $ "name" (print $name ":home") "namespace" .Release.Namespace "rules" $home "subject" $subject) }}
+{{- end }}
+{{- if include "varsmith.chosen" (dict "root" . "choice" .Values.clusterLayers) }}
+{{- $rules := include "varsmith.rules.clusterLayers" . }}
+{{- include "varsmith.grant" (dict "root" $ "name" (print $name ":cluster-layers") "namespace" "" "rules" $rules "subject" $subject) }}
 {{- end }}

@@ -6,10 +6,10 @@ metadata:
   labels: {{- include "varsmith.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [varsmith.dev], resources: [varstacks, varlayers], verbs: [get, list, watch]}
+  - {apiGroups: [varsmith.dev], resources: [varstacks, varlayers, clustervarlayers], verbs: [get, list, watch]}
 ---
 # Writing a stack or a layer is as strong as creating a pod, which `edit` allows already.
-# It leaves out the status, which only the operator may write.
+# It leaves out the status, which is the operator's, and ClusterVarLayers, which are the platform's.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -60,7 +60,7 @@ class Offer(NamedTuple):
     foreign: bool = False  # shaped by another configuration, so extra attributes are no slip of ours
     file_key: tuple[Path, str] | None = None  # the file that a source took it from, and its key there
     asked_for: bool = False  # `varsKeys` names it
-    tie: int | None = None  # its layer's priority, if nothing but a name orders the layer among its equals
+    tie: float | None = None  # its layer's priority, if nothing but a name orders the layer among its equals
     awaits: str = ""  # the stack that has yet to give it; its value is unknown, or a mock
     stand_in: Offer | None = None  # the same offer with its mock
     template: Template | None = None  # what it is computed from, for each stack; until then its value is Invalid

@@ -23,7 +23,7 @@ def environment_ties(entries: Sequence[tuple[Level, Mapping[str, Offer]]]) -> It
         for name, rival in offers.items():
             last, winner = winners[name]
             texts = {_text_of(rival), _text_of(winner)} - {None}  # None is for one that has not been read
-            if last.by_selector and last.priority == level.priority and len(texts) > 1:
+            if last.by_selector and last.rank == level.rank and len(texts) > 1:
                 message = f"{level.label} and {last.label} tie, and disagree on {name} in the environment"
                 hint = f"The other value is at {rival.where}. Raise one's priority, or name them in `layers`."
                 yield winner, error("tie", message, winner.where, hint)

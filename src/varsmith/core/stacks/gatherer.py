@@ -75,7 +75,13 @@ class Gatherer:
         )
 
     def reader(self, level: Level, namespace: str | None, trail: Trail = ()) -> LevelReader:
-        return LevelReader(level, namespace, self._objects, self._texts, lambda each: self.read(each, namespace, trail))
+        home = level.home(namespace)
+
+        def read(source: SourceSpec) -> Reading:
+            names_stack = isinstance(source, OutputsSource) and source.stack
+            return self.read(source, namespace if names_stack else home, trail)
+
+        return LevelReader(level, home, self._objects, self._texts, read)
 
     def read(self, source: SourceSpec, namespace: str | None, trail: Trail = ()) -> Reading:
         if isinstance(source, ObjectSource):

@@ -80,7 +80,7 @@ class LevelReader:
 
     def _offer(self, name: str, value: Value, tier: Tier, **fields: Any) -> Offer:
         level = self._level
-        tie = level.priority if level.by_selector else None
+        tie = level.rank if level.by_selector else None
         return Offer(name, value, level.label, tier, shared=level.is_layer, tie=tie, **fields)
 
     @property

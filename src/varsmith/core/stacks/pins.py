@@ -15,7 +15,7 @@ from varsmith.core.versions.records import StoredValue
 from varsmith.core.versions.rotation import under_current_key
 from varsmith.core.versions.store import Store
 from varsmith.language.places import Location
-from varsmith.language.problems import Problem, VarsmithError, warning
+from varsmith.language.problems import Problem, VarsmithError, error, warning
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project, Stack
 
@@ -88,10 +88,13 @@ class Pins(NamedTuple):
                     message = f'"{name}" is not held at {version.name}: it has, or had, a secret among its sources'
                     hint = "It follows today's manifest. `promote --secrets old` brings back the whole of it."
                     yield warning("not-held", message, plain[-1].where, hint)
+        guards = {level.label for level in evaluation.levels if level.is_cluster}
         for final in (offer for offer in todays_offers if offer.final and offer not in evaluation.offers):
-            if (current := evaluation.local.get(final.name)) and current.differs([final], current.value):
+            current, is_guard = evaluation.local.get(final.name), final.supplier in guards
+            if current.differs([final], current.value) if current else is_guard and evaluation.module is None:
                 message = f'"{final.name}" is final in {final.supplier}, but the stack is held at {version.name}'
-                yield warning("held-final", message, final.where, "That version has another value, or none.")
+                report = error if is_guard else warning
+                yield report("held-final", message, final.where, "That version has another value, or none.")
 
     def _offers(
         self, pinned: PinnedValues, stored: Mapping[str, StoredValue], leave_out: Set[str], marked: Set[str]

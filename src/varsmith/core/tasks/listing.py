@@ -102,11 +102,16 @@ class TaskLister(NamedTuple):
     ) -> Task | None:
         """None for a hook that has nothing to run."""
         name = f"{stage}-delete" if goal is Goal.DESTROY else stage
-        options = [each for level in evaluation.levels for each in level.spec.task_options if each.is_for(name)]
+        options = [
+            (each, level.home(evaluation.namespace))
+            for level in evaluation.levels
+            for each in level.spec.task_options
+            if each.is_for(name)
+        ]
         is_hook = stage not in ("setup", *STAGES)
-        if is_hook and not any(name in each.tasks for each in options):
+        if is_hook and not any(name in each.tasks for each, _ in options):
             return None
-        scripts = (self._script(each.script, evaluation.namespace) for each in reversed(options) if each.script)
+        scripts = (self._script(each.script, home) for each, home in reversed(options) if each.script)
         script = next(filter(None, scripts), None)
         if is_hook and not script:
             return None

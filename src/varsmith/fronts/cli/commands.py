@@ -429,6 +429,7 @@ COMMANDS = {
             ),
             flag("--settle", default="1s", metavar="DURATION", help="quiet time before a delivery; default: 1s"),
             flag("--grace", default="30s", metavar="DURATION", help="the same, after a removal; default: 30s"),
+            flag("--cluster-layers", action="store_true", help="read ClusterVarLayers, and namespaces' labels"),
             flag("--allow-address", action="append", metavar="GLOB", help="a host that manifests may name; repeatable"),
             flag("--listen", metavar="[HOST]:PORT", help="serve /healthz, /readyz and /metrics here"),
             flag("--workers", type=_count, default=4, metavar="N", help="default: 4; a slow stack does not hold one"),

@@ -40,4 +40,5 @@ def _settings(args: Namespace, login_namespace: str) -> Settings:
         listen=args.listen,
         workers=max(1, args.workers),
         verbose=args.verbose,
+        reads_cluster_layers=args.cluster_layers,
     )

@@ -7,7 +7,7 @@ from threading import Lock
 from typing import Generic, TypeVar
 
 from varsmith.fronts.operator.inputs import Reference
-from varsmith.fronts.operator.resources import StackKey
+from varsmith.fronts.operator.resources import CLUSTER, StackKey
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 from varsmith.providers.kubernetes.footprint import footprint_of
@@ -64,15 +64,27 @@ class Dependents:
 
     def in_namespace(self, namespace: str) -> list[KnownStack]:
         with self._guard:
-            return list(self._stacks.get(namespace, {}).values())
+            return [stack for each in self._scope(namespace) for stack in self._stacks.get(each, {}).values()]
 
     def readers(self, namespace: str, reference: Reference) -> list[KnownStack]:
         with self._guard:
-            return [self._stacks[namespace][name] for name in self._readers.of(namespace, reference)]
+            return [
+                self._stacks[each][name]
+                for each in self._scope(namespace)
+                for name in self._readers.of(each, reference)
+            ]
 
     def writers(self, namespace: str, secret: str) -> list[KnownStack]:
         with self._guard:
             return [self._stacks[namespace][name] for name in self._writers.of(namespace, secret)]
+
+    def layers_of(self, key: StackKey) -> set[Reference]:
+        with self._guard:
+            known = self._stacks.get(key.namespace, {}).get(key.name)
+            return {each for each in known.reads if each.is_layer} if known else set()
+
+    def _scope(self, namespace: str) -> list[str]:
+        return list(self._stacks) if namespace == CLUSTER else [namespace]
 
     def _remove(self, key: StackKey) -> None:
         if known := self._stacks.get(key.namespace, {}).pop(key.name, None):

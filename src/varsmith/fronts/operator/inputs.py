@@ -2,26 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
 from varsmith.core.sources.reading import ABSENT
-from varsmith.fronts.operator.resources import key_of, manifest_stamp
+from varsmith.fronts.operator.resources import CLUSTER, key_of, manifest_stamp
 from varsmith.fronts.operator.snapshot import ClusterSnapshot
 from varsmith.language.problems import VarsmithError
+from varsmith.model.manifest.cluster_layers import takes_namespace, takes_stack
 from varsmith.model.manifest.loading import ProjectBuilder
-from varsmith.model.manifest.project import Project, Stack
+from varsmith.model.manifest.objects import SHARED_NAMESPACE
+from varsmith.model.manifest.project import Level, Project, Stack
 from varsmith.model.manifest.references import object_references
+from varsmith.model.manifest.selectors import matches
 from varsmith.providers.kubernetes.client import Json
-from varsmith.providers.kubernetes.project import VAR_LAYER, VAR_STACK, as_document
+from varsmith.providers.kubernetes.project import CLUSTER_VAR_LAYER, VAR_LAYER, VAR_STACK, as_document
 
 
 class Reference(NamedTuple):
-    """An object in the stack's namespace."""
+    """An object in the stack's namespace, a ClusterVarLayer, or an object that one of those reads."""
 
     kind: str
     name: str
+    is_shared: bool = False
+
+    @property
+    def is_layer(self) -> bool:
+        return self.kind in (VAR_LAYER.name, CLUSTER_VAR_LAYER.name)
 
 
 OnReferences = Callable[[Stack, set[Reference]], None]
@@ -31,14 +38,13 @@ class Inputs(NamedTuple):
     stamp: int  # differs if any of them does
     present: frozenset[Reference]
     absent: frozenset[Reference]  # the ConfigMaps and Secrets that are named, and do not exist
-    layers: frozenset[str]  # all in the namespace, taken or not
+    layers: frozenset[Reference]  # all of the namespace and of the cluster, taken or not
+    taken: Mapping[Reference, Hashable]  # the stamps of the layers that it takes
 
     def gone_since(self, earlier: Inputs) -> list[Reference]:
         """What was deleted. An input that a manifest has only stopped naming is not among it."""
         return sorted(
-            each
-            for each in earlier.present
-            if each in self.absent or (each.kind == VAR_LAYER.name and each.name not in self.layers)
+            each for each in earlier.present if each in self.absent or (each.is_layer and each not in self.layers)
         )
 
 
@@ -54,33 +60,65 @@ def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReference
     builder.add(as_document(VAR_STACK, body))
     project = builder.build()
     stack = project.stack(str(key))
-    taken, objects = set(stack.spec.layers), set[Reference]()
+    taken, objects = _named_layers(stack), set[Reference]()
     try:
-        layers = snapshot.layers(key.namespace)
-        project = project._replace(layers=layers.manifests).with_settings_rendered()
+        scopes = {VAR_LAYER.name: snapshot.layers(key.namespace), CLUSTER_VAR_LAYER.name: snapshot.layers(CLUSTER)}
+        project = snapshot.with_layers(project, key.namespace).with_settings_rendered()
         stack = project.stack(str(key))
-        taken = set(stack.spec.layers)
-        with suppress(VarsmithError):  # evaluation will tell of a missing layer
+        taken = _named_layers(stack)
+        try:
             levels = project.levels(stack)
-            taken |= {level.name for level in levels if level.is_layer}
-            objects = {Reference(*each) for level in levels for each in object_references(level.spec)}
+        except VarsmithError:  # evaluation will tell of it
+            taken |= _selecting_layers(project, stack)
+        else:
+            taken = {_layer_of(level) for level in levels if level.is_layer}
+            objects = {Reference(*each, level.is_cluster) for level in levels for each in object_references(level.spec)}
     finally:
-        on_references(stack, objects | {Reference(VAR_LAYER.name, name) for name in taken})
-    if faulty := sorted(layers.faults.keys() & taken):
-        raise VarsmithError(*(problem for name in faulty for problem in layers.faults[name].problems))
-    stamps = {Reference(VAR_LAYER.name, name): layers.stamps[name] for name in taken & layers.names}
+        on_references(stack, objects | taken)
+    if faults := [
+        scopes[each.kind].faults[each.name] for each in sorted(taken) if each.name in scopes[each.kind].faults
+    ]:
+        raise VarsmithError(*(problem for fault in faults for problem in fault.problems))
+    layers = {Reference(kind, name): stamp for kind, scope in scopes.items() for name, stamp in scope.stamps.items()}
+    taken_stamps = {each: layers[each] for each in taken & layers.keys()}
+    stamps = dict(taken_stamps)
     for reference in objects:
         if (stamp := _object_stamp(reference, snapshot, key.namespace)) is not None:
             stamps[reference] = stamp
     whole = hash((manifest_stamp(body), frozenset(stamps.items())))
-    inputs = Inputs(whole, frozenset(stamps), frozenset(objects - stamps.keys()), layers.names)
+    inputs = Inputs(whole, frozenset(stamps), frozenset(objects - stamps.keys()), frozenset(layers), taken_stamps)
     return ReadStack(stack, project, inputs)
+
+
+def _layer_of(level: Level) -> Reference:
+    return Reference(CLUSTER_VAR_LAYER.name if level.is_cluster else VAR_LAYER.name, level.name)
+
+
+def _named_layers(stack: Stack) -> set[Reference]:
+    return {Reference(VAR_LAYER.name, name) for name in stack.spec.layers}
+
+
+def _selecting_layers(project: Project, stack: Stack) -> set[Reference]:
+    namespace = stack.namespace or "default"
+    of_namespace = (
+        Reference(VAR_LAYER.name, name)
+        for (_, name), layer in project.layers.items()
+        if layer.spec.selector and matches(layer.spec.selector, stack.labels)
+    )
+    of_cluster = (
+        Reference(CLUSTER_VAR_LAYER.name, name)
+        for name, layer in project.cluster_layers.items()
+        if name in stack.spec.layers or takes_stack(layer.spec, stack.labels)
+        if takes_namespace(layer.spec.namespace_selector, namespace, project.namespaces)
+    )
+    return {*of_namespace, *of_cluster}
 
 
 def _object_stamp(reference: Reference, snapshot: ClusterSnapshot, namespace: str) -> Hashable:
     """Of its data alone, since tools that sync Secrets touch their metadata often. None if it does not exist."""
+    home = SHARED_NAMESPACE if reference.is_shared else namespace
     try:
-        entries = snapshot.data_object(reference.kind, reference.name, namespace).entries
+        entries = snapshot.data_object(reference.kind, reference.name, home).entries
     except VarsmithError as cause:  # the snapshot keeps the failure for whoever needs the object
         return None if cause.code in ABSENT else cause.code
     return frozenset((key, value.text) for key, value in entries.items())

@@ -6,6 +6,7 @@ import gc
 import logging
 import os
 import signal
+import time
 from collections.abc import Mapping
 from threading import Event
 
@@ -24,7 +25,7 @@ from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import CONFIG_MAP, JOB, SECRET, KubernetesClient
 from varsmith.providers.kubernetes.keys import operator_keyring
 from varsmith.providers.kubernetes.lease import Lease
-from varsmith.providers.kubernetes.project import VAR_LAYER, VAR_STACK
+from varsmith.providers.kubernetes.project import CLUSTER_VAR_LAYER, VAR_LAYER, VAR_STACK
 
 LEADER_LEASE = "varsmith-operator"
 _log = logging.getLogger("varsmith.operator")
@@ -42,7 +43,7 @@ def run_operator(client: KubernetesClient, settings: Settings, environ: Mapping[
     keyring = operator_keyring(client, settings.home, environ)
     _log.info("starting with key %s, for %s", keyring.fingerprint, ", ".join(settings.namespaces) or "all namespaces")
     kinds = allowed_plugins(environ).kinds
-    reads, owners = ClusterReads(client, min(_READS_LAST_SECONDS, settings.interval), kinds), Owners()
+    reads, owners = ClusterReads(client, min(_READS_LAST_SECONDS, settings.interval), kinds, settings), Owners()
     checkouts = Checkouts(settings.interval * _CHECKOUT_INTERVALS)
     reconciler = Reconciler(reads, owners, Tenancy(settings, keyring, environ, checkouts), settings)
     controller = Controller(reconciler, settings, reads, owners, keyring)
@@ -63,16 +64,19 @@ def run_operator(client: KubernetesClient, settings: Settings, environ: Mapping[
         return 0
     leading.set()
     try:
-        for watch in start_watching(client, controller, settings.namespaces, stopping, broken):
+        for watch in start_watching(reads, controller, settings, stopping, broken):
             while not (watch.tried.wait(_RETRY_SECONDS) or stopping.is_set() or broken.is_set()):
                 pass
-        controller.queue.dispatcher.start()  # only now, as namesakes must be known before either is at work
+        for queue in controller.queues:
+            queue.dispatcher.start()  # only now, as namesakes must be known before either is at work
         watching.set()
         while not (stopping.wait(_RETRY_SECONDS) or broken.is_set()):
             pass
     finally:
         _log.info("stopping")
-        controller.queue.stop(_GRACE_SECONDS)
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for queue in reversed(controller.queues):
+            queue.stop(max(0, deadline - time.monotonic()))
         lease.release()
         checkouts.close()
         _log.info("stopped")
@@ -95,6 +99,8 @@ def _check_access(client: KubernetesClient, settings: Settings) -> None:
             refusals.append(cause)
     if len(refusals) == len(namespaces):
         raise refusals[0]
+    if settings.reads_cluster_layers:
+        client.list(CLUSTER_VAR_LAYER, "*", {"varsmith.dev/probe": "access"})
 
 
 def _win_election(lease: Lease, stopping: Event) -> bool:

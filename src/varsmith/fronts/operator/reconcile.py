@@ -6,7 +6,8 @@ import logging
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.targets.delivery import Intent
-from varsmith.fronts.operator.inputs import OnReferences, read_stack
+from varsmith.fronts.operator.inputs import OnReferences, ReadStack, read_stack
+from varsmith.fronts.operator.outcomes import Outcome
 from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.resources import StackKey
 from varsmith.fronts.operator.settings import Settings
@@ -18,7 +19,7 @@ from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdic
 from varsmith.fronts.operator.work import Work, needs_clean_up
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
-from varsmith.providers.kubernetes.project import VAR_STACK
+from varsmith.providers.kubernetes.project import CLUSTER_VAR_LAYER, VAR_STACK
 
 _log = logging.getLogger("varsmith.operator")
 
@@ -39,7 +40,7 @@ class Reconciler:
         self._reads, self._owners, self._tenancy, self._settings = reads, owners, tenancy, settings
         self._clock = Clock()
 
-    def reconcile(self, key: StackKey, occasion: Occasion) -> Verdict | None:
+    def reconcile(self, key: StackKey, occasion: Occasion) -> Outcome | None:
         """None once the stack is gone. Raises Unsettled while a change to its inputs may be incomplete."""
         snapshot = ClusterSnapshot(self._reads, occasion.settling.read_not_before())
         body = snapshot.client().get(VAR_STACK, *key)
@@ -48,8 +49,13 @@ class Reconciler:
         resource = StackResource(snapshot.client(), self._clock, body)
         if resource.is_deleting and not resource.has_finalizer:
             return None
+        read = None
         try:
-            verdict = self._act(resource, snapshot, occasion)
+            if self._is_in_ending_namespace(resource):
+                verdict = NOTHING_TO_DO
+            else:
+                read = read_stack(resource.body, snapshot, occasion.on_references)
+                verdict = self._act(resource, read, snapshot, occasion)
         except Unsettled as waiting:
             if waiting.reason:
                 resource.report(Verdict(ReadyReason.SETTLING, waiting.reason))
@@ -60,18 +66,23 @@ class Reconciler:
         if resource.is_deleting and verdict.reason is ReadyReason.RECONCILED:
             resource.set_finalizer(wanted=False)
             return None
-        resource.report(verdict)
-        return verdict
-
-    def _act(self, resource: StackResource, snapshot: ClusterSnapshot, occasion: Occasion) -> Verdict:
-        # An ending namespace takes no lock or Job, so holding on would block it for ever. This is asked first, since
-        # our rights there are about to go too.
-        if resource.is_deleting and resource.namespace_is_ending():
-            _log.warning(
-                "its namespace is being deleted, so nothing was cleaned up", extra={"stack": str(resource.key)}
+        layers = read.inputs.taken if read else {}
+        if read:
+            verdict = verdict._replace(
+                cluster_layers=sorted(each.name for each in layers if each.kind == CLUSTER_VAR_LAYER.name)
             )
-            return NOTHING_TO_DO
-        stack, project, inputs = read_stack(resource.body, snapshot, occasion.on_references)
+        resource.report(verdict)
+        return Outcome(verdict, layers)
+
+    def _is_in_ending_namespace(self, resource: StackResource) -> bool:
+        """That takes no lock or Job, so holding on would block it for ever. Our rights there are about to go too."""
+        if not (resource.is_deleting and resource.namespace_is_ending()):
+            return False
+        _log.warning("its namespace is being deleted, so nothing was cleaned up", extra={"stack": str(resource.key)})
+        return True
+
+    def _act(self, resource: StackResource, read: ReadStack, snapshot: ClusterSnapshot, occasion: Occasion) -> Verdict:
+        stack, project, inputs = read
         oldest, *younger = self._owners.note(resource.body)
         if not resource.is_deleting and oldest == resource.key:  # before settling, as a deletion may follow at once
             resource.set_finalizer(wanted=needs_clean_up(stack))

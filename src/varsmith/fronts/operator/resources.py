@@ -7,6 +7,8 @@ from collections.abc import Hashable
 from varsmith.language.tuples import NamedTuple
 from varsmith.providers.kubernetes.client import Json
 
+CLUSTER = "*"  # in place of the namespace of an object that has none
+
 
 class StackKey(NamedTuple):
     namespace: str
@@ -17,7 +19,7 @@ class StackKey(NamedTuple):
 
 
 def key_of(body: Json) -> StackKey:
-    return StackKey(body["metadata"]["namespace"], body["metadata"]["name"])
+    return StackKey(body["metadata"].get("namespace", CLUSTER), body["metadata"]["name"])
 
 
 def is_deleting(body: Json) -> bool:

@@ -15,6 +15,7 @@ class Settings(NamedTuple):
     listen: str | None
     workers: int
     verbose: bool
+    reads_cluster_layers: bool = False
 
     def allows_jobs_in(self, namespace: str) -> bool:
         """A Job at home could read the key, which matters unless that key serves no other namespace."""

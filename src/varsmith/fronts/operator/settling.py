@@ -82,7 +82,7 @@ class Settling:
         """For a plan that could be applied. `offers` show the loss of an optional source outside the cluster."""
         assert self._latest
         assert self._baseline
-        gone = [f"{kind} {name}" for kind, name in self._latest.gone_since(self._baseline)]
+        gone = [f"{each.kind} {each.name}" for each in self._latest.gone_since(self._baseline)]
         due = self._since + self._grace
         if self._latest.stamp == self._baseline.stamp and self._baseline_offers - offers:
             self._offers_lost_since = self._offers_lost_since or time.monotonic()

@@ -37,6 +37,8 @@ def next_status(body: Json, verdict: Verdict, now: str) -> Json:
     status = current | {"observedGeneration": generation, "conditions": conditions}
     if verdict.targets is not None:
         status["targets"] = [_target_entry(target) for target in verdict.targets]
+    if verdict.cluster_layers is not None and list(verdict.cluster_layers) != current.get("clusterLayers", []):
+        status["clusterLayers"] = list(verdict.cluster_layers)
     if verdict.version:
         status |= {"version": verdict.version.name, "digest": verdict.version.digest}
     return status

@@ -80,13 +80,14 @@ class DeliveredVersion(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Where `targets` or `version` is None, the status keeps what it had."""
+    """Where `targets`, `version` or `cluster_layers` is None, the status keeps what it had."""
 
     reason: ReadyReason
     message: str
     failed: bool = False
     targets: Sequence[TargetStatus] | None = None
     version: DeliveredVersion | None = None
+    cluster_layers: Sequence[str] | None = None
 
 
 NOTHING_TO_DO = Verdict(ReadyReason.RECONCILED, "")

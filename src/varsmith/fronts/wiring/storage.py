@@ -14,12 +14,10 @@ from varsmith.fronts.wiring.key_file import local_key
 from varsmith.fronts.wiring.setup import Storage
 from varsmith.language.problems import failure, missing_extra
 from varsmith.model.cache import Cache
-from varsmith.providers.kubernetes.cluster import Cluster
+from varsmith.providers.kubernetes.cluster import DEFAULT_OPERATOR_NAMESPACE, Cluster
 
 if TYPE_CHECKING:
     from varsmith.providers.kubernetes.keys import ClusterKeys
-
-DEFAULT_OPERATOR_NAMESPACE = "varsmith-system"
 
 
 def open_storage(

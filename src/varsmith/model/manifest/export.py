@@ -12,12 +12,21 @@ import msgspec
 
 from varsmith.model.manifest.base import GROUP, VERSION, Part
 from varsmith.model.manifest.kinds import Kinds
-from varsmith.model.manifest.schema import LayerSpec, StackSpec, VarLayer, VarStack, VarStackSet
+from varsmith.model.manifest.schema import (
+    ClusterLayerSpec,
+    ClusterVarLayer,
+    LayerSpec,
+    StackSpec,
+    VarLayer,
+    VarStack,
+    VarStackSet,
+)
 from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 Json = dict[str, Any]
 _NO_TEMPLATES = ("Metadata", "Var", "EnvVar", "EnvFrom", "ObjectRef", "TaskOption", "SecretNameRef")
+_KINDS = ("VarStack", "VarLayer", "VarStackSet", "ClusterVarLayer")
 _REFERENCE = "#/$defs/{name}"
 
 
@@ -56,6 +65,11 @@ _STATUS: Json = {
             "x-kubernetes-list-map-keys": ["type"],
             "items": {"type": "object", "required": ["type", "status"], "properties": _CONDITION},
         },
+        "clusterLayers": {
+            "type": "array",
+            "description": "The ClusterVarLayers that it takes.",
+            "items": {"type": "string"},
+        },
         "targets": {
             "type": "array",
             "description": "Each target's state.",
@@ -63,6 +77,22 @@ _STATUS: Json = {
         },
     },
 }
+_LAYER_STATUS: Json = {
+    "type": "object",
+    "description": "How far the layer has reached its stacks.",
+    "properties": {
+        **_GENERATION,
+        "stacks": {"type": "integer", "description": "How many stacks take it."},
+        "ready": {"type": "integer", "description": "How many of those are Ready on this generation of it."},
+    },
+}
+_STATUSES: dict[type, Json] = {VarStack: _STATUS, VarLayer: _LAYER_STATUS, ClusterVarLayer: _LAYER_STATUS}
+_LAYER_COLUMNS: list[Json] = [
+    {"name": "Priority", "type": "integer", "jsonPath": ".spec.priority"},
+    {"name": "Selector", "type": "string", "jsonPath": ".spec.selector"},
+    {"name": "Stacks", "type": "integer", "jsonPath": ".status.stacks"},
+    {"name": "Ready", "type": "integer", "jsonPath": ".status.ready"},
+]
 _READY = ".status.conditions[?(@.type=='Ready')]"
 _COLUMNS: dict[type, list[Json]] = {
     VarStack: [
@@ -72,10 +102,8 @@ _COLUMNS: dict[type, list[Json]] = {
         {"name": "Digest", "type": "string", "jsonPath": ".status.digest"},
         {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
     ],
-    VarLayer: [
-        {"name": "Priority", "type": "integer", "jsonPath": ".spec.priority"},
-        {"name": "Selector", "type": "string", "jsonPath": ".spec.selector"},
-    ],
+    VarLayer: _LAYER_COLUMNS,
+    ClusterVarLayer: _LAYER_COLUMNS,
 }
 
 
@@ -85,7 +113,7 @@ def _definitions(kinds: Kinds) -> Json:
     target = msgspec.defstruct("Target", [*fields, ("policy", Policy | None, None)], bases=(Part,))
     any_source = reduce(operator.or_, kinds.sources.values())
     (source, *_), found = msgspec.json.schema_components(
-        [any_source, target, VarStack, VarLayer, VarStackSet],
+        [any_source, target, VarStack, VarLayer, VarStackSet, ClusterVarLayer],
         schema_hook=lambda _: {"title": "Value"},
         ref_template=_REFERENCE,
     )
@@ -103,7 +131,7 @@ def _definitions(kinds: Kinds) -> Json:
     found[SourceSpec.__name__] = source
     for placeholder in (TargetEntry, TargetSpec):
         del found[placeholder.__name__]
-    for level in (StackSpec, LayerSpec):
+    for level in (StackSpec, LayerSpec, ClusterLayerSpec):
         properties = found[level.__name__]["properties"]
         properties["varsFrom"]["items"] = source
         properties["targets"]["items"] = {"$ref": _REFERENCE.format(name="Target")}
@@ -129,17 +157,16 @@ def json_schema(kinds: Kinds) -> Json:
     """For editors. It passes the ConfigMaps and Secrets that may stand beside our kinds."""
     definitions = _definitions(kinds)
     conditions = [
-        {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": f"#/$defs/{kind}"}}
-        for kind in ("VarStack", "VarLayer", "VarStackSet")
+        {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": f"#/$defs/{kind}"}} for kind in _KINDS
     ]
-    for kind in ("VarStack", "VarLayer", "VarStackSet"):
+    for kind in _KINDS:
         definitions[kind]["properties"]["status"] = {}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "Varsmith manifest",
         "type": "object",
         "required": ["apiVersion", "kind"],
-        "properties": {"kind": {"enum": ["VarStack", "VarLayer", "VarStackSet", "ConfigMap", "Secret", "List"]}},
+        "properties": {"kind": {"enum": [*_KINDS, "Namespace", "ConfigMap", "Secret", "List"]}},
         "allOf": conditions,
         "$defs": definitions,
     }
@@ -147,10 +174,10 @@ def json_schema(kinds: Kinds) -> Json:
 
 def crds(kinds: Kinds) -> list[Json]:
     definitions = _definitions(kinds)
-    return [_crd(kind, definitions) for kind in (VarStack, VarLayer)]
+    return [_crd(kind, definitions) for kind in _COLUMNS]
 
 
-def _crd(kind: type[VarStack | VarLayer], definitions: Json) -> Json:
+def _crd(kind: type, definitions: Json) -> Json:
     name = kind.__name__
     properties = {"spec": _structural(definitions[name]["properties"]["spec"], definitions)}
     for field in properties["spec"]["properties"].values():
@@ -166,15 +193,15 @@ def _crd(kind: type[VarStack | VarLayer], definitions: Json) -> Json:
         ],
         "schema": {"openAPIV3Schema": {"type": "object", "description": kind.__doc__, "properties": properties}},
     }
-    if kind is VarStack:
-        properties["status"] = _STATUS
-        version["subresources"] = {"status": {}}
+    properties["status"] = _STATUSES[kind]
+    version["subresources"] = {"status": {}}
+    scope = "Cluster" if kind is ClusterVarLayer else "Namespaced"
     names = {"kind": name, "plural": f"{name.lower()}s", "singular": name.lower(), "categories": ["varsmith"]}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{names['plural']}.{GROUP}"},
-        "spec": {"group": GROUP, "scope": "Namespaced", "names": names, "versions": [version]},
+        "spec": {"group": GROUP, "scope": scope, "names": names, "versions": [version]},
     }
 
 

@@ -10,10 +10,10 @@ from varsmith.language.problems import Problem, VarsmithError, error
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.decode import decode, decode_field
 from varsmith.model.manifest.kinds import Kinds
-from varsmith.model.manifest.schema import LevelSpec, VarLayer, VarStack
+from varsmith.model.manifest.schema import ClusterVarLayer, LevelSpec, VarLayer, VarStack
 from varsmith.model.manifest.sources import OutputsSource
 
-_M = TypeVar("_M", VarLayer, VarStack)
+_M = TypeVar("_M", VarLayer, ClusterVarLayer, VarStack)
 
 
 def decode_level(document: Value, kind: type[_M], kinds: Kinds) -> _M:

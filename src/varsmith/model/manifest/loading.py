@@ -22,10 +22,10 @@ from varsmith.model.manifest.faults import Doubt, doubt_of_document, doubt_of_fi
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.levels import decode_level
 from varsmith.model.manifest.project import Project, Stack
-from varsmith.model.manifest.schema import VarLayer, VarStack
+from varsmith.model.manifest.schema import ClusterVarLayer, VarLayer, VarStack
 from varsmith.model.module.backends import read_backend_file
 
-_KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", "VarStackSet", *objects.KINDS)}
+_KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", "VarStackSet", "ClusterVarLayer", *objects.KINDS)}
 
 
 class ManifestCache:
@@ -37,6 +37,7 @@ class ManifestCache:
         # By the document that each was read from.
         self.objects: Cache[Value, objects.DataObject] = Cache()
         self.layers: Cache[Value, VarLayer] = Cache()
+        self.cluster_layers: Cache[Value, ClusterVarLayer] = Cache()
         self.stacks: Cache[Value, VarStack] = Cache()
         self.sets: Cache[Value, list[Stack]] = Cache()
         self.backend_files: Cache[tuple[Path, Location], dict[str, Value]] = Cache()
@@ -95,12 +96,15 @@ class ProjectBuilder:
         self._stacks: dict[str, Stack] = {}
         self._layers: dict[tuple[str | None, str], VarLayer] = {}
         self._objects: dict[tuple[str, str], dict[str | None, objects.DataObject]] = {}
+        self._cluster_layers: dict[str, ClusterVarLayer] = {}
+        self._namespaces: dict[str, dict[str, str]] = {}
         self._doubts: list[Doubt] = []
         self.problems: list[Problem] = []
 
     def build(self, root: Path | None = None, manifests: Sequence[Path] = ()) -> Project:
         problems, doubts = tuple(self.problems), tuple(self._doubts)
-        return Project(root, manifests, self._stacks, self._layers, self._objects, problems, doubts=doubts)
+        project = Project(root, manifests, self._stacks, self._layers, self._objects, problems, doubts=doubts)
+        return project._replace(cluster_layers=self._cluster_layers, namespaces=self._namespaces)
 
     def add_all(self, documents: Iterable[Value]) -> None:
         for document in documents:
@@ -122,11 +126,15 @@ class ProjectBuilder:
         if written.endswith("List") and items and isinstance(items.data, list):
             for item in items.data:
                 self.add(item)
+        elif (api_version, written) == ("v1", "Namespace"):
+            self._add_namespace(document)
         elif kind in objects.KINDS:
             self._add_object(kind, document)
         elif kind and isinstance(document.data, dict):
             if kind == "VarLayer":
                 self._add_layer(document)
+            elif kind == "ClusterVarLayer":
+                self._add_cluster_layer(document)
             elif kind == "VarStackSet":
                 self._add_set(document)
             else:
@@ -157,6 +165,25 @@ class ProjectBuilder:
         if twin := self._layers.get(key):
             raise _defined_twice(f"layer {layer.metadata.name}", document, twin.at())
         self._layers[key] = layer
+
+    def _add_cluster_layer(self, document: Value) -> None:
+        from varsmith.model.manifest.cluster_layers import references_in_settings
+
+        layer = self._cache.cluster_layers.get(
+            document, lambda: decode_level(_without_status(document), ClusterVarLayer, self._kinds)
+        )
+        if problems := list(references_in_settings(layer.spec)):
+            raise VarsmithError(*problems)
+        if twin := self._cluster_layers.get(layer.metadata.name):
+            raise _defined_twice(f"cluster layer {layer.metadata.name}", document, twin.at())
+        self._cluster_layers[layer.metadata.name] = layer
+
+    def _add_namespace(self, document: Value) -> None:
+        """For its labels alone. It is Kubernetes' document, and not ours to judge."""
+        name, labels = document.find(["metadata", "name"]), document.find(["metadata", "labels"])
+        entries = labels.data if labels and isinstance(labels.data, dict) else {}
+        if name and name.text:
+            self._namespaces[name.text] = {key: value.text or "" for key, value in entries.items()}
 
     def _add_stack(self, document: Value) -> None:
         manifest = self._cache.stacks.get(

@@ -12,6 +12,9 @@ from varsmith.language.values.value import Value
 from varsmith.model.manifest.decode import text_of
 
 KINDS = ("ConfigMap", "Secret")
+SHARED_LABEL = "varsmith.dev/shared"
+# Stands for the operator's namespace, as a ClusterVarLayer sees it. No manifest can name it.
+SHARED_NAMESPACE = "(shared)"
 _FIELDS = ("apiVersion", "kind", "metadata", "data", "binaryData", "stringData", "type", "immutable")
 
 
@@ -21,6 +24,7 @@ class DataObject(NamedTuple):
     namespace: str | None
     entries: dict[str, Value]  # one that cannot be read as text is Invalid: a problem only for whoever uses it
     where: Location
+    is_shared: bool = False  # a ClusterVarLayer may read it
 
 
 def read_object(document: Value, kind: str) -> DataObject:
@@ -55,7 +59,9 @@ def read_object(document: Value, kind: str) -> DataObject:
             problems.append(error("manifest", f'"{field}" must be a map, not {section.noun}', section.where))
     if problems:
         raise VarsmithError(*problems)
-    return DataObject(kind, name.text, namespace.text if namespace else None, entries, document.where)
+    shared = document.find(["metadata", "labels", SHARED_LABEL])
+    is_shared = shared is not None and shared.text == "true"
+    return DataObject(kind, name.text, namespace.text if namespace else None, entries, document.where, is_shared)
 
 
 def _entry(item: Value, label: str, encoded: bool) -> Value | Problem:

@@ -23,7 +23,16 @@ def laid_over(written: Project, held: Project, namespace: str) -> Project:
         layers[namespace, name] = layer
     for (kind, name), by_namespace in written.objects.items():
         for found in by_namespace.values():
-            require_namespace(f"{kind} {name}", found.namespace, found.where)
-            objects[kind, name] = {namespace: found}
+            if not found.is_shared:
+                require_namespace(f"{kind} {name}", found.namespace, found.where)
+            objects[kind, name] = {**objects.get((kind, name), {}), found.namespace or namespace: found}
     problems, doubts = (*held.problems, *written.problems), (*held.doubts, *written.doubts)
-    return Project(None, (), stacks, layers, objects, problems, doubts=doubts).with_settings_rendered()
+    return held._replace(
+        stacks=stacks,
+        layers=layers,
+        objects=objects,
+        problems=problems,
+        doubts=doubts,
+        cluster_layers={**held.cluster_layers, **written.cluster_layers},
+        namespaces={**held.namespaces, **written.namespaces},
+    ).with_settings_rendered()

@@ -14,9 +14,9 @@ from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.inheritance import carries_settings, inherited
-from varsmith.model.manifest.objects import DataObject
+from varsmith.model.manifest.objects import SHARED_NAMESPACE, DataObject
 from varsmith.model.manifest.references import value_files
-from varsmith.model.manifest.schema import BackendFiles, LevelSpec, StackSpec, VarLayer
+from varsmith.model.manifest.schema import BackendFiles, ClusterVarLayer, LevelSpec, StackSpec, VarLayer
 from varsmith.model.manifest.selectors import matches, parse_selector
 
 STACK_PRIORITY = 100
@@ -32,10 +32,22 @@ class Level(NamedTuple):
     priority: int
     is_layer: bool = False
     by_selector: bool = False
+    is_cluster: bool = False  # it is a ClusterVarLayer
 
     @property
     def label(self) -> str:
+        if self.is_cluster:
+            return f"cluster layer {self.name}"
         return f"layer {self.name}" if self.is_layer else f"stack {self.name}"
+
+    @property
+    def rank(self) -> float:
+        """At equal priority, a namespace's layer wins."""
+        return self.priority - 0.5 if self.is_cluster else self.priority
+
+    def home(self, namespace: str | None) -> str | None:
+        """Where its ConfigMaps and Secrets are, for a stack of this namespace."""
+        return SHARED_NAMESPACE if self.is_cluster else namespace
 
 
 class Origin(NamedTuple):
@@ -86,6 +98,8 @@ class Project(NamedTuple):
     problems: Sequence[Problem] = ()  # of the documents that it lacks, since they could not be read
     discovery: Discovery | None = None  # if it has no manifest
     doubts: Sequence[Doubt] = ()
+    cluster_layers: Mapping[str, ClusterVarLayer] = {}
+    namespaces: Mapping[str, Mapping[str, str]] = {}  # the labels of those that are known
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets
@@ -129,16 +143,25 @@ class Project(NamedTuple):
 
     def value_files(self) -> frozenset[Path]:
         """Every file that any manifest reads values from or writes them to, and the manifests themselves."""
-        specs: list[LevelSpec] = [each.spec for group in (self.stacks, self.layers) for each in group.values()]
-        if any(layer.spec.waiting for layer in self.layers.values()):
+        specs = [*(stack.spec for stack in self.stacks.values()), *self._layer_specs()]
+        if any(spec.waiting for spec in self._layer_specs()):
             for stack in self.stacks.values():
                 with suppress(VarsmithError):  # that stack's own fault
                     specs += [level.spec for level in self.levels(stack) if level.is_layer]
         named = [path for spec in specs for path in (*value_files(spec), *spec.from_files.paths)]
         return frozenset([*self.files, *named])
 
+    def _layer_specs(self) -> list[LevelSpec]:
+        return [layer.spec for group in (self.layers, self.cluster_layers) for layer in group.values()]
+
     def data_object(self, kind: str, name: str, namespace: str | None) -> DataObject | None:
         named = self.objects.get((kind, name), {})
+        if namespace == SHARED_NAMESPACE:
+            shared = [each for each in named.values() if each.is_shared]
+            if shared[1:]:
+                message = f"{kind} {name} is labelled as shared in several namespaces"
+                raise failure("manifest", message, shared[1].where, f"It is also at {shared[0].where}.")
+            return shared[0] if shared else None
         only = next(iter(named.values())) if namespace is None and len(named) == 1 else None
         return named.get(namespace or "default") or named.get(None) or only
 
@@ -152,7 +175,7 @@ class Project(NamedTuple):
         A setting that needs a stack's values stays `waiting`, until its evaluation. With no `read_backend`,
         `backendFiles` are not read.
         """
-        inherits = any(carries_settings(layer.spec) for layer in self.layers.values())
+        inherits = any(map(carries_settings, self._layer_specs()))
         stacks = dict(self.stacks)
         for key, stack in self.stacks.items():
             written = stack.spec.written
@@ -200,8 +223,10 @@ class Project(NamedTuple):
             for (namespace, name), layer in self.layers.items()
             if namespace == scope
         }
-        for name in stack.spec.layers:
-            if name not in visible:
+        named = dict.fromkeys(stack.spec.layers)
+        of_cluster = self._cluster_levels(stack, [name for name in named if name not in visible])
+        for name in named:
+            if name not in visible and all(level.name != name for level in of_cluster):
                 at = stack.spec.at("layers")
                 raise failure("manifest", f'there is no layer "{name}"', at, did_you_mean(name, visible))
         selected = [
@@ -211,6 +236,29 @@ class Project(NamedTuple):
         ]
         layers = [
             Level(name, visible[name].spec, visible[name].spec.priority, True, name in selected)
-            for name in (*selected, *dict.fromkeys(stack.spec.layers))
+            for name in (*selected, *named)
+            if name in visible
         ]
-        return sorted([*layers, Level(stack.title, stack.spec.own, STACK_PRIORITY)], key=lambda each: each.priority)
+        own = Level(stack.title, stack.spec.own, STACK_PRIORITY)
+        levels = sorted([*of_cluster, *layers, own], key=lambda each: each.rank)
+        if of_cluster:
+            from varsmith.model.manifest.cluster_layers import overridden_guards
+
+            if problems := list(overridden_guards(levels)):
+                raise VarsmithError(*problems)
+        return levels
+
+    def _cluster_levels(self, stack: Stack, named: Sequence[str]) -> list[Level]:
+        """Naming one that selects the stack anyway does not move it among the others."""
+        if not self.cluster_layers:
+            return []
+        from varsmith.model.manifest.cluster_layers import takes_namespace, takes_stack
+
+        specs = {name: layer.spec for name, layer in sorted(self.cluster_layers.items())}
+        selected = [name for name, spec in specs.items() if takes_stack(spec, stack.labels)]
+        return [
+            Level(name, specs[name], specs[name].priority, True, name in selected, is_cluster=True)
+            for name in dict.fromkeys([*selected, *named])
+            if name in specs
+            and takes_namespace(specs[name].namespace_selector, stack.namespace or "default", self.namespaces)
+        ]

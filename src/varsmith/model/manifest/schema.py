@@ -186,6 +186,15 @@ class LayerSpec(LevelSpec):
     priority: Annotated[int, doc("A higher one wins. The stack stands at 100.")] = 0
 
 
+class ClusterLayerSpec(LayerSpec):
+    """Values and defaults for the stacks of many namespaces."""
+
+    namespace_selector: Annotated[
+        Selector | None,
+        doc("The namespaces that it is for; default: all. With no selector, it takes all their stacks."),
+    ] = None
+
+
 class StackSpec(LevelSpec):
     """One module, its values, and where they go."""
 
@@ -213,6 +222,15 @@ class VarLayer(Part):
     kind: Literal["VarLayer"]
     metadata: Metadata
     spec: LayerSpec = field(default_factory=LayerSpec)
+
+
+class ClusterVarLayer(Part):
+    """A layer for many namespaces. It reads only objects of the operator's that are labelled as shared."""
+
+    api_version: Literal["varsmith.dev/v1alpha1"]
+    kind: Literal["ClusterVarLayer"]
+    metadata: Metadata
+    spec: ClusterLayerSpec = field(default_factory=ClusterLayerSpec)
 
 
 class VarStack(Part):

@@ -122,7 +122,7 @@ class StackScope:
 def _refuse_tie(name: str, definitions: Sequence[_Definition]) -> None:
     *weaker, (last, winner) = definitions
     for level, rival in weaker:
-        is_tied = level.by_selector and last.by_selector and level.priority == last.priority
+        is_tied = level.by_selector and last.by_selector and level.rank == last.rank
         if is_tied and not rival.source.same(winner.source):
             hint = f"The other is at {rival.place}. Raise one's priority, or name them in `layers`."
             raise failure(

@@ -40,6 +40,7 @@ class Kind(NamedTuple):
 
 CONFIG_MAP = Kind("v1", "ConfigMap")
 SECRET = Kind("v1", "Secret")
+NAMESPACE = Kind("v1", "Namespace")
 EVENT = Kind("v1", "Event")
 JOB = Kind("batch/v1", "Job")
 LEASE = Kind("coordination.k8s.io/v1", "Lease")
@@ -64,6 +65,8 @@ class _Call(NamedTuple):
 
     @property
     def action(self) -> str:
+        if self.name and self.namespace == "*":
+            return f"{self.verb} {self.kind.name} {self.name}"
         if self.name:
             return f"{self.verb} {self.kind.name} {self.namespace}/{self.name}"
         where = "all namespaces" if self.namespace == "*" else f"namespace {self.namespace}"
@@ -109,7 +112,7 @@ class KubernetesClient:
             raise
 
     def list(self, kind: Kind, namespace: str, labels: Mapping[str, str] | None = None) -> list[Json]:
-        """`namespace` may be "*"."""
+        """`namespace` may be "*", as it is for any object that has none."""
         call = _Call("list", kind, namespace)
         guard = PageGuard(self._name, call.collection_path)
         query: dict[str, str | int] = {"limit": _PAGE}

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from varsmith.model.manifest.objects import DataObject
     from varsmith.providers.kubernetes.client import KubernetesClient
 
+DEFAULT_OPERATOR_NAMESPACE = "varsmith-system"
+
 
 class ClusterView(ClusterObjects, Protocol):
     """A cluster's ConfigMaps and Secrets as they were first read, and a client for everything else."""
@@ -58,15 +60,19 @@ class Cluster:
         return self._objects.get((kind, name, namespace), lambda: self._read(kind, name, namespace))
 
     def _read(self, kind: str, name: str, namespace: str | None) -> DataObject:
+        from varsmith.model.manifest.objects import SHARED_LABEL, SHARED_NAMESPACE
         from varsmith.providers.kubernetes.objects import read_data_object
 
         client = self._client_if_any()
         if client is None:
             hint = "Add it to a manifest, or set KUBECONFIG."
+            if namespace == SHARED_NAMESPACE:
+                hint += f' A ClusterVarLayer sees only objects with the label {SHARED_LABEL}: "true".'
             raise failure("no-cluster", f"{kind} {name} is not in the project, and no cluster is configured", hint=hint)
         if self._offline:
             raise failure("offline", f"{kind} {name} is not read from the cluster, because of --offline")
-        return read_data_object(client, kind, name, namespace or client.namespace)
+        home = self._environ.get("VARSMITH_OPERATOR_NAMESPACE") or DEFAULT_OPERATOR_NAMESPACE
+        return read_data_object(client, kind, name, namespace or client.namespace, home)
 
     def _client_if_any(self) -> KubernetesClient | None:
         return self._clients.get(self._context, self._connect)

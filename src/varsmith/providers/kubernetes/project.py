@@ -13,10 +13,12 @@ from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.project import Project
-from varsmith.providers.kubernetes.client import Json, Kind, KubernetesClient
+from varsmith.providers.common.addresses import ApiError
+from varsmith.providers.kubernetes.client import NAMESPACE, Json, Kind, KubernetesClient
 
 VAR_STACK = Kind(API_VERSION, "VarStack")
 VAR_LAYER = Kind(API_VERSION, "VarLayer")
+CLUSTER_VAR_LAYER = Kind(API_VERSION, "ClusterVarLayer")
 _EXACT_DIGITS = 15  # what a float is sure to give back as it was written
 
 
@@ -44,12 +46,33 @@ def _rounded(data: object, path: str) -> Iterator[str]:
             yield path
 
 
+def read_namespace_labels(client: KubernetesClient, namespace: str) -> dict[str, str]:
+    body = client.get(NAMESPACE, "*", namespace)
+    if body is None:
+        raise failure("cluster", f"namespace {namespace} does not exist")
+    return body["metadata"].get("labels") or {}
+
+
 def read_project(client: KubernetesClient, namespace: str, kinds: Kinds) -> Project:
     builder = ProjectBuilder(kinds)
-    for kind in (VAR_LAYER, VAR_STACK):
-        for body in client.list(kind, namespace):
+    listed = {kind: client.list(kind, namespace) for kind in (VAR_LAYER, VAR_STACK)}
+    namespaces = {}
+    try:
+        cluster_layers = client.list(CLUSTER_VAR_LAYER, "*")
+        if cluster_layers:
+            namespaces[namespace] = read_namespace_labels(client, namespace)
+        listed[CLUSTER_VAR_LAYER] = cluster_layers
+    except ApiError as cause:
+        # Who may read only the namespace can do without them, as long as the operator has used none there.
+        is_needed = any((body.get("status") or {}).get("clusterLayers") for body in listed[VAR_STACK])
+        if cause.status not in (403, 404):
+            raise
+        if is_needed:
+            builder.note_fault(cause, Doubt(cause.problems))
+    for kind, bodies in listed.items():
+        for body in bodies:
             try:
                 builder.add_all([as_document(kind, body)])
             except VarsmithError as cause:
-                builder.note_fault(cause, Doubt(cause.problems) if kind == VAR_LAYER else None)
-    return builder.build().with_settings_rendered()
+                builder.note_fault(cause, None if kind == VAR_STACK else Doubt(cause.problems))
+    return builder.build()._replace(namespaces=namespaces).with_settings_rendered()

@@ -144,7 +144,7 @@ class Watch:
 
 
 def _key(body: Json) -> tuple[str, str]:
-    return body["metadata"]["namespace"], body["metadata"]["name"]
+    return body["metadata"].get("namespace", "*"), body["metadata"]["name"]
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[bytes]:

@@ -1,0 +1,18 @@
+"""How a stack's last reconciliation under this leader has ended."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+
+from varsmith.fronts.operator.inputs import Reference
+from varsmith.fronts.operator.verdicts import ReadyReason, Verdict
+from varsmith.language.tuples import NamedTuple
+
+
+class Outcome(NamedTuple):
+    verdict: Verdict
+    layers: Mapping[Reference, Hashable] = {}  # the stamps of those that it took
+
+    @property
+    def is_ready(self) -> bool:
+        return self.verdict.reason is ReadyReason.RECONCILED
