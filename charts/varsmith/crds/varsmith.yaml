@@ -1656,6 +1656,10 @@ spec:
                 digest:
                   type: string
                   description: That version's digest, for pin and approve.
+                digestSince:
+                  type: string
+                  description: When that digest last changed. A soak starts then, or when the stack became Ready if that is
+                    later.
                 conditions:
                   type: array
                   description: Ready, and Reconciling or Stalled while the stack is so.

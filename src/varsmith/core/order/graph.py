@@ -133,7 +133,7 @@ class Graph:
         spec = level.spec
         for source in stack_sources(spec):
             yield Link([self._id_of(source.stack or "", stack, level, source)], level, source)
-        for entry in spec.depends_on:
+        for entry in spec.depends_on if self.project.order.counts(level) else ():
             if isinstance(entry, str):
                 link = Link([self._id_of(entry, stack, level, None)], level)
             elif entry.selector is None:
@@ -151,13 +151,25 @@ class Graph:
     def _by_selector(self, entry: Dependency, selector: Selector, level: Level, stack: Stack) -> Link:
         namespace = stack.namespace or "default"
         expressions = tuple((each.key, each.operator, *each.values) for each in selector.match_expressions)
-        key = (namespace, frozenset(selector.match_labels.items()), expressions, entry.soak)
+        if entry.namespace_selector and not level.is_cluster:
+            raise failure(
+                "dependency", "only a ClusterVarLayer may look in other namespaces", entry.at("namespaceSelector")
+            )
+        scope = (level.name, entry.namespace_selector) if level.is_cluster else namespace
+        key = (scope, frozenset(selector.match_labels.items()), expressions, entry.soak)
+
+        def is_in_scope(other: str) -> bool:
+            if level.is_cluster:
+                from varsmith.model.manifest.cluster_layers import takes_namespace
+
+                return takes_namespace(entry.namespace_selector, other, self.project.namespaces)
+            return other == namespace
 
         def select() -> tuple[Link, frozenset[str]]:
             ids = [
                 id
                 for id, other in self.project.stacks.items()
-                if (other.namespace or "default") == namespace and matches(selector, other.labels)
+                if matches(selector, other.labels) and is_in_scope(other.namespace or "default")
             ]
             return Link(ids, level, soak=entry.seconds), frozenset(ids)
 

@@ -12,6 +12,7 @@ from varsmith.core.versions.keys import Keyring
 from varsmith.fronts.operator import telemetry
 from varsmith.fronts.operator.census import Census
 from varsmith.fronts.operator.dependents import Dependents, KnownStack
+from varsmith.fronts.operator.directory import Directory
 from varsmith.fronts.operator.inputs import Reference
 from varsmith.fronts.operator.layers import layer_kind, selectors_only
 from varsmith.fronts.operator.outcomes import Outcome
@@ -19,6 +20,7 @@ from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.queue import WorkQueue
 from varsmith.fronts.operator.reconcile import Occasion, Reconciler
 from varsmith.fronts.operator.resources import CLUSTER, StackKey, annotation, key_of, manifest_stamp
+from varsmith.fronts.operator.rollouts import Rollouts
 from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ObjectKey
@@ -56,6 +58,7 @@ class Controller:
         self._dependents = Dependents()
         self._outcomes: dict[StackKey, Outcome] = {}
         self._census = Census(reads.client, self._dependents, self._outcomes, _CENSUS_SECONDS)
+        self._directory, self._rollouts = Directory(reads.kinds), Rollouts(self._outcomes, self.queue.add)
         self.queues = [self.queue, self._census.queue]
         self._signatures: dict[StackKey, _Signature] = {}
         self._layer_signatures: dict[StackKey, _Signature] = {}
@@ -71,6 +74,7 @@ class Controller:
         if seen is Seen.DELETED:
             self._note_edit(seen, key.namespace)
             self._signatures.pop(key, None)
+            self._directory.forget(key)
             for each in {key, *self._owners.forget(key)}:
                 self._wake(each, retry=False)
             return
@@ -84,6 +88,7 @@ class Controller:
             self._census.expect(key)
         self._signatures[key] = signature
         self._owners.note(body)
+        self._directory.note(body)
         self._wake(key, retry=earlier is not None)
 
     def on_layer(self, seen: Seen, body: Json) -> None:
@@ -178,7 +183,9 @@ class Controller:
         self._retries.discard(key)
         edited = max(self._edited.get(scope, float("-inf")) for scope in (key.namespace, CLUSTER))
         layers = self._dependents.layers_of(key)
-        occasion = Occasion(retry, self._settling(key), edited, partial(self._dependents.note, key))
+        occasion = Occasion(
+            retry, self._settling(key), edited, partial(self._dependents.note, key), self._directory, self._rollouts
+        )
         try:
             outcome = self._reconciler.reconcile(key, occasion)
         except Unsettled as waiting:
@@ -188,20 +195,18 @@ class Controller:
         except Exception as cause:
             outcome = self._unreported_failure(key, cause)
         verdict = outcome.verdict if outcome else None
-        if outcome:
-            self._outcomes[key] = outcome
+        self._rollouts.note_outcome(key, outcome)
         self._census.note_stack(key, layers | self._dependents.layers_of(key))
         telemetry.record(key, verdict, time.monotonic() - began)
         failures = self._failures.pop(key, 0)
         if verdict is None:
-            self._outcomes.pop(key, None)
             self._dependents.forget(key)
             self._settlings.pop(key, None)
             self._owners.forget(key)
             return
         if verdict.failed:
             self._failures[key] = failures + 1
-        never_tried = verdict.reason in (ReadyReason.LOCKED, ReadyReason.UNAVAILABLE)
+        never_tried = verdict.reason in (ReadyReason.LOCKED, ReadyReason.UNAVAILABLE, ReadyReason.WAITING)
         self._wake(key, retry=retry and never_tried, delay=next_delay(verdict, failures, self._settings.interval))
 
     def _unreported_failure(self, key: StackKey, cause: Exception) -> Outcome | None:
@@ -217,7 +222,7 @@ def next_delay(verdict: Verdict, earlier_failures: int, interval: float) -> floa
     """Seconds until the next look, if nothing changes before."""
     backoff = min(_FIRST_BACKOFF * 2.0 ** min(earlier_failures, 20), _MAX_BACKOFF) if verdict.failed else float("inf")
     # Spread out, so that stacks which started together do not resync together for ever.
-    return min(_POLLS.get(verdict.reason, backoff), interval * random.uniform(0.9, 1.1))
+    return min(_POLLS.get(verdict.reason, backoff), verdict.again_in, interval * random.uniform(0.9, 1.1))
 
 
 def _hash_of_data(body: Json) -> int:

@@ -12,6 +12,9 @@ from varsmith.language.tuples import NamedTuple
 class Outcome(NamedTuple):
     verdict: Verdict
     layers: Mapping[Reference, Hashable] = {}  # the stamps of those that it took
+    read_at: float = float("-inf")  # no input was read before this, by the monotonic clock
+    ended_at: float = float("-inf")
+    ready_since: float = 0  # by the calendar, and on its present version
 
     @property
     def is_ready(self) -> bool:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import logging
+import time
+from functools import partial
 
+from varsmith.core.order.graph import Graph
 from varsmith.core.ports.clock import Clock
 from varsmith.core.targets.delivery import Intent
+from varsmith.fronts.operator.directory import Directory
 from varsmith.fronts.operator.inputs import OnReferences, ReadStack, read_stack
 from varsmith.fronts.operator.outcomes import Outcome
 from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.resources import StackKey
+from varsmith.fronts.operator.rollouts import Needs, Rollouts, needs_of
 from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ClusterSnapshot
@@ -19,6 +24,7 @@ from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdic
 from varsmith.fronts.operator.work import Work, needs_clean_up
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
+from varsmith.model.manifest.project import Order
 from varsmith.providers.kubernetes.project import CLUSTER_VAR_LAYER, VAR_STACK
 
 _log = logging.getLogger("varsmith.operator")
@@ -31,6 +37,8 @@ class Occasion(NamedTuple):
     settling: Settling
     namespace_edited: float  # when a stack or layer there last changed
     on_references: OnReferences  # hears what the stack reads, before that is read
+    directory: Directory
+    rollouts: Rollouts
 
 
 class Reconciler:
@@ -42,7 +50,8 @@ class Reconciler:
 
     def reconcile(self, key: StackKey, occasion: Occasion) -> Outcome | None:
         """None once the stack is gone. Raises Unsettled while a change to its inputs may be incomplete."""
-        snapshot = ClusterSnapshot(self._reads, occasion.settling.read_not_before())
+        not_before = max(occasion.settling.read_not_before(), occasion.rollouts.read_not_before(key))
+        snapshot = ClusterSnapshot(self._reads, not_before)
         body = snapshot.client().get(VAR_STACK, *key)
         if body is None:
             return None
@@ -72,7 +81,7 @@ class Reconciler:
                 cluster_layers=sorted(each.name for each in layers if each.kind == CLUSTER_VAR_LAYER.name)
             )
         resource.report(verdict)
-        return Outcome(verdict, layers)
+        return Outcome(verdict, layers, snapshot.read_at, time.monotonic(), resource.ready_since)
 
     def _is_in_ending_namespace(self, resource: StackResource) -> bool:
         """That takes no lock or Job, so holding on would block it for ever. Our rights there are about to go too."""
@@ -94,6 +103,14 @@ class Reconciler:
             raise failure("conflict", message, hint="Delete that stack to finish a rename, or change spec.owner.")
         intent = Intent(adopt=resource.asks_to_adopt, retry=occasion.retry or resource.has_new_spec, waits=False)
         may_run_jobs = self._settings.allows_jobs_in(resource.key.namespace)
+        project = occasion.directory.with_upstream(project, stack, snapshot)
+        if resource.is_deleting:  # what it depends on may have gone first
+            project = project._replace(order=Order.NONE)
+        needs = needs_of(Graph(project), stack) if len(project.stacks) > 1 else Needs()
+        occasion.rollouts.note_needs(resource.key, needs)
+        gate = (
+            partial(occasion.rollouts.hold, resource.key, needs, is_told=resource.is_waiting) if needs.soaks else None
+        )
         with self._tenancy.open(stack, project, snapshot) as deliverers:
             work = Work(resource, stack, deliverers, intent, occasion.settling, may_run_jobs)
-            return work.clean_up() if resource.is_deleting else work.deliver(snapshot.read_at)
+            return work.clean_up() if resource.is_deleting else work.deliver(snapshot.read_at, gate)

@@ -62,6 +62,11 @@ class Settling:
         self._due = _NEVER
         self.is_overdue = False  # it has waited long enough, so a further edit must not stop the delivery
 
+    @property
+    def since(self) -> float:
+        """When the present inputs were first seen."""
+        return self._since
+
     def read_not_before(self) -> float:
         """How fresh the next reads must be, to show that the quiet period is over."""
         return self._due if self._due <= time.monotonic() else _NEVER

@@ -9,8 +9,8 @@ from contextlib import suppress
 from varsmith.core.ports.clock import Clock
 from varsmith.fronts.operator.events import ClusterEvent, EventReason, event_body, status_events
 from varsmith.fronts.operator.resources import annotation, is_deleting, key_of
-from varsmith.fronts.operator.status import next_status
-from varsmith.fronts.operator.verdicts import Verdict
+from varsmith.fronts.operator.status import next_status, ready_condition, ready_since
+from varsmith.fronts.operator.verdicts import ReadyReason, Verdict
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import EVENT, Json, KubernetesClient, NamespaceEnding
 from varsmith.providers.kubernetes.project import VAR_STACK
@@ -40,6 +40,15 @@ class StackResource:
     def has_new_spec(self) -> bool:
         return bool(self.body["metadata"]["generation"] != self._status.get("observedGeneration"))
 
+    @property
+    def is_waiting(self) -> bool:
+        return not self.has_new_spec and ready_condition(self._status).get("reason") == ReadyReason.WAITING
+
+    @property
+    def ready_since(self) -> float:
+        """Once a verdict has been reported."""
+        return ready_since(self._status)
+
     def read_again(self) -> Json | None:
         """None if it is gone, even if another has taken its name."""
         current = self._client.get(VAR_STACK, *self.key)
@@ -50,6 +59,7 @@ class StackResource:
         if status != self._status:
             self._client.patch(VAR_STACK, *self.key, {"status": status}, status=True)
             self.post(status_events(self._status, status, verdict))
+            self._status = status
 
     def post(self, events: Iterable[ClusterEvent]) -> None:
         for event in events:

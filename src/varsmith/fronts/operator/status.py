@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
 from varsmith.fronts.operator.verdicts import ReadyReason, TargetStatus, Verdict
 from varsmith.providers.kubernetes.client import Json
 
@@ -10,6 +12,7 @@ MAX_MESSAGE = 1000
 _PASSING = (
     ReadyReason.PROGRESSING,
     ReadyReason.SETTLING,
+    ReadyReason.WAITING,
     ReadyReason.AWAITING_APPROVAL,
     ReadyReason.LOCKED,
     ReadyReason.UNAVAILABLE,
@@ -18,6 +21,12 @@ _PASSING = (
 
 def ready_condition(status: Json) -> Json:
     return next((each for each in status.get("conditions") or [] if each["type"] == "Ready"), {})
+
+
+def ready_since(status: Json) -> float:
+    """For a stack that is Ready. Times are cut to the second, so this is the end of that second."""
+    times = (ready_condition(status)["lastTransitionTime"], status.get("digestSince"))
+    return max(datetime.fromisoformat(each).timestamp() for each in times if each) + 1
 
 
 def next_status(body: Json, verdict: Verdict, now: str) -> Json:
@@ -39,6 +48,8 @@ def next_status(body: Json, verdict: Verdict, now: str) -> Json:
         status["targets"] = [_target_entry(target) for target in verdict.targets]
     if verdict.cluster_layers is not None and list(verdict.cluster_layers) != current.get("clusterLayers", []):
         status["clusterLayers"] = list(verdict.cluster_layers)
+    if verdict.version and verdict.version.digest != current.get("digest"):
+        status["digestSince"] = now
     if verdict.version:
         status |= {"version": verdict.version.name, "digest": verdict.version.digest}
     return status

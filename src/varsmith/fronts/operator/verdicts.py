@@ -18,6 +18,7 @@ class ReadyReason(StrEnum):
 
     RECONCILED = "Reconciled"
     SETTLING = "Settling"
+    WAITING = "Waiting"
     PROGRESSING = "Progressing"
     AWAITING_APPROVAL = "AwaitingApproval"
     SUSPENDED = "Suspended"
@@ -57,7 +58,7 @@ _REASONS_BY_CODE = {
     "import": ReadyReason.IMPORT_FAILED,
     "consumer": ReadyReason.CONSUMER_FAILED,
     "internal": ReadyReason.INTERNAL_ERROR,
-    **dict.fromkeys(("manifest", "unknown-field"), ReadyReason.INVALID_SPEC),
+    **dict.fromkeys(("manifest", "unknown-field", "dependency"), ReadyReason.INVALID_SPEC),
     **dict.fromkeys(("service", "cluster", "git", "source", "token"), ReadyReason.UNAVAILABLE),
 }
 _STATES_BY_OUTCOME = {
@@ -88,6 +89,7 @@ class Verdict(NamedTuple):
     targets: Sequence[TargetStatus] | None = None
     version: DeliveredVersion | None = None
     cluster_layers: Sequence[str] | None = None
+    again_in: float = float("inf")  # seconds after which it changes by itself
 
 
 NOTHING_TO_DO = Verdict(ReadyReason.RECONCILED, "")

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Hashable
 
 from msgspec import structs
 
+from varsmith.core.ownership.actions import Action
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Secrets
 from varsmith.core.sync.plans import StackPlan
@@ -23,6 +25,8 @@ from varsmith.model.manifest.project import Stack
 from varsmith.providers.kubernetes.footprint import footprint_of
 from varsmith.providers.kubernetes.store import applied_digest
 
+Gate = Callable[[Hashable, float], Verdict | None]  # takes what is to be delivered, and when that was read
+
 
 def needs_clean_up(stack: Stack) -> bool:
     has_claims = any(entry.capabilities.is_shared for entry in stack.spec.targets)
@@ -37,13 +41,15 @@ class Work(NamedTuple):
     settling: Settling
     may_run_jobs: bool
 
-    def deliver(self, read_at: float) -> Verdict:
+    def deliver(self, read_at: float, gate: Gate | None) -> Verdict:
         self._permit_jobs()
         plan = self.deliverers.planner.plan([self.stack], self.intent).stacks[0]
         if plan.delivery:
             has_history = plan.number > 1 or plan.active_digest is not None
             offers = _losable_offers(plan.delivery.evaluation)
             self.settling.require_grace(offers, read_at, writes=plan.pending, has_history=has_history)
+        if gate and _needs_its_turn(plan) and (waiting := gate((plan.digest, self.settling.since), read_at)):
+            return waiting
         verdict = self._apply(plan)
         # A stack adopts only once, or two would take a variable from each other for ever.
         if self.intent.adopt and not (verdict.failed or self.stack.spec.suspend):
@@ -102,6 +108,14 @@ class Work(NamedTuple):
             return True
         is_stopped = is_deleting(current) or (current.get("spec") or {}).get("suspend")
         return self.settling.is_overdue and not is_stopped
+
+
+def _needs_its_turn(plan: StackPlan) -> bool:
+    """Restoring the version that it holds needs no leave, and neither does following what it has started."""
+    if plan.delivery is None:
+        return bool(plan.unknowns)
+    actions = {change.action for target in plan.targets for change in target.changes if change.writes}
+    return plan.pending and plan.digest != plan.active_digest and actions != {Action.FOLLOW}
 
 
 def _losable_offers(evaluation: Evaluation) -> Counter[object]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from varsmith.core.order.graph import has_links
 from varsmith.core.ports.access import Access, FetchRules
 from varsmith.fronts.wiring.allowed_plugins import allowed_plugins
 from varsmith.language.places import Location
@@ -13,6 +12,7 @@ from varsmith.language.problems import VarsmithError, error, failure
 from varsmith.model.files.refused import RefusedFiles
 from varsmith.model.manifest.project import Level, Stack
 from varsmith.model.manifest.references import local_references
+from varsmith.model.manifest.sources import OutputsSource
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.model.module.engine import find_program
 
@@ -60,9 +60,9 @@ class TenantAccess(Access):
                     f"{level.label} uses {part.schema_name()}.{field}, but the operator lends no files or environment"
                 )
                 problems.append(error("refused", message))
-            if has_links([level]):
-                message = f"{level.label} uses dependsOn or Outputs.stack, which the operator does not support yet"
-                problems.append(error("refused", message, hint="The command line does, for a project in files."))
+            for name in _other_namespaces_stacks(level, stack):
+                message = f"{level.label} depends on {name}, which is in another namespace"
+                problems.append(error("refused", message, hint="Only a ClusterVarLayer's dependsOn can do that."))
         if not stack.owner.startswith(f"{stack.namespace}/"):
             problems.append(error("refused", f'in a cluster, the owner must start with "{stack.namespace}/"'))
         if problems:
@@ -107,3 +107,11 @@ class TenantAccess(Access):
 
     def remedy(self, *, anywhere: str, in_manifest: str) -> str:
         return in_manifest
+
+
+def _other_namespaces_stacks(level: Level, stack: Stack) -> list[str]:
+    """A cluster layer may wait for another namespace's stack. Nothing may read its outputs."""
+    names = [source.stack for source in level.spec.vars_from if isinstance(source, OutputsSource)]
+    if not level.is_cluster:
+        names += [entry if isinstance(entry, str) else entry.stack for entry in level.spec.depends_on]
+    return [name for name in names if name and "/" in name and not name.startswith(f"{stack.namespace}/")]

@@ -57,6 +57,7 @@ _STATUS: Json = {
         **_texts(
             version="The version that was last delivered, or that awaits approval, such as v3.",
             digest="That version's digest, for pin and approve.",
+            digestSince="When that digest last changed. A soak starts no earlier.",
         ),
         "conditions": {
             "type": "array",

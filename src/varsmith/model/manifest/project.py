@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +23,17 @@ from varsmith.model.manifest.selectors import matches, parse_selector
 STACK_PRIORITY = 100
 
 BackendReader = Callable[[Path, Location], Mapping[str, Value]]  # takes a file, and the place that names it
+
+
+class Order(Enum):
+    """Which `dependsOn` entries count."""
+
+    ALL = auto()
+    NAMESPACE = auto()  # the project holds one namespace of a cluster, so a cluster layer's cannot be followed
+    NONE = auto()
+
+    def counts(self, level: Level) -> bool:
+        return self is Order.ALL or (self is Order.NAMESPACE and not level.is_cluster)
 
 
 class Level(NamedTuple):
@@ -100,6 +112,7 @@ class Project(NamedTuple):
     doubts: Sequence[Doubt] = ()
     cluster_layers: Mapping[str, ClusterVarLayer] = {}
     namespaces: Mapping[str, Mapping[str, str]] = {}  # the labels of those that are known
+    order: Order = Order.ALL
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets

@@ -45,6 +45,9 @@ class Dependency(Part):
     one_of: ClassVar = ("stack", "selector")
     stack: Annotated[str | None, doc("A stack's name.")] = None
     selector: Selector | None = None
+    namespace_selector: Annotated[
+        Selector | None, doc("In a ClusterVarLayer, the namespaces in which `selector` looks; default: all.")
+    ] = None
     soak: Annotated[
         str, doc("How long they must have held their versions, such as 90s, 10m or 1h.", r"^[0-9]{1,6}[smh]$")
     ] = "0s"

@@ -12,7 +12,7 @@ from varsmith.model.manifest.base import API_VERSION
 from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.loading import ProjectBuilder
-from varsmith.model.manifest.project import Project
+from varsmith.model.manifest.project import Order, Project
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import NAMESPACE, Json, Kind, KubernetesClient
 
@@ -75,4 +75,4 @@ def read_project(client: KubernetesClient, namespace: str, kinds: Kinds) -> Proj
                 builder.add_all([as_document(kind, body)])
             except VarsmithError as cause:
                 builder.note_fault(cause, None if kind == VAR_STACK else Doubt(cause.problems))
-    return builder.build()._replace(namespaces=namespaces).with_settings_rendered()
+    return builder.build()._replace(namespaces=namespaces, order=Order.NAMESPACE).with_settings_rendered()
