@@ -1,7 +1,7 @@
-# A patch for Argo CD's ConfigMap argocd-cm, which teaches it the health of a stack:
+# A patch for Argo CD's ConfigMap argocd-cm, which teaches it the health of a stack and of a set:
 #   kubectl patch configmap argocd-cm -n argocd --patch-file argocd-health.yaml
 data:
-  resource.customizations.health.varsmith.dev_VarStack: |
+  resource.customizations.health.varsmith.dev_VarStack: &check |
     local status = obj.status or {}
     local unseen = {status = "Progressing", message = "The operator has yet to act on this generation."}
     if status.observedGeneration ~= obj.metadata.generation then
@@ -22,3 +22,4 @@ data:
       return {status = "Degraded", message = ready.message}
     end
     return {status = "Progressing", message = ready.message}
+  resource.customizations.health.varsmith.dev_VarStackSet: *check

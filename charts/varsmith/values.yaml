@@ -18,6 +18,7 @@ allowedAddresses: []
 # false withholds the right that the feature needs.
 rights:
   jobs: true  # to create and delete Jobs and to list pods, for the job target
+  sets: false  # to create and delete VarStacks, for VarStackSets
   notify: true  # to patch tofu-controller's and GalleyBytes' Terraform resources, for a secret target's notify
 
 # Whether to read ClusterVarLayers, which takes a ClusterRole. auto does unless `namespaces` is set.

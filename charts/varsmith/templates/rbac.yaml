@@ -1,6 +1,7 @@
 {{- define "varsmith.rules.served" -}}
 - {apiGroups: [varsmith.dev], resources: [varstacks], verbs: [get, list, watch, patch]}  # patch: the finalizer
-- {apiGroups: [varsmith.dev], resources: [varstacks/status, varlayers/status], verbs: [patch]}
+- {apiGroups: [varsmith.dev], resources: [varstacks/status, varlayers/status, varstacksets/status], verbs: [patch]}
+- {apiGroups: [varsmith.dev], resources: [varstacksets], verbs: [get, list, watch]}
 - {apiGroups: [varsmith.dev], resources: [varlayers], verbs: [list, watch]}
 - {apiGroups: [""], resources: [configmaps], verbs: [get, list, watch]}
 # Sources, targets, the store, and Jobs' input.
@@ -11,6 +12,9 @@
 {{- if .Values.rights.jobs }}
 - {apiGroups: [batch], resources: [jobs], verbs: [get, create, delete]}
 - {apiGroups: [""], resources: [pods], verbs: [list]}  # for the counts of a plan
+{{- end }}
+{{- if .Values.rights.sets }}
+- {apiGroups: [varsmith.dev], resources: [varstacks], verbs: [create, delete]}
 {{- end }}
 {{- if .Values.rights.notify }}
 - {apiGroups: [infra.contrib.fluxcd.io, tf.galleybytes.com], resources: [terraforms], verbs: [patch]}

@@ -6,7 +6,7 @@ metadata:
   labels: {{- include "varsmith.labels" . | nindent 4 }}
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
-  - {apiGroups: [varsmith.dev], resources: [varstacks, varlayers, clustervarlayers], verbs: [get, list, watch]}
+  - {apiGroups: [varsmith.dev], resources: [varstacks, varstacksets, varlayers, clustervarlayers], verbs: [get, list, watch]}
 ---
 # Writing a stack or a layer is as strong as creating a pod, which `edit` allows already.
 # It leaves out the status, which is the operator's, and ClusterVarLayers, which are the platform's.
@@ -18,6 +18,6 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   - apiGroups: [varsmith.dev]
-    resources: [varstacks, varlayers]
+    resources: [varstacks, varstacksets, varlayers]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 {{- end }}

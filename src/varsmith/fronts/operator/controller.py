@@ -21,6 +21,7 @@ from varsmith.fronts.operator.queue import WorkQueue
 from varsmith.fronts.operator.reconcile import Occasion, Reconciler
 from varsmith.fronts.operator.resources import CLUSTER, StackKey, annotation, key_of, manifest_stamp
 from varsmith.fronts.operator.rollouts import Rollouts
+from varsmith.fronts.operator.sets import Sets
 from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ObjectKey
@@ -59,7 +60,8 @@ class Controller:
         self._outcomes: dict[StackKey, Outcome] = {}
         self._census = Census(reads.client, self._dependents, self._outcomes, _CENSUS_SECONDS)
         self._directory, self._rollouts = Directory(reads.kinds), Rollouts(self._outcomes, self.queue.add)
-        self.queues = [self.queue, self._census.queue]
+        self.sets = Sets(reads.client, reads.kinds, settings.interval)
+        self.queues = [self.queue, self._census.queue, self.sets.queue]
         self._signatures: dict[StackKey, _Signature] = {}
         self._layer_signatures: dict[StackKey, _Signature] = {}
         self._contents: dict[ObjectKey, int] = {}  # a hash of each ConfigMap's and Secret's data
@@ -74,6 +76,7 @@ class Controller:
         if seen is Seen.DELETED:
             self._note_edit(seen, key.namespace)
             self._signatures.pop(key, None)
+            self.sets.on_stack(seen, body)
             self._directory.forget(key)
             for each in {key, *self._owners.forget(key)}:
                 self._wake(each, retry=False)
@@ -88,6 +91,7 @@ class Controller:
             self._census.expect(key)
         self._signatures[key] = signature
         self._owners.note(body)
+        self.sets.on_stack(seen, body)
         self._directory.note(body)
         self._wake(key, retry=earlier is not None)
 

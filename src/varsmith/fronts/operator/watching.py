@@ -15,7 +15,13 @@ from varsmith.language.problems import VarsmithError
 from varsmith.model.manifest.objects import SHARED_LABEL
 from varsmith.providers.kubernetes.client import CONFIG_MAP, JOB, OWN_SECRET_TYPE, SECRET, Json, Kind
 from varsmith.providers.kubernetes.job_runs import JOB_LABEL
-from varsmith.providers.kubernetes.project import CLUSTER_VAR_LAYER, VAR_LAYER, VAR_STACK, read_namespace_labels
+from varsmith.providers.kubernetes.project import (
+    CLUSTER_VAR_LAYER,
+    VAR_LAYER,
+    VAR_STACK,
+    VAR_STACK_SET,
+    read_namespace_labels,
+)
 from varsmith.providers.kubernetes.watch import Seen, Watch
 
 _log = logging.getLogger("varsmith.operator")
@@ -29,6 +35,7 @@ def start_watching(
     watched: list[tuple[Kind, Callable[[Seen, Json], None], dict[str, str]]] = [
         (VAR_STACK, controller.on_stack, {}),
         (VAR_LAYER, controller.on_layer, {}),
+        (VAR_STACK_SET, controller.sets.on_set, {}),
         (CONFIG_MAP, partial(controller.on_data, CONFIG_MAP.name), {}),
         (SECRET, partial(controller.on_data, SECRET.name), {"fieldSelector": f"type!={OWN_SECRET_TYPE}store"}),
         (JOB, controller.on_job, {"labelSelector": JOB_LABEL}),

@@ -87,7 +87,20 @@ _LAYER_STATUS: Json = {
         "ready": {"type": "integer", "description": "How many of those are Ready on this generation of it."},
     },
 }
-_STATUSES: dict[type, Json] = {VarStack: _STATUS, VarLayer: _LAYER_STATUS, ClusterVarLayer: _LAYER_STATUS}
+_SET_STATUS: Json = _STATUS | {
+    "properties": {
+        **_GENERATION,
+        "stacks": {"type": "integer", "description": "How many stacks it has made."},
+        "conditions": _STATUS["properties"]["conditions"]
+        | {"description": "Ready once its stacks exist as it says. Each stack has its own status."},
+    }
+}
+_STATUSES: dict[type, Json] = {
+    VarStackSet: _SET_STATUS,
+    VarStack: _STATUS,
+    VarLayer: _LAYER_STATUS,
+    ClusterVarLayer: _LAYER_STATUS,
+}
 _LAYER_COLUMNS: list[Json] = [
     {"name": "Priority", "type": "integer", "jsonPath": ".spec.priority"},
     {"name": "Selector", "type": "string", "jsonPath": ".spec.selector"},
@@ -105,6 +118,12 @@ _COLUMNS: dict[type, list[Json]] = {
     ],
     VarLayer: _LAYER_COLUMNS,
     ClusterVarLayer: _LAYER_COLUMNS,
+    VarStackSet: [
+        {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
+        {"name": "Reason", "type": "string", "jsonPath": f"{_READY}.reason"},
+        {"name": "Stacks", "type": "integer", "jsonPath": ".status.stacks"},
+        {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
+    ],
 }
 
 
@@ -181,6 +200,8 @@ def crds(kinds: Kinds) -> list[Json]:
 def _crd(kind: type, definitions: Json) -> Json:
     name = kind.__name__
     properties = {"spec": _structural(definitions[name]["properties"]["spec"], definitions)}
+    if kind is VarStackSet:
+        del properties["spec"]["properties"]["paths"]  # a cluster has no files
     for field in properties["spec"]["properties"].values():
         if field["type"] == "object":  # or a server-side apply that empties one, as in `selector: {}`, is refused
             field["x-kubernetes-map-type"] = "atomic"

@@ -14,8 +14,6 @@ def laid_over(written: Project, held: Project, namespace: str) -> Project:
 
     stacks, layers, objects = dict(held.stacks), dict(held.layers), dict(held.objects)
     for stack in written.stacks.values():
-        if stack.origin:
-            raise failure("usage", "a cluster takes no VarStackSet, so none is previewed there", stack.origin.where)
         require_namespace(f"stack {stack.name}", stack.namespace, stack.spec.at())
         stacks[f"{namespace}/{stack.name}"] = stack._replace(namespace=namespace)
     for (named, name), layer in written.layers.items():

@@ -18,6 +18,7 @@ from varsmith.providers.kubernetes.client import NAMESPACE, Json, Kind, Kubernet
 
 VAR_STACK = Kind(API_VERSION, "VarStack")
 VAR_LAYER = Kind(API_VERSION, "VarLayer")
+VAR_STACK_SET = Kind(API_VERSION, "VarStackSet")
 CLUSTER_VAR_LAYER = Kind(API_VERSION, "ClusterVarLayer")
 _EXACT_DIGITS = 15  # what a float is sure to give back as it was written
 
