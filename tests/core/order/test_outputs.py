@@ -270,10 +270,12 @@ def test_a_jobs_state_is_read_from_its_secrets():
     assert asked[1] == f"{asked[0]}-part-1"
 
 
-@pytest.mark.parametrize("spec", [StackSpec(depends_on=["other"]), StackSpec(vars_from=[OutputsSource(stack="other")])])
-def test_the_operator_refuses_dependencies(spec):
+@pytest.mark.parametrize(
+    "spec", [StackSpec(depends_on=["south/other"]), StackSpec(vars_from=[OutputsSource(stack="south/other")])]
+)
+def test_the_operator_refuses_dependencies_in_other_namespaces(spec):
     tenant = Stack("app", "north", {}, spec)
-    with pytest.raises(VarsmithError, match="which the operator does not support yet"):
+    with pytest.raises(VarsmithError, match="which is in another namespace"):
         TenantAccess({}, [], None).permit_stack(tenant, Project(None).levels(tenant))
 
 

@@ -219,7 +219,7 @@ class Controller:
             return None
         verdict = verdict_of_error(cause)
         _log.warning("%s", verdict.message, extra={"stack": str(key)})
-        return Outcome(verdict)
+        return Outcome(verdict, read_at=time.monotonic())
 
 
 def next_delay(verdict: Verdict, earlier_failures: int, interval: float) -> float:

@@ -82,6 +82,8 @@ class Rollouts:
             if not (outcome and outcome.verdict.reason is ReadyReason.WAITING):
                 self._holds.pop(key, None)
             is_news = _gist(earlier) != _gist(outcome)
+            if not (outcome or is_news):  # it is still going, and would only be asked again
+                return
             woken = {
                 each for each, hold in self._holds.items() if key in (hold.awaited if is_news else hold.unanswered)
             }
