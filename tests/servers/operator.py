@@ -37,7 +37,7 @@ def install(cluster, home=HOME, **values):
 class Replica(Process):
     """The Deployment's container as a local process: its arguments and its ServiceAccount, but a port of its own."""
 
-    def __init__(self, cluster, *more, home=HOME, as_pod=False, **environment):
+    def __init__(self, cluster, *more, home=HOME, as_pod=False, command=COMMAND, **environment):
         pod = cluster.get("apps/v1", "Deployment", "varsmith", home)["spec"]["template"]["spec"]
         self.container = pod["containers"][0]
         self.address = f"127.0.0.1:{free_port()}"
@@ -59,7 +59,7 @@ class Replica(Process):
         replaced = {word.partition("=")[0] for word in given}
         kept = [word for word in self.container["args"] if word.partition("=")[0] not in replaced]
         super().__init__(
-            [*sandbox, *COMMAND, *kept, *given],
+            [*sandbox, *command, *kept, *given],
             self.folder / "log",
             lambda: self.probe("startupProbe"),
             tolerate=httpx2.TransportError,

@@ -1,6 +1,6 @@
 """dependsOn in the operator, under the chart's rights."""
 
-import time
+from datetime import datetime, timedelta
 
 import pytest
 
@@ -75,14 +75,12 @@ def test_a_failing_canary_holds_production_through_a_change_of_leader(tenant):
 
 
 def test_each_version_soaks_anew(tenant, operator):
-    rings(tenant, soak="1s")
-    tenant.holds({"size": "1"}, "prod")
-    began = time.time()
-    tenant.apply(size("2"))
-    tenant.settles("Waiting", "canary (soaks until", "prod")
-    assert (tenant.data("canary"), tenant.data("prod")) == ({"size": "2"}, {"size": "1"})
-    tenant.holds({"size": "2"}, "prod")
-    assert time.time() - began >= 1
+    rings(tenant, soak="2s")
+    for number in ("1", "2"):
+        tenant.apply(size(number))
+        canary, prod = (tenant.settles(saying=f"v{number}", name=name)["digestSince"] for name in ("canary", "prod"))
+        assert datetime.fromisoformat(prod) - datetime.fromisoformat(canary) > timedelta(seconds=2)
+    assert any("canary (soaks until" in message for message in tenant.events("Waiting"))
 
 
 def test_only_a_cluster_layer_reaches_across_namespaces(tenant, operator):
