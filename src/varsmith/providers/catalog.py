@@ -22,6 +22,7 @@ SOURCES = {
     "AzureSecret": "azure:AzureSecretSource",
     "Command": "command:CommandSource",
     "Outputs": ":OutputsSource",
+    "Plugin": "plugin:PluginSource",
 }
 TARGETS = {
     "file": "local:FileSpec",
@@ -30,6 +31,7 @@ TARGETS = {
     "coder": "coder:CoderSpec",
     "secret": "kubernetes:SecretSpec",
     "job": "kubernetes:JobSpec",
+    "plugin": "plugin:PluginSpec",
 }
 PLUGINS = "plugin"  # serves what installed packages add
 REMOTE_BACKENDS = "hcp"  # a module's `cloud` or `remote` block, and the outputs of such a workspace
@@ -69,7 +71,9 @@ def kinds_permitting(permit: Callable[[str, Location], None]) -> Kinds:
 
     def plugin(role: Any, name: str, at: Location) -> Any:
         permit(name, at)
-        return import_module(f"varsmith.providers.{PLUGINS}.loading").find_plugin(role, name, at).spec
+        from varsmith.providers.plugin.loading import find_plugin
+
+        return find_plugin(role, name, at).spec
 
     return Kinds(_Schemas(SOURCES), _Schemas(TARGETS), plugin)
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from varsmith.core.provider import Ports, Provider
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.remote import Ranking
-from varsmith.core.targets.delivery import Assignment
-from varsmith.core.targets.target import TargetTools
 from varsmith.model.manifest.targets import TargetEntry
+from varsmith.plugins import Assignment, Ports, Provider, TargetTools
 from varsmith.providers.coder.connections import Connections
 from varsmith.providers.coder.ranking import rank_in_template
 from varsmith.providers.coder.schema import CoderSpec

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar
 
 from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import Address, ValueFrom
-from varsmith.model.manifest.targets import Capabilities, Organization, TargetSpec, Timeout
+from varsmith.model.manifest.targets import Capabilities, Organization, Timeout
+from varsmith.plugins import TargetSpec
 
 
 class CoderSpec(TargetSpec):

@@ -6,12 +6,11 @@ import hashlib
 import json
 from typing import Any
 
-from varsmith.core.ownership.actions import Action
-from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.targets.delivery import Assignment, Mode
-from varsmith.core.targets.target import Journal, Notes, Proposal, Target, TargetTools, token_locator
+from varsmith.core.targets.changes import ITSELF
+from varsmith.core.targets.target import Notes, token_locator
 from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import failure
+from varsmith.plugins import Action, Assignment, Change, Journal, Mode, Proposal, Target, TargetTools
 from varsmith.providers.coder.archive import module_archive
 from varsmith.providers.coder.client import CoderClient
 from varsmith.providers.coder.connections import Connections

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from varsmith.core.provider import Ports, Provider
 from varsmith.core.sources.payloads import payload_reading
-from varsmith.core.sources.reading import Reading
 from varsmith.language.formats.encoding import decode
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
-from varsmith.model.manifest.sources import SourceSpec
+from varsmith.plugins import Ports, Provider, Reading, SourceSpec
 from varsmith.providers.command.program import output_of
 from varsmith.providers.command.schema import CommandSource
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
 from varsmith.model.manifest.base import doc
-from varsmith.model.manifest.sources import SourceSpec
+from varsmith.plugins import SourceSpec
 
 _UNITS = {"s": 1, "m": 60}
 

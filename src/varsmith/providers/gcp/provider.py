@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from varsmith.core.provider import Ports
+from varsmith.plugins import Ports
 from varsmith.providers.common.cloud.login import Login
 from varsmith.providers.common.cloud.provider import CloudProvider, Reader
 from varsmith.providers.common.cloud.relay import Relay

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from varsmith.core.provider import Ports, Provider
 from varsmith.core.sources.state import Outputs, StackState
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.remote import Ranking
-from varsmith.core.targets.delivery import Assignment
-from varsmith.core.targets.target import Target, TargetTools
 from varsmith.language.places import Location
 from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.sources import WorkspaceRef
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.model.module.model import Module
+from varsmith.plugins import Assignment, Ports, Provider, Target, TargetTools
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.hcp.client import HcpClient
 from varsmith.providers.hcp.connections import Connections

@@ -10,7 +10,8 @@ from varsmith.language.places import Location
 from varsmith.language.problems import Problem, error
 from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import Address, ObjectName, ValueFrom
-from varsmith.model.manifest.targets import Capabilities, Organization, SharedSpec, Timeout
+from varsmith.model.manifest.targets import Capabilities, Organization, Timeout
+from varsmith.plugins import SharedSpec
 
 
 class HcpSpec(SharedSpec):

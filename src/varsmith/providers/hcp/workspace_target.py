@@ -5,13 +5,12 @@ from __future__ import annotations
 import secrets
 from typing import Any
 
-from varsmith.core.ownership.actions import Action
-from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.targets.delivery import Assignment, Mode
-from varsmith.core.targets.target import Journal, Notes, Proposal, TargetTools, token_locator
+from varsmith.core.targets.changes import ITSELF
+from varsmith.core.targets.target import Notes, token_locator
 from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import Problem, error, failure, warning
 from varsmith.language.tuples import NamedTuple
+from varsmith.plugins import Action, Assignment, Change, Journal, Mode, Proposal, TargetTools
 from varsmith.providers.common.addresses import ApiError, host_of
 from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.hcp.client import HcpClient, Json

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from varsmith.core.provider import Ports, Provider
 from varsmith.core.sources.state import StackState
-from varsmith.core.targets.delivery import Assignment
-from varsmith.core.targets.target import Target, TargetTools
 from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.model.module.model import Module
+from varsmith.plugins import Assignment, Ports, Provider, Target, TargetTools
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.kubernetes.cluster import ClusterView
 from varsmith.providers.kubernetes.job_outputs import read_job_state

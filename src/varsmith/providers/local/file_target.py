@@ -7,11 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from varsmith.core.ownership.actions import Action
 from varsmith.core.resolution.offers import Tier
-from varsmith.core.targets.changes import ITSELF, Change, compare
-from varsmith.core.targets.delivery import Assignment, Mode
-from varsmith.core.targets.target import Journal, Notes, Proposal, Target, TargetTools
+from varsmith.core.targets.changes import ITSELF, compare
+from varsmith.core.targets.target import Notes
 from varsmith.core.versions.content import Item
 from varsmith.language.formats.generated import read_header, write_var_file
 from varsmith.language.formats.varfile import read_engine_file
@@ -22,6 +20,7 @@ from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import file_failure, read_document
 from varsmith.model.files.writing import write_atomically
+from varsmith.plugins import Action, Assignment, Change, Journal, Mode, Proposal, Target, TargetTools
 from varsmith.providers.local.schema import FileSpec
 
 

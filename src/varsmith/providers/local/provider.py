@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from varsmith.core.provider import Ports, Provider
-from varsmith.core.sources.reading import Reading
 from varsmith.core.sources.value_files import file_reading
 from varsmith.language.formats.generated import read_header
 from varsmith.language.formats.varfile import source_form
@@ -15,13 +13,12 @@ from varsmith.language.problems import failure
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document
-from varsmith.model.manifest.sources import SourceSpec
+from varsmith.plugins import Ports, Provider, Reading, SourceSpec
 from varsmith.providers.local.schema import FileSource
 
 if TYPE_CHECKING:
-    from varsmith.core.targets.delivery import Assignment
-    from varsmith.core.targets.target import Target, TargetTools
     from varsmith.model.edits.holders import Holder
+    from varsmith.plugins import Assignment, Target, TargetTools
 
 
 class LocalProvider(Provider):

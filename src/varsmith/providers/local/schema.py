@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Annotated, ClassVar
 
 from varsmith.model.manifest.base import doc
-from varsmith.model.manifest.sources import FilePath, SourceSpec
-from varsmith.model.manifest.targets import Capabilities, TargetSpec
+from varsmith.model.manifest.sources import FilePath
+from varsmith.model.manifest.targets import Capabilities
+from varsmith.plugins import SourceSpec, TargetSpec
 
 
 class FileSource(SourceSpec, tag="File"):

@@ -5,8 +5,6 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from varsmith.core.provider import Ports, Provider
-from varsmith.core.sources.reading import Reading
 from varsmith.core.sources.value_files import dotenv_reading, file_reading
 from varsmith.language.formats.encoding import decode
 from varsmith.language.formats.varfile import has_source_format, source_form
@@ -14,7 +12,7 @@ from varsmith.language.places import Document, Location, display_path
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
 from varsmith.model.files.reading import read_bytes, refuse_special
-from varsmith.model.manifest.sources import SourceSpec
+from varsmith.plugins import Ports, Provider, Reading, SourceSpec
 from varsmith.providers.sops.program import EncryptedFile, Sops, dotenv_name, plain_name, store_of
 from varsmith.providers.sops.schema import SopsSource
 

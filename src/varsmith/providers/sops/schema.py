@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from varsmith.model.manifest.sources import FilePath, SourceSpec
+from varsmith.model.manifest.sources import FilePath
+from varsmith.plugins import SourceSpec
 
 
 class SopsSource(SourceSpec, tag="Sops"):

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from varsmith.core.provider import Ports, Provider
-from varsmith.core.sources.reading import Reading
 from varsmith.language.places import Location
 from varsmith.language.problems import failure
 from varsmith.model.cache import Cache
-from varsmith.model.manifest.sources import SourceSpec
+from varsmith.plugins import Ports, Provider, Reading, SourceSpec
 from varsmith.providers.common.addresses import ApiError, base_url, host_of
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.vault.client import VaultClient

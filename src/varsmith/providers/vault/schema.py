@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Annotated
 
 from varsmith.model.manifest.base import doc
-from varsmith.model.manifest.sources import Address, FilePath, SourceSpec, ValueFrom
+from varsmith.model.manifest.sources import Address, FilePath, ValueFrom
+from varsmith.plugins import SourceSpec
 
 
 class VaultSource(SourceSpec, tag="Vault"):

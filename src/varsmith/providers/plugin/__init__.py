@@ -1,0 +1,1 @@
+"""The sources and targets that installed packages add."""
