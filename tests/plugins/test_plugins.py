@@ -195,6 +195,21 @@ def test_the_store_remembers_a_target_with_absolute_paths(work):
     store.close()
 
 
+def test_the_store_never_remembers_a_command(work):
+    settings = {"tokenFrom": {"source": {"kind": "Command", "command": ["echo", "x"]}}}
+    work.manifests(stack(targets=[target(settings=settings)], vars={"a": 1}))
+    work.apply()
+    store = SqliteStore(work / ".varsmith/state.db")
+    assert store.state("default/app").targets["drawer top"].spec["plugin"]["with"] == {"name": "top"}
+    store.close()
+
+
+def test_one_value_can_come_from_a_plugin(work):
+    DRAWERS["top"] = {"size": Entry("3")}
+    work.manifests(stack(vars=[{"name": "count", "valueFrom": {"source": source(), "key": "size"}}]))
+    assert work.values("app") == {"count": "3"}
+
+
 def test_a_target_of_its_own_kind_keeps_notes(work):
     for size in (1, 1, 2):
         work.manifests(stack(vars={"size": size}, targets=[{"plugin": {"use": "bell"}}]))

@@ -71,9 +71,7 @@ def kinds_permitting(permit: Callable[[str, Location], None]) -> Kinds:
 
     def plugin(role: Any, name: str, at: Location) -> Any:
         permit(name, at)
-        from varsmith.providers.plugin.loading import find_plugin
-
-        return find_plugin(role, name, at).spec
+        return import_module(f"varsmith.providers.{PLUGINS}.loading").find_plugin(role, name, at).spec
 
     return Kinds(_Schemas(SOURCES), _Schemas(TARGETS), plugin)
 

@@ -65,7 +65,9 @@ class Target(ABC, Generic[_B]):
 
     def locator(self) -> dict[str, Any]:
         """A manifest's entry that finds this target again. Override it to fill in defaults that could change."""
-        return {self.entry.kind: as_written(self.entry.spec)}
+        spec = self.entry.spec
+        dropped = [name for name in spec.__struct_fields__ if _runs_program(getattr(spec, name))]
+        return {self.entry.kind: as_written(spec.replaced(**dict.fromkeys(dropped)))}
 
     @abstractmethod
     def propose(self, notes: Notes, *, fresh: bool) -> Proposal[_B]:
@@ -98,6 +100,11 @@ class TargetOpener(Protocol):
 
 def token_locator(source: ValueFrom | None) -> dict[str, Any]:
     """Empty for a token that a program gives: a store must not decide what is run."""
-    if source is None or any(isinstance(part, SourceSpec) and part.runs_program for part in parts(source)):
+    if source is None or _runs_program(source):
         return {}
     return {"tokenFrom": as_written(source)}
+
+
+def _runs_program(setting: object) -> bool:
+    settings: list[object] = list(setting.values()) if isinstance(setting, dict) else [setting]
+    return any(isinstance(part, SourceSpec) and part.runs_program for part in parts(settings))
