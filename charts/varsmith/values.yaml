@@ -15,6 +15,9 @@ runnerNamespaces: []
 # Globs of HOST or HOST:PORT that manifests may name for targets, Vault, the clouds and git. Empty: any.
 allowedAddresses: []
 
+# The plug-ins that manifests may name. Each must be in the image, and runs with the operator's rights. Empty: none.
+allowedPlugins: []
+
 # false withholds the right that the feature needs.
 rights:
   jobs: true  # to create and delete Jobs and to list pods, for the job target

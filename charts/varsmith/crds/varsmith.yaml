@@ -219,6 +219,7 @@ spec:
                           - AzureSecret
                           - Command
                           - Outputs
+                          - Plugin
                           - configMap
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
@@ -227,7 +228,29 @@ spec:
                           A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
                           a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
                           Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                          outputs.'
+                          outputs. Plugin: A source that an installed package adds.'
+                      use:
+                        description: The plug-in's name.
+                        type: string
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                      with:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: The plug-in's own settings.
+                      varsKeys:
+                        type: array
+                        items:
+                          type: string
+                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
+                      optional:
+                        description: Carry on if it does not exist. Any other failure to read it is still an error.
+                        type: boolean
+                      sensitive:
+                        description: Treat every value as sensitive.
+                        type: boolean
+                      merge:
+                        description: Merge maps into the weaker value, at any depth.
+                        type: boolean
                       stack:
                         description: A stack of the project, which is then applied first.
                         type: string
@@ -325,20 +348,6 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
-                      varsKeys:
-                        type: array
-                        items:
-                          type: string
-                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
-                      optional:
-                        description: Carry on if it does not exist. Any other failure to read it is still an error.
-                        type: boolean
-                      sensitive:
-                        description: Treat every value as sensitive.
-                        type: boolean
-                      merge:
-                        description: Merge maps into the weaker value, at any depth.
-                        type: boolean
                       command:
                         description: The program and its arguments. No shell.
                         type: array
@@ -497,6 +506,8 @@ spec:
                         message: a AzureSecret source needs name
                       - rule: self.kind != 'Command' || has(self.command)
                         message: a Command source needs command
+                      - rule: self.kind != 'Plugin' || has(self.use)
+                        message: a Plugin source needs use
                 precedence:
                   description: Which of the two wins here.
                   enum:
@@ -964,6 +975,8 @@ spec:
                           - secret
                       - required:
                           - job
+                      - required:
+                          - plugin
                     properties:
                       file:
                         description: A var file.
@@ -1587,6 +1600,49 @@ spec:
                                     readOnly:
                                       description: Allow no writing.
                                       type: boolean
+                      plugin:
+                        description: A target that an installed package adds.
+                        type: object
+                        required:
+                          - use
+                        properties:
+                          use:
+                            description: The plug-in's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                          with:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                            description: The plug-in's own settings.
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
                       policy:
                         description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
                           its own.
@@ -1946,6 +2002,7 @@ spec:
                           - AzureSecret
                           - Command
                           - Outputs
+                          - Plugin
                           - configMap
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
@@ -1954,7 +2011,29 @@ spec:
                           A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
                           a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
                           Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                          outputs.'
+                          outputs. Plugin: A source that an installed package adds.'
+                      use:
+                        description: The plug-in's name.
+                        type: string
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                      with:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: The plug-in's own settings.
+                      varsKeys:
+                        type: array
+                        items:
+                          type: string
+                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
+                      optional:
+                        description: Carry on if it does not exist. Any other failure to read it is still an error.
+                        type: boolean
+                      sensitive:
+                        description: Treat every value as sensitive.
+                        type: boolean
+                      merge:
+                        description: Merge maps into the weaker value, at any depth.
+                        type: boolean
                       stack:
                         description: A stack of the project, which is then applied first.
                         type: string
@@ -2052,20 +2131,6 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
-                      varsKeys:
-                        type: array
-                        items:
-                          type: string
-                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
-                      optional:
-                        description: Carry on if it does not exist. Any other failure to read it is still an error.
-                        type: boolean
-                      sensitive:
-                        description: Treat every value as sensitive.
-                        type: boolean
-                      merge:
-                        description: Merge maps into the weaker value, at any depth.
-                        type: boolean
                       command:
                         description: The program and its arguments. No shell.
                         type: array
@@ -2224,6 +2289,8 @@ spec:
                         message: a AzureSecret source needs name
                       - rule: self.kind != 'Command' || has(self.command)
                         message: a Command source needs command
+                      - rule: self.kind != 'Plugin' || has(self.use)
+                        message: a Plugin source needs use
                 precedence:
                   description: Which of the two wins here.
                   enum:
@@ -2691,6 +2758,8 @@ spec:
                           - secret
                       - required:
                           - job
+                      - required:
+                          - plugin
                     properties:
                       file:
                         description: A var file.
@@ -3314,6 +3383,49 @@ spec:
                                     readOnly:
                                       description: Allow no writing.
                                       type: boolean
+                      plugin:
+                        description: A target that an installed package adds.
+                        type: object
+                        required:
+                          - use
+                        properties:
+                          use:
+                            description: The plug-in's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                          with:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                            description: The plug-in's own settings.
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
                       policy:
                         description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
                           its own.
@@ -3654,6 +3766,7 @@ spec:
                           - AzureSecret
                           - Command
                           - Outputs
+                          - Plugin
                           - configMap
                           - secret
                         description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
@@ -3662,7 +3775,29 @@ spec:
                           A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
                           a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
                           Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                          outputs.'
+                          outputs. Plugin: A source that an installed package adds.'
+                      use:
+                        description: The plug-in's name.
+                        type: string
+                        pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                      with:
+                        x-kubernetes-preserve-unknown-fields: true
+                        nullable: true
+                        description: The plug-in's own settings.
+                      varsKeys:
+                        type: array
+                        items:
+                          type: string
+                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
+                      optional:
+                        description: Carry on if it does not exist. Any other failure to read it is still an error.
+                        type: boolean
+                      sensitive:
+                        description: Treat every value as sensitive.
+                        type: boolean
+                      merge:
+                        description: Merge maps into the weaker value, at any depth.
+                        type: boolean
                       stack:
                         description: A stack of the project, which is then applied first.
                         type: string
@@ -3760,20 +3895,6 @@ spec:
                               optional:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
-                      varsKeys:
-                        type: array
-                        items:
-                          type: string
-                        description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
-                      optional:
-                        description: Carry on if it does not exist. Any other failure to read it is still an error.
-                        type: boolean
-                      sensitive:
-                        description: Treat every value as sensitive.
-                        type: boolean
-                      merge:
-                        description: Merge maps into the weaker value, at any depth.
-                        type: boolean
                       command:
                         description: The program and its arguments. No shell.
                         type: array
@@ -3932,6 +4053,8 @@ spec:
                         message: a AzureSecret source needs name
                       - rule: self.kind != 'Command' || has(self.command)
                         message: a Command source needs command
+                      - rule: self.kind != 'Plugin' || has(self.use)
+                        message: a Plugin source needs use
                 precedence:
                   description: Which of the two wins here.
                   enum:
@@ -4399,6 +4522,8 @@ spec:
                           - secret
                       - required:
                           - job
+                      - required:
+                          - plugin
                     properties:
                       file:
                         description: A var file.
@@ -5022,6 +5147,49 @@ spec:
                                     readOnly:
                                       description: Allow no writing.
                                       type: boolean
+                      plugin:
+                        description: A target that an installed package adds.
+                        type: object
+                        required:
+                          - use
+                        properties:
+                          use:
+                            description: The plug-in's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                          with:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                            description: The plug-in's own settings.
+                          policy:
+                            description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                              on its own.
+                            type: object
+                            properties:
+                              onDriftStrategy:
+                                enum:
+                                  - ignore
+                                  - reconcile
+                                  - tolerate
+                                type: string
+                                description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                  ignore: keep edits.'
+                              include:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Touch only names that match one.
+                              exclude:
+                                type: array
+                                items:
+                                  type: string
+                                description: Globs. Never touch names that match one.
+                              prune:
+                                type: boolean
+                                description: 'false: release a variable instead of deleting it.'
+                              adopt:
+                                type: boolean
+                                description: Allow overwriting or deleting a sensitive variable that is nobody's.
                       policy:
                         description: What may be touched in a workspace, variable set or Secret. Each field is inherited on
                           its own.
@@ -5329,6 +5497,7 @@ spec:
                               - AzureSecret
                               - Command
                               - Outputs
+                              - Plugin
                               - configMap
                               - secret
                             description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
@@ -5337,7 +5506,29 @@ spec:
                               A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all
                               below a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in
                               Azure Key Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                              outputs.'
+                              outputs. Plugin: A source that an installed package adds.'
+                          use:
+                            description: The plug-in's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                          with:
+                            x-kubernetes-preserve-unknown-fields: true
+                            nullable: true
+                            description: The plug-in's own settings.
+                          varsKeys:
+                            type: array
+                            items:
+                              type: string
+                            description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
+                          optional:
+                            description: Carry on if it does not exist. Any other failure to read it is still an error.
+                            type: boolean
+                          sensitive:
+                            description: Treat every value as sensitive.
+                            type: boolean
+                          merge:
+                            description: Merge maps into the weaker value, at any depth.
+                            type: boolean
                           stack:
                             description: A stack of the project, which is then applied first.
                             type: string
@@ -5437,20 +5628,6 @@ spec:
                                   optional:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
-                          varsKeys:
-                            type: array
-                            items:
-                              type: string
-                            description: 'The keys to take, each "key", "key:variable" or "key.path:variable". Default: all.'
-                          optional:
-                            description: Carry on if it does not exist. Any other failure to read it is still an error.
-                            type: boolean
-                          sensitive:
-                            description: Treat every value as sensitive.
-                            type: boolean
-                          merge:
-                            description: Merge maps into the weaker value, at any depth.
-                            type: boolean
                           command:
                             description: The program and its arguments. No shell.
                             type: array
@@ -5609,6 +5786,8 @@ spec:
                             message: a AzureSecret source needs name
                           - rule: self.kind != 'Command' || has(self.command)
                             message: a Command source needs command
+                          - rule: self.kind != 'Plugin' || has(self.use)
+                            message: a Plugin source needs use
                     precedence:
                       description: Which of the two wins here.
                       enum:
@@ -6080,6 +6259,8 @@ spec:
                               - secret
                           - required:
                               - job
+                          - required:
+                              - plugin
                         properties:
                           file:
                             description: A var file.
@@ -6711,6 +6892,49 @@ spec:
                                         readOnly:
                                           description: Allow no writing.
                                           type: boolean
+                          plugin:
+                            description: A target that an installed package adds.
+                            type: object
+                            required:
+                              - use
+                            properties:
+                              use:
+                                description: The plug-in's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
+                              with:
+                                x-kubernetes-preserve-unknown-fields: true
+                                nullable: true
+                                description: The plug-in's own settings.
+                              policy:
+                                description: What may be touched in a workspace, variable set or Secret. Each field is inherited
+                                  on its own.
+                                type: object
+                                properties:
+                                  onDriftStrategy:
+                                    enum:
+                                      - ignore
+                                      - reconcile
+                                      - tolerate
+                                    type: string
+                                    description: 'tolerate (default): revert edits to ours. reconcile: also delete nobody''s.
+                                      ignore: keep edits.'
+                                  include:
+                                    type: array
+                                    items:
+                                      type: string
+                                    description: Globs. Touch only names that match one.
+                                  exclude:
+                                    type: array
+                                    items:
+                                      type: string
+                                    description: Globs. Never touch names that match one.
+                                  prune:
+                                    type: boolean
+                                    description: 'false: release a variable instead of deleting it.'
+                                  adopt:
+                                    type: boolean
+                                    description: Allow overwriting or deleting a sensitive variable that is nobody's.
                           policy:
                             description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                               on its own.

@@ -46,7 +46,11 @@ spec:
             {{- if .Values.verbose }}
             - --verbose
             {{- end }}
-          env: {{ toJson .Values.env }}
+          {{- $env := .Values.env | default list }}
+          {{- with .Values.allowedPlugins }}
+          {{- $env = append $env (dict "name" "VARSMITH_ALLOWED_PLUGINS" "value" (join "," .)) }}
+          {{- end }}
+          env: {{ toJson $env }}
           ports:
             - {name: metrics, containerPort: {{ .Values.listen.port }}}
           startupProbe:

@@ -80,9 +80,10 @@ class TargetContract(Contract):
     def test_a_dropped_target_is_found_again_and_emptied(self, bench: Bench, place: Place) -> None:
         place.write("theirs", "kept")
         stack = self._stack(place, {"size": 1}) | {"deletionPolicy": "delete"}
-        for targets in (stack["targets"], []):
-            bench.stacks(app=stack | {"targets": targets})
-            bench.apply()
+        bench.stacks(app=stack)
+        bench.apply()
+        bench.stacks(app=stack | {"targets": []})
+        bench.apply()
         assert place.read() == {"theirs": "kept"}
 
     def test_an_old_version_can_be_brought_back(self, bench: Bench, place: Place) -> None:

@@ -68,7 +68,7 @@ PROJECT = (
         "-f", "--file", dest="files", action="append", metavar="PATH", help="a manifest or a folder of them; repeatable"
     ),
     flag("-n", "--namespace", metavar="NS", help="take the stacks from this namespace of the cluster, with its store"),
-    flag("--store", metavar="STORE", help="a SQLite path, a postgresql:// URL or kubernetes; default: VARSMITH_STORE"),
+    flag("--store", metavar="STORE", help="a SQLite path, postgresql://, s3:// or kubernetes; default: VARSMITH_STORE"),
     CONTEXT,
     ENGINE,
     VERBOSE,

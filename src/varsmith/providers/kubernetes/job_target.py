@@ -5,15 +5,15 @@ from __future__ import annotations
 from datetime import UTC, datetime
 from typing import Any
 
-from varsmith.core.ownership.actions import Action
 from varsmith.core.sources.objects import Objects
-from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.targets.delivery import Assignment, Delivery, Mode, Purpose
-from varsmith.core.targets.target import Journal, Notes, Pending, Proposal, Target, TargetTools
+from varsmith.core.targets.changes import ITSELF
+from varsmith.core.targets.delivery import Delivery, Purpose
+from varsmith.core.targets.target import Notes, Pending
 from varsmith.core.tasks.listing import Goal
 from varsmith.core.versions.content import SHORT
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
+from varsmith.plugins import Action, Assignment, Change, Journal, Mode, Proposal, Target, TargetTools
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import JOB, SECRET, Json, KubernetesClient
 from varsmith.providers.kubernetes.job_claims import CLAIM_ANNOTATION, StateClaims, claim_name

@@ -11,7 +11,8 @@ from varsmith.language.problems import Problem, error
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, digest_field, doc
 from varsmith.model.manifest.sources import ObjectName
-from varsmith.model.manifest.targets import Capabilities, SharedSpec, TargetSpec, Timeout
+from varsmith.model.manifest.targets import Capabilities, Timeout
+from varsmith.plugins import SharedSpec, TargetSpec
 from varsmith.providers.kubernetes.pod_template import PodTemplate
 
 

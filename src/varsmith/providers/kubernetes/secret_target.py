@@ -8,16 +8,15 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from varsmith.core.ownership.actions import Action
 from varsmith.core.ownership.rule import Existing, Key
-from varsmith.core.targets.changes import ITSELF, Change
-from varsmith.core.targets.delivery import Assignment, Mode
+from varsmith.core.targets.changes import ITSELF
 from varsmith.core.targets.shared import Found, SharedTarget, Wanted
-from varsmith.core.targets.target import Journal, Notes, Proposal, TargetTools
+from varsmith.core.targets.target import Notes
 from varsmith.core.versions.content import Item
 from varsmith.core.versions.keys import Keyring
 from varsmith.language.problems import Problem, VarsmithError, error, errors_in, failure
 from varsmith.language.values.value import Value
+from varsmith.plugins import Action, Assignment, Change, Journal, Mode, Proposal, TargetTools
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.common.retry import Retrier, Trouble
 from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, Json, Kind, KubernetesClient, is_own_secret
