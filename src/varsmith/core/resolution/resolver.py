@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Sequence
-from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.resolution.variable import Resolved
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.problems import Problem, did_you_mean, error, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.module.model import Module, Variable
 
 

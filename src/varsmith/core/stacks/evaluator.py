@@ -16,7 +16,6 @@ from varsmith.core.stacks.engine_inputs import PREFIX, module_file_offers, shell
 from varsmith.core.stacks.evaluation import Evaluation, Request, Secrets
 from varsmith.core.stacks.missing import missing_locally, remote_places, with_remote_values
 from varsmith.core.stacks.outranked import outranked_environment, outranked_files
-from varsmith.core.stacks.remote import RemoteValues
 from varsmith.language.places import display_path
 from varsmith.language.problems import Problem, VarsmithError, failure, warning
 from varsmith.language.tuples import NamedTuple
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from varsmith.core.stacks.binding import Binder
     from varsmith.core.stacks.gatherer import Gathered, Gatherer
     from varsmith.core.stacks.pins import Pins
+    from varsmith.core.stacks.remote import RemoteValues
     from varsmith.core.stacks.validation import Validator
     from varsmith.model.manifest.project import Stack
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.core.resolution.offers import Offer
 from varsmith.core.resolution.resolver import Resolver
@@ -12,6 +11,7 @@ from varsmith.core.stacks.engine_inputs import module_file_offers, shell_offers,
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.level_reader import LevelReader
 from varsmith.language.problems import Problem, errors_in, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.project import Level, Project, Stack
 from varsmith.model.manifest.sources import Environment

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation
@@ -18,6 +17,7 @@ from varsmith.language.problems import (
     failure,
     warning,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.schema import StackSpec
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple
 
 from varsmith.core.sources.reading import ABSENT
 from varsmith.fronts.operator.resources import CLUSTER, key_of, manifest_stamp
 from varsmith.fronts.operator.snapshot import ClusterSnapshot
 from varsmith.language.problems import VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.cluster_layers import takes_namespace, takes_stack
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.objects import SHARED_NAMESPACE

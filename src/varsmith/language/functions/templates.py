@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from varsmith.language.hcl import syntax
 from varsmith.language.hcl.parser import parse_expression, parse_template
@@ -11,6 +10,7 @@ from varsmith.language.hcl.references import CALL, references
 from varsmith.language.limits import MAX_VALUES, TOO_MANY
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Data, Value
 
 _TAG_COST = 4  # parsing an interpolation is as slow as parsing this many plain values

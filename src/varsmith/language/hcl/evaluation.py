@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from varsmith.language import limits
 from varsmith.language.hcl import loops, operators, syntax, traversals
 from varsmith.language.hcl.syntax import Expression
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, did_you_mean, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.budget import Budget
 from varsmith.language.values.cast import MismatchError, cast, unknown_from
 from varsmith.language.values.types import ANY, STRING, Type

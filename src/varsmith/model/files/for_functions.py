@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from varsmith.language.problems import failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.port import FileKind, Files
 from varsmith.model.files.reading import file_failure, read_bytes
 

@@ -7,8 +7,8 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.files.port import Entry, FileKind, Files, Status
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple
+
+from varsmith.language.tuples import NamedTuple
 
 SCRATCH_SUFFIX = ".varsmith-tmp"  # of the dot-file that is written before it takes another's place
 

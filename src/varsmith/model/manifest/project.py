@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple
 
 from varsmith.language.places import Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.files.port import Files

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from varsmith.language.functions.interpreter import Interpreter
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.functions.templates import Input, Template
 from varsmith.language.places import Location
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.budget import Budget
 from varsmith.language.values.value import Value, format_path
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from varsmith.language.functions.templates import Template, compile_template
 from varsmith.language.problems import Problem, VarsmithError
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import NamedTuple
 
 from varsmith.language.functions.catalog import IMPURE, READ_FILES, function_names
 from varsmith.language.functions.interpreter import CANNOT_TELL, Interpreter
@@ -13,6 +12,7 @@ from varsmith.language.hcl.references import CALL
 from varsmith.language.hcl.syntax import Expression
 from varsmith.language.limits import MAX_STEPS, TOO_COSTLY
 from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import BOOL, STRING
 from varsmith.language.values.value import Value
