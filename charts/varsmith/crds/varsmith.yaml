@@ -58,10 +58,10 @@ spec:
                   type: string
                   pattern: ^[0-9a-f]{7,64}$
                 suspend:
-                  description: Deliver nothing.
+                  description: Deliver nothing until this is unset. The targets keep what they have.
                   type: boolean
                 deletionPolicy:
-                  description: What becomes of the variables when the stack or a target is removed.
+                  description: Whether the variables stay (the default) or go when the stack or a target is removed.
                   enum:
                     - delete
                     - retain
@@ -107,13 +107,15 @@ spec:
                         properties:
                           env:
                             type: string
-                            description: An environment variable.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                           file:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a ConfigMap.
                             type: object
                             required:
                               - name
@@ -130,7 +132,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                           secretKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a Secret. Its text is sensitive.
                             type: object
                             required:
                               - name
@@ -252,20 +254,21 @@ spec:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
                       stack:
-                        description: A stack of the project, which is then applied first.
+                        description: 'Outputs: A stack of the project, which is then applied first.'
                         type: string
                         pattern: ^.+$|[$%]\{
                       mock:
-                        description: Stand-ins for that stack's outputs, for check and run plan only.
+                        description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       module:
                         type: string
-                        description: A folder in which `output` works.
+                        description: 'Outputs: For the command line only: the operator lends no files or environment, and
+                          refuses it.'
                       workspace:
-                        description: An HCP Terraform or Terraform Enterprise workspace.
+                        description: 'Outputs: An HCP Terraform or Terraform Enterprise workspace.'
                         type: object
                         required:
                           - organization
@@ -282,7 +285,7 @@ spec:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -298,13 +301,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -321,7 +326,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -349,14 +354,14 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                       command:
-                        description: The program and its arguments. No shell.
+                        description: 'Command: The program and its arguments. No shell.'
                         type: array
                         items:
                           description: ''
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
-                        description: How its output gives keys.
+                        description: 'Command: How its output gives keys.'
                         enum:
                           - env
                           - json
@@ -364,11 +369,11 @@ spec:
                           - yaml
                         type: string
                       timeout:
-                        description: How long it may take, such as 30s or 2m.
+                        description: 'Command: How long it may take, such as 30s or 2m.'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
                       vault:
-                        description: The vault's name, or its URL.
+                        description: 'AzureSecret: The vault''s name, or its URL.'
                         type: string
                         pattern: ^[^\s@]+$|[$%]\{
                       name:
@@ -389,35 +394,36 @@ spec:
                             description: The object's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: A Secret that holds the login. The operator needs one.
+                        description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login. The
+                          operator needs one.'
                       project:
-                        description: The project's id or number.
+                        description: 'GcpSecret: The project''s id or number.'
                         type: string
                         pattern: ^[a-z0-9][-a-z0-9.:]{0,127}$|[$%]\{
                       location:
-                        description: The location of a regional secret.
+                        description: 'GcpSecret: The location of a regional secret.'
                         type: string
                         pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                       path:
                         type: string
-                        description: 'File, Sops, Vault: A path, relative to this file. AwsParameters: A path that starts
-                          with a slash.'
+                        description: 'File, Sops: For the command line only: the operator lends no files or environment, and
+                          refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with a slash.'
                       region:
-                        description: 'The region. Default: the ARN''s, else the login''s.'
+                        description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                         type: string
                         pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                       roleArn:
-                        description: A role to assume for the read.
+                        description: 'AwsSecret, AwsParameters: A role to assume for the read.'
                         type: string
                         pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
-                        description: Where the KV engine is mounted.
+                        description: 'Vault: Where the KV engine is mounted.'
                         type: string
                       address:
-                        description: A host name or a URL. Plain http is for loopback only.
+                        description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                         type: string
                       tokenFrom:
-                        description: One value that is kept somewhere else.
+                        description: 'Vault: One value that is kept somewhere else.'
                         type: object
                         oneOf:
                           - required:
@@ -433,13 +439,15 @@ spec:
                         properties:
                           env:
                             type: string
-                            description: An environment variable.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                           file:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a ConfigMap.
                             type: object
                             required:
                               - name
@@ -456,7 +464,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                           secretKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a Secret. Its text is sensitive.
                             type: object
                             required:
                               - name
@@ -509,7 +517,7 @@ spec:
                       - rule: self.kind != 'Plugin' || has(self.use)
                         message: a Plugin source needs use
                 precedence:
-                  description: Which of the two wins here.
+                  description: Whether varsFrom (the default) or the inline values win here.
                   enum:
                     - vars
                     - varsFrom
@@ -555,13 +563,15 @@ spec:
                               properties:
                                 env:
                                   type: string
-                                  description: An environment variable.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                 file:
-                                  description: A path, relative to this file.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                   type: string
                                   pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -579,7 +589,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a Secret. Its text is sensitive.
                                   type: object
                                   required:
                                     - name
@@ -626,7 +636,7 @@ spec:
                                 - secretRef
                           properties:
                             configMapRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a ConfigMap.
                               type: object
                               required:
                                 - name
@@ -639,7 +649,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                             secretRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a Secret. Their texts are sensitive.
                               type: object
                               required:
                                 - name
@@ -659,7 +669,7 @@ spec:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
                 dependsOn:
-                  description: 'Stacks to apply first: names, or selectors.'
+                  description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -716,11 +726,12 @@ spec:
                             type: string
                             description: The script itself.
                           path:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapSelector:
-                            description: One key of a ConfigMap or Secret.
+                            description: The key of a ConfigMap that holds the script.
                             type: object
                             required:
                               - name
@@ -770,13 +781,15 @@ spec:
                               properties:
                                 env:
                                   type: string
-                                  description: An environment variable.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                 file:
-                                  description: A path, relative to this file.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                   type: string
                                   pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -794,7 +807,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a Secret. Its text is sensitive.
                                   type: object
                                   required:
                                     - name
@@ -841,7 +854,7 @@ spec:
                                 - secretRef
                           properties:
                             configMapRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a ConfigMap.
                               type: object
                               required:
                                 - name
@@ -854,7 +867,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                             secretRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a Secret. Their texts are sensitive.
                               type: object
                               required:
                                 - name
@@ -915,7 +928,7 @@ spec:
                         - configMap
                   properties:
                     path:
-                      description: A path, relative to this file.
+                      description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                       type: string
                       pattern: ^[^\x00]+$|[$%]\{
                     git:
@@ -985,7 +998,8 @@ spec:
                           - path
                         properties:
                           path:
-                            description: A path that ends in .tfvars or .tfvars.json.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
                       workspace:
@@ -1030,13 +1044,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -1053,7 +1069,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -1157,13 +1173,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -1180,7 +1198,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -1280,13 +1298,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -1303,7 +1323,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -1684,7 +1704,7 @@ spec:
                     nullable: true
                   x-kubernetes-map-type: atomic
                 backendFiles:
-                  description: Files of backend settings, beneath backendConfig.
+                  description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                   type: array
                   items:
                     description: A path, relative to this file.
@@ -1890,13 +1910,15 @@ spec:
                         properties:
                           env:
                             type: string
-                            description: An environment variable.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                           file:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a ConfigMap.
                             type: object
                             required:
                               - name
@@ -1913,7 +1935,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                           secretKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a Secret. Its text is sensitive.
                             type: object
                             required:
                               - name
@@ -2035,20 +2057,21 @@ spec:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
                       stack:
-                        description: A stack of the project, which is then applied first.
+                        description: 'Outputs: A stack of the project, which is then applied first.'
                         type: string
                         pattern: ^.+$|[$%]\{
                       mock:
-                        description: Stand-ins for that stack's outputs, for check and run plan only.
+                        description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       module:
                         type: string
-                        description: A folder in which `output` works.
+                        description: 'Outputs: For the command line only: the operator lends no files or environment, and
+                          refuses it.'
                       workspace:
-                        description: An HCP Terraform or Terraform Enterprise workspace.
+                        description: 'Outputs: An HCP Terraform or Terraform Enterprise workspace.'
                         type: object
                         required:
                           - organization
@@ -2065,7 +2088,7 @@ spec:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -2081,13 +2104,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -2104,7 +2129,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -2132,14 +2157,14 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                       command:
-                        description: The program and its arguments. No shell.
+                        description: 'Command: The program and its arguments. No shell.'
                         type: array
                         items:
                           description: ''
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
-                        description: How its output gives keys.
+                        description: 'Command: How its output gives keys.'
                         enum:
                           - env
                           - json
@@ -2147,11 +2172,11 @@ spec:
                           - yaml
                         type: string
                       timeout:
-                        description: How long it may take, such as 30s or 2m.
+                        description: 'Command: How long it may take, such as 30s or 2m.'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
                       vault:
-                        description: The vault's name, or its URL.
+                        description: 'AzureSecret: The vault''s name, or its URL.'
                         type: string
                         pattern: ^[^\s@]+$|[$%]\{
                       name:
@@ -2172,35 +2197,36 @@ spec:
                             description: The object's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: A Secret that holds the login. The operator needs one.
+                        description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login. The
+                          operator needs one.'
                       project:
-                        description: The project's id or number.
+                        description: 'GcpSecret: The project''s id or number.'
                         type: string
                         pattern: ^[a-z0-9][-a-z0-9.:]{0,127}$|[$%]\{
                       location:
-                        description: The location of a regional secret.
+                        description: 'GcpSecret: The location of a regional secret.'
                         type: string
                         pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                       path:
                         type: string
-                        description: 'File, Sops, Vault: A path, relative to this file. AwsParameters: A path that starts
-                          with a slash.'
+                        description: 'File, Sops: For the command line only: the operator lends no files or environment, and
+                          refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with a slash.'
                       region:
-                        description: 'The region. Default: the ARN''s, else the login''s.'
+                        description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                         type: string
                         pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                       roleArn:
-                        description: A role to assume for the read.
+                        description: 'AwsSecret, AwsParameters: A role to assume for the read.'
                         type: string
                         pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
-                        description: Where the KV engine is mounted.
+                        description: 'Vault: Where the KV engine is mounted.'
                         type: string
                       address:
-                        description: A host name or a URL. Plain http is for loopback only.
+                        description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                         type: string
                       tokenFrom:
-                        description: One value that is kept somewhere else.
+                        description: 'Vault: One value that is kept somewhere else.'
                         type: object
                         oneOf:
                           - required:
@@ -2216,13 +2242,15 @@ spec:
                         properties:
                           env:
                             type: string
-                            description: An environment variable.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                           file:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a ConfigMap.
                             type: object
                             required:
                               - name
@@ -2239,7 +2267,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                           secretKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a Secret. Its text is sensitive.
                             type: object
                             required:
                               - name
@@ -2292,7 +2320,7 @@ spec:
                       - rule: self.kind != 'Plugin' || has(self.use)
                         message: a Plugin source needs use
                 precedence:
-                  description: Which of the two wins here.
+                  description: Whether varsFrom (the default) or the inline values win here.
                   enum:
                     - vars
                     - varsFrom
@@ -2338,13 +2366,15 @@ spec:
                               properties:
                                 env:
                                   type: string
-                                  description: An environment variable.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                 file:
-                                  description: A path, relative to this file.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                   type: string
                                   pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -2362,7 +2392,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a Secret. Its text is sensitive.
                                   type: object
                                   required:
                                     - name
@@ -2409,7 +2439,7 @@ spec:
                                 - secretRef
                           properties:
                             configMapRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a ConfigMap.
                               type: object
                               required:
                                 - name
@@ -2422,7 +2452,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                             secretRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a Secret. Their texts are sensitive.
                               type: object
                               required:
                                 - name
@@ -2442,7 +2472,7 @@ spec:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
                 dependsOn:
-                  description: 'Stacks to apply first: names, or selectors.'
+                  description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -2499,11 +2529,12 @@ spec:
                             type: string
                             description: The script itself.
                           path:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapSelector:
-                            description: One key of a ConfigMap or Secret.
+                            description: The key of a ConfigMap that holds the script.
                             type: object
                             required:
                               - name
@@ -2553,13 +2584,15 @@ spec:
                               properties:
                                 env:
                                   type: string
-                                  description: An environment variable.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                 file:
-                                  description: A path, relative to this file.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                   type: string
                                   pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -2577,7 +2610,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a Secret. Its text is sensitive.
                                   type: object
                                   required:
                                     - name
@@ -2624,7 +2657,7 @@ spec:
                                 - secretRef
                           properties:
                             configMapRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a ConfigMap.
                               type: object
                               required:
                                 - name
@@ -2637,7 +2670,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                             secretRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a Secret. Their texts are sensitive.
                               type: object
                               required:
                                 - name
@@ -2698,7 +2731,7 @@ spec:
                         - configMap
                   properties:
                     path:
-                      description: A path, relative to this file.
+                      description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                       type: string
                       pattern: ^[^\x00]+$|[$%]\{
                     git:
@@ -2768,7 +2801,8 @@ spec:
                           - path
                         properties:
                           path:
-                            description: A path that ends in .tfvars or .tfvars.json.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
                       workspace:
@@ -2813,13 +2847,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -2836,7 +2872,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -2940,13 +2976,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -2963,7 +3001,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -3063,13 +3101,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -3086,7 +3126,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -3467,7 +3507,7 @@ spec:
                     nullable: true
                   x-kubernetes-map-type: atomic
                 backendFiles:
-                  description: Files of backend settings, beneath backendConfig.
+                  description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                   type: array
                   items:
                     description: A path, relative to this file.
@@ -3654,13 +3694,15 @@ spec:
                         properties:
                           env:
                             type: string
-                            description: An environment variable.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                           file:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a ConfigMap.
                             type: object
                             required:
                               - name
@@ -3677,7 +3719,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                           secretKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a Secret. Its text is sensitive.
                             type: object
                             required:
                               - name
@@ -3799,20 +3841,21 @@ spec:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
                       stack:
-                        description: A stack of the project, which is then applied first.
+                        description: 'Outputs: A stack of the project, which is then applied first.'
                         type: string
                         pattern: ^.+$|[$%]\{
                       mock:
-                        description: Stand-ins for that stack's outputs, for check and run plan only.
+                        description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
                           nullable: true
                       module:
                         type: string
-                        description: A folder in which `output` works.
+                        description: 'Outputs: For the command line only: the operator lends no files or environment, and
+                          refuses it.'
                       workspace:
-                        description: An HCP Terraform or Terraform Enterprise workspace.
+                        description: 'Outputs: An HCP Terraform or Terraform Enterprise workspace.'
                         type: object
                         required:
                           - organization
@@ -3829,7 +3872,7 @@ spec:
                             description: A host name or a URL. Plain http is for loopback only.
                             type: string
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -3845,13 +3888,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -3868,7 +3913,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -3896,14 +3941,14 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                       command:
-                        description: The program and its arguments. No shell.
+                        description: 'Command: The program and its arguments. No shell.'
                         type: array
                         items:
                           description: ''
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
-                        description: How its output gives keys.
+                        description: 'Command: How its output gives keys.'
                         enum:
                           - env
                           - json
@@ -3911,11 +3956,11 @@ spec:
                           - yaml
                         type: string
                       timeout:
-                        description: How long it may take, such as 30s or 2m.
+                        description: 'Command: How long it may take, such as 30s or 2m.'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
                       vault:
-                        description: The vault's name, or its URL.
+                        description: 'AzureSecret: The vault''s name, or its URL.'
                         type: string
                         pattern: ^[^\s@]+$|[$%]\{
                       name:
@@ -3936,35 +3981,36 @@ spec:
                             description: The object's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: A Secret that holds the login. The operator needs one.
+                        description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login. The
+                          operator needs one.'
                       project:
-                        description: The project's id or number.
+                        description: 'GcpSecret: The project''s id or number.'
                         type: string
                         pattern: ^[a-z0-9][-a-z0-9.:]{0,127}$|[$%]\{
                       location:
-                        description: The location of a regional secret.
+                        description: 'GcpSecret: The location of a regional secret.'
                         type: string
                         pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                       path:
                         type: string
-                        description: 'File, Sops, Vault: A path, relative to this file. AwsParameters: A path that starts
-                          with a slash.'
+                        description: 'File, Sops: For the command line only: the operator lends no files or environment, and
+                          refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with a slash.'
                       region:
-                        description: 'The region. Default: the ARN''s, else the login''s.'
+                        description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                         type: string
                         pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                       roleArn:
-                        description: A role to assume for the read.
+                        description: 'AwsSecret, AwsParameters: A role to assume for the read.'
                         type: string
                         pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
-                        description: Where the KV engine is mounted.
+                        description: 'Vault: Where the KV engine is mounted.'
                         type: string
                       address:
-                        description: A host name or a URL. Plain http is for loopback only.
+                        description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                         type: string
                       tokenFrom:
-                        description: One value that is kept somewhere else.
+                        description: 'Vault: One value that is kept somewhere else.'
                         type: object
                         oneOf:
                           - required:
@@ -3980,13 +4026,15 @@ spec:
                         properties:
                           env:
                             type: string
-                            description: An environment variable.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                           file:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a ConfigMap.
                             type: object
                             required:
                               - name
@@ -4003,7 +4051,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                           secretKeyRef:
-                            description: One key of a ConfigMap or Secret.
+                            description: One key of a Secret. Its text is sensitive.
                             type: object
                             required:
                               - name
@@ -4056,7 +4104,7 @@ spec:
                       - rule: self.kind != 'Plugin' || has(self.use)
                         message: a Plugin source needs use
                 precedence:
-                  description: Which of the two wins here.
+                  description: Whether varsFrom (the default) or the inline values win here.
                   enum:
                     - vars
                     - varsFrom
@@ -4102,13 +4150,15 @@ spec:
                               properties:
                                 env:
                                   type: string
-                                  description: An environment variable.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                 file:
-                                  description: A path, relative to this file.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                   type: string
                                   pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -4126,7 +4176,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a Secret. Its text is sensitive.
                                   type: object
                                   required:
                                     - name
@@ -4173,7 +4223,7 @@ spec:
                                 - secretRef
                           properties:
                             configMapRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a ConfigMap.
                               type: object
                               required:
                                 - name
@@ -4186,7 +4236,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                             secretRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a Secret. Their texts are sensitive.
                               type: object
                               required:
                                 - name
@@ -4206,7 +4256,7 @@ spec:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
                 dependsOn:
-                  description: 'Stacks to apply first: names, or selectors.'
+                  description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -4263,11 +4313,12 @@ spec:
                             type: string
                             description: The script itself.
                           path:
-                            description: A path, relative to this file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]+$|[$%]\{
                           configMapSelector:
-                            description: One key of a ConfigMap or Secret.
+                            description: The key of a ConfigMap that holds the script.
                             type: object
                             required:
                               - name
@@ -4317,13 +4368,15 @@ spec:
                               properties:
                                 env:
                                   type: string
-                                  description: An environment variable.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                 file:
-                                  description: A path, relative to this file.
+                                  description: 'For the command line only: the operator lends no files or environment, and
+                                    refuses it.'
                                   type: string
                                   pattern: ^[^\x00]+$|[$%]\{
                                 configMapKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -4341,7 +4394,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretKeyRef:
-                                  description: One key of a ConfigMap or Secret.
+                                  description: One key of a Secret. Its text is sensitive.
                                   type: object
                                   required:
                                     - name
@@ -4388,7 +4441,7 @@ spec:
                                 - secretRef
                           properties:
                             configMapRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a ConfigMap.
                               type: object
                               required:
                                 - name
@@ -4401,7 +4454,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                             secretRef:
-                              description: A whole ConfigMap or Secret.
+                              description: Every key of a Secret. Their texts are sensitive.
                               type: object
                               required:
                                 - name
@@ -4462,7 +4515,7 @@ spec:
                         - configMap
                   properties:
                     path:
-                      description: A path, relative to this file.
+                      description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                       type: string
                       pattern: ^[^\x00]+$|[$%]\{
                     git:
@@ -4532,7 +4585,8 @@ spec:
                           - path
                         properties:
                           path:
-                            description: A path that ends in .tfvars or .tfvars.json.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: string
                             pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
                       workspace:
@@ -4577,13 +4631,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -4600,7 +4656,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -4704,13 +4760,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -4727,7 +4785,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -4827,13 +4885,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -4850,7 +4910,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -5231,7 +5291,7 @@ spec:
                     nullable: true
                   x-kubernetes-map-type: atomic
                 backendFiles:
-                  description: Files of backend settings, beneath backendConfig.
+                  description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                   type: array
                   items:
                     description: A path, relative to this file.
@@ -5339,10 +5399,10 @@ spec:
                       type: string
                       pattern: ^[0-9a-f]{7,64}$
                     suspend:
-                      description: Deliver nothing.
+                      description: Deliver nothing until this is unset. The targets keep what they have.
                       type: boolean
                     deletionPolicy:
-                      description: What becomes of the variables when the stack or a target is removed.
+                      description: Whether the variables stay (the default) or go when the stack or a target is removed.
                       enum:
                         - delete
                         - retain
@@ -5388,13 +5448,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -5411,7 +5473,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -5530,20 +5592,21 @@ spec:
                             description: Merge maps into the weaker value, at any depth.
                             type: boolean
                           stack:
-                            description: A stack of the project, which is then applied first.
+                            description: 'Outputs: A stack of the project, which is then applied first.'
                             type: string
                             pattern: ^.+$|[$%]\{
                           mock:
-                            description: Stand-ins for that stack's outputs, for check and run plan only.
+                            description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
                             type: object
                             additionalProperties:
                               x-kubernetes-preserve-unknown-fields: true
                               nullable: true
                           module:
                             type: string
-                            description: A folder in which `output` works.
+                            description: 'Outputs: For the command line only: the operator lends no files or environment,
+                              and refuses it.'
                           workspace:
-                            description: An HCP Terraform or Terraform Enterprise workspace.
+                            description: 'Outputs: An HCP Terraform or Terraform Enterprise workspace.'
                             type: object
                             required:
                               - organization
@@ -5560,7 +5623,7 @@ spec:
                                 description: A host name or a URL. Plain http is for loopback only.
                                 type: string
                               tokenFrom:
-                                description: One value that is kept somewhere else.
+                                description: Where the service's token is. In a cluster, use secretKeyRef.
                                 type: object
                                 oneOf:
                                   - required:
@@ -5576,13 +5639,15 @@ spec:
                                 properties:
                                   env:
                                     type: string
-                                    description: An environment variable.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                   file:
-                                    description: A path, relative to this file.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                     type: string
                                     pattern: ^[^\x00]+$|[$%]\{
                                   configMapKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a ConfigMap.
                                     type: object
                                     required:
                                       - name
@@ -5600,7 +5665,7 @@ spec:
                                           an error.
                                         type: boolean
                                   secretKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a Secret. Its text is sensitive.
                                     type: object
                                     required:
                                       - name
@@ -5629,14 +5694,14 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                           command:
-                            description: The program and its arguments. No shell.
+                            description: 'Command: The program and its arguments. No shell.'
                             type: array
                             items:
                               description: ''
                               type: string
                               pattern: ^[^\x00]*$|[$%]\{
                           format:
-                            description: How its output gives keys.
+                            description: 'Command: How its output gives keys.'
                             enum:
                               - env
                               - json
@@ -5644,11 +5709,11 @@ spec:
                               - yaml
                             type: string
                           timeout:
-                            description: How long it may take, such as 30s or 2m.
+                            description: 'Command: How long it may take, such as 30s or 2m.'
                             type: string
                             pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
                           vault:
-                            description: The vault's name, or its URL.
+                            description: 'AzureSecret: The vault''s name, or its URL.'
                             type: string
                             pattern: ^[^\s@]+$|[$%]\{
                           name:
@@ -5669,35 +5734,37 @@ spec:
                                 description: The object's name.
                                 type: string
                                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                            description: A Secret that holds the login. The operator needs one.
+                            description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login.
+                              The operator needs one.'
                           project:
-                            description: The project's id or number.
+                            description: 'GcpSecret: The project''s id or number.'
                             type: string
                             pattern: ^[a-z0-9][-a-z0-9.:]{0,127}$|[$%]\{
                           location:
-                            description: The location of a regional secret.
+                            description: 'GcpSecret: The location of a regional secret.'
                             type: string
                             pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                           path:
                             type: string
-                            description: 'File, Sops, Vault: A path, relative to this file. AwsParameters: A path that starts
-                              with a slash.'
+                            description: 'File, Sops: For the command line only: the operator lends no files or environment,
+                              and refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with
+                              a slash.'
                           region:
-                            description: 'The region. Default: the ARN''s, else the login''s.'
+                            description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                             type: string
                             pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                           roleArn:
-                            description: A role to assume for the read.
+                            description: 'AwsSecret, AwsParameters: A role to assume for the read.'
                             type: string
                             pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                           mount:
-                            description: Where the KV engine is mounted.
+                            description: 'Vault: Where the KV engine is mounted.'
                             type: string
                           address:
-                            description: A host name or a URL. Plain http is for loopback only.
+                            description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                             type: string
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: 'Vault: One value that is kept somewhere else.'
                             type: object
                             oneOf:
                               - required:
@@ -5713,13 +5780,15 @@ spec:
                             properties:
                               env:
                                 type: string
-                                description: An environment variable.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                               file:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a ConfigMap.
                                 type: object
                                 required:
                                   - name
@@ -5736,7 +5805,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                               secretKeyRef:
-                                description: One key of a ConfigMap or Secret.
+                                description: One key of a Secret. Its text is sensitive.
                                 type: object
                                 required:
                                   - name
@@ -5789,7 +5858,7 @@ spec:
                           - rule: self.kind != 'Plugin' || has(self.use)
                             message: a Plugin source needs use
                     precedence:
-                      description: Which of the two wins here.
+                      description: Whether varsFrom (the default) or the inline values win here.
                       enum:
                         - vars
                         - varsFrom
@@ -5835,13 +5904,15 @@ spec:
                                   properties:
                                     env:
                                       type: string
-                                      description: An environment variable.
+                                      description: 'For the command line only: the operator lends no files or environment,
+                                        and refuses it.'
                                     file:
-                                      description: A path, relative to this file.
+                                      description: 'For the command line only: the operator lends no files or environment,
+                                        and refuses it.'
                                       type: string
                                       pattern: ^[^\x00]+$|[$%]\{
                                     configMapKeyRef:
-                                      description: One key of a ConfigMap or Secret.
+                                      description: One key of a ConfigMap.
                                       type: object
                                       required:
                                         - name
@@ -5859,7 +5930,7 @@ spec:
                                             an error.
                                           type: boolean
                                     secretKeyRef:
-                                      description: One key of a ConfigMap or Secret.
+                                      description: One key of a Secret. Its text is sensitive.
                                       type: object
                                       required:
                                         - name
@@ -5907,7 +5978,7 @@ spec:
                                     - secretRef
                               properties:
                                 configMapRef:
-                                  description: A whole ConfigMap or Secret.
+                                  description: Every key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -5921,7 +5992,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretRef:
-                                  description: A whole ConfigMap or Secret.
+                                  description: Every key of a Secret. Their texts are sensitive.
                                   type: object
                                   required:
                                     - name
@@ -5942,7 +6013,7 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                     dependsOn:
-                      description: 'Stacks to apply first: names, or selectors.'
+                      description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
                       type: array
                       items:
                         x-kubernetes-preserve-unknown-fields: true
@@ -5999,11 +6070,12 @@ spec:
                                 type: string
                                 description: The script itself.
                               path:
-                                description: A path, relative to this file.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]+$|[$%]\{
                               configMapSelector:
-                                description: One key of a ConfigMap or Secret.
+                                description: The key of a ConfigMap that holds the script.
                                 type: object
                                 required:
                                   - name
@@ -6053,13 +6125,15 @@ spec:
                                   properties:
                                     env:
                                       type: string
-                                      description: An environment variable.
+                                      description: 'For the command line only: the operator lends no files or environment,
+                                        and refuses it.'
                                     file:
-                                      description: A path, relative to this file.
+                                      description: 'For the command line only: the operator lends no files or environment,
+                                        and refuses it.'
                                       type: string
                                       pattern: ^[^\x00]+$|[$%]\{
                                     configMapKeyRef:
-                                      description: One key of a ConfigMap or Secret.
+                                      description: One key of a ConfigMap.
                                       type: object
                                       required:
                                         - name
@@ -6077,7 +6151,7 @@ spec:
                                             an error.
                                           type: boolean
                                     secretKeyRef:
-                                      description: One key of a ConfigMap or Secret.
+                                      description: One key of a Secret. Its text is sensitive.
                                       type: object
                                       required:
                                         - name
@@ -6125,7 +6199,7 @@ spec:
                                     - secretRef
                               properties:
                                 configMapRef:
-                                  description: A whole ConfigMap or Secret.
+                                  description: Every key of a ConfigMap.
                                   type: object
                                   required:
                                     - name
@@ -6139,7 +6213,7 @@ spec:
                                         error.
                                       type: boolean
                                 secretRef:
-                                  description: A whole ConfigMap or Secret.
+                                  description: Every key of a Secret. Their texts are sensitive.
                                   type: object
                                   required:
                                     - name
@@ -6200,7 +6274,8 @@ spec:
                             - configMap
                       properties:
                         path:
-                          description: A path, relative to this file.
+                          description: 'For the command line only: the operator lends no files or environment, and refuses
+                            it.'
                           type: string
                           pattern: ^[^\x00]+$|[$%]\{
                         git:
@@ -6269,7 +6344,8 @@ spec:
                               - path
                             properties:
                               path:
-                                description: A path that ends in .tfvars or .tfvars.json.
+                                description: 'For the command line only: the operator lends no files or environment, and refuses
+                                  it.'
                                 type: string
                                 pattern: ^[^\x00]*\.tfvars(\.json)?$|[$%]\{
                           workspace:
@@ -6314,13 +6390,15 @@ spec:
                                 properties:
                                   env:
                                     type: string
-                                    description: An environment variable.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                   file:
-                                    description: A path, relative to this file.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                     type: string
                                     pattern: ^[^\x00]+$|[$%]\{
                                   configMapKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a ConfigMap.
                                     type: object
                                     required:
                                       - name
@@ -6338,7 +6416,7 @@ spec:
                                           an error.
                                         type: boolean
                                   secretKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a Secret. Its text is sensitive.
                                     type: object
                                     required:
                                       - name
@@ -6443,13 +6521,15 @@ spec:
                                 properties:
                                   env:
                                     type: string
-                                    description: An environment variable.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                   file:
-                                    description: A path, relative to this file.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                     type: string
                                     pattern: ^[^\x00]+$|[$%]\{
                                   configMapKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a ConfigMap.
                                     type: object
                                     required:
                                       - name
@@ -6467,7 +6547,7 @@ spec:
                                           an error.
                                         type: boolean
                                   secretKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a Secret. Its text is sensitive.
                                     type: object
                                     required:
                                       - name
@@ -6568,13 +6648,15 @@ spec:
                                 properties:
                                   env:
                                     type: string
-                                    description: An environment variable.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                   file:
-                                    description: A path, relative to this file.
+                                    description: 'For the command line only: the operator lends no files or environment, and
+                                      refuses it.'
                                     type: string
                                     pattern: ^[^\x00]+$|[$%]\{
                                   configMapKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a ConfigMap.
                                     type: object
                                     required:
                                       - name
@@ -6592,7 +6674,7 @@ spec:
                                           an error.
                                         type: boolean
                                   secretKeyRef:
-                                    description: One key of a ConfigMap or Secret.
+                                    description: One key of a Secret. Its text is sensitive.
                                     type: object
                                     required:
                                       - name
@@ -6975,7 +7057,7 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
                     backendFiles:
-                      description: Files of backend settings, beneath backendConfig.
+                      description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                       type: array
                       items:
                         description: A path, relative to this file.

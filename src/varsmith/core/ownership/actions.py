@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from enum import Enum, StrEnum, auto
 
+from varsmith.language.tuples import NamedTuple
+
 
 class Action(StrEnum):
     # To a variable
@@ -37,7 +39,7 @@ class Action(StrEnum):
 
 
 class Reason(Enum):
-    """Each value is the wording, with the fields of the claim that is there and `ours` for our key."""
+    """Each value is the wording, with the fields of the claim and of `Remedies`, and `ours` for our key."""
 
     EDITED = "edited outside"
     REWRITTEN = "rewritten"
@@ -45,11 +47,19 @@ class Reason(Enum):
     UNCLAIMED = "nobody's"
     TAKEN = "taken from {owner}"
     UNREADABLE = (
-        "is sensitive and not ours, so its value would be lost for good. Allow that with policy.adopt or --adopt"
+        "is sensitive and not ours, so its value would be lost for good. Allow that with policy.adopt or {adopt}"
     )
-    OTHER_OWNER = "belongs to {owner}. Remove it from one of the stacks, or take it with --adopt"
+    OTHER_OWNER = "belongs to {owner}. Remove it from one of the stacks, or take it with {adopt}"
     OTHER_KEY = (
         "is claimed by {owner} under another key ({fingerprint}; ours is {ours}). Either another team's stack has the "
-        "same name (set spec.owner), or this runner lacks the team's VARSMITH_KEY. If that key has been replaced, add "
-        "it to VARSMITH_PREVIOUS_KEYS. --adopt takes it"
+        "same name (set spec.owner), or {lacks_key}. If that key has been replaced, add it to {previous_keys}. "
+        "{adopt} takes it"
     )
+
+
+class Remedies(NamedTuple):
+    """What a conflict tells its reader to use. These are the command line's."""
+
+    adopt: str = "--adopt"
+    lacks_key: str = "this runner lacks the team's VARSMITH_KEY"
+    previous_keys: str = "VARSMITH_PREVIOUS_KEYS"

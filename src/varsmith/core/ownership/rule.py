@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
-from varsmith.core.ownership.actions import Action, Reason
+from varsmith.core.ownership.actions import Action, Reason, Remedies
 from varsmith.core.ownership.claims import Claim
 from varsmith.language.tuples import NamedTuple
 
@@ -40,6 +40,7 @@ class Rules(NamedTuple):
     adopt_unreadable: bool = False
     take_over: bool = False  # --adopt
     rewrite_secrets: bool = False
+    remedies: Remedies = Remedies()
 
     def covers(self, name: str) -> bool:
         included = self.include is None or any(fnmatchcase(name, glob) for glob in self.include)
@@ -69,7 +70,7 @@ class Decision(NamedTuple):
 
     def explained(self, claim: Claim | None, rules: Rules) -> str:
         """Its reason in words. `claim` is the one that is there."""
-        fields = claim._asdict() if claim else {}
+        fields = rules.remedies._asdict() | (claim._asdict() if claim else {})
         return self.reason.value.format(**fields, ours=rules.fingerprint) if self.reason else ""
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import Enum, StrEnum, auto
 
+from varsmith.core.ownership.actions import Remedies
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.targets.changes import Change
 from varsmith.core.versions.content import Content
@@ -32,6 +33,7 @@ class Intent(NamedTuple):
     retry: bool = True  # start a run, import or Job again after it failed for this version
     previews: bool = False  # plan a suspended stack too
     waits: bool = True  # otherwise, raise Pending where one of those has yet to end
+    remedies: Remedies = Remedies()
 
 
 class Delivery(NamedTuple):

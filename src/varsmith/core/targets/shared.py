@@ -57,7 +57,9 @@ class SharedTarget(Target[_B]):
     def rules(self) -> Rules:
         intent = self.delivery.intent
         owner, fingerprint = self.delivery.stack.owner, self.tools.keyring.fingerprint
-        rules = Rules(owner, fingerprint, take_over=intent.adopt, rewrite_secrets=intent.rewrite_secrets)
+        rules = Rules(
+            owner, fingerprint, take_over=intent.adopt, rewrite_secrets=intent.rewrite_secrets, remedies=intent.remedies
+        )
         rules = rules.for_target(self.delivery.evaluation.levels, self.entry)
         if not self.mode.leaves:
             return rules

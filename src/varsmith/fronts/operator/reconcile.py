@@ -20,7 +20,7 @@ from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ClusterSnapshot
 from varsmith.fronts.operator.stack_resource import StackResource
 from varsmith.fronts.operator.tenancy import Tenancy
-from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, ReadyReason, Verdict, verdict_of_error
+from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, REMEDIES, ReadyReason, Verdict, verdict_of_error
 from varsmith.fronts.operator.work import Work, needs_clean_up
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
@@ -101,7 +101,9 @@ class Reconciler:
         if oldest != resource.key:
             message = f'the older stack {oldest.name} has the same owner, "{stack.owner}"'
             raise failure("conflict", message, hint="Delete that stack to finish a rename, or change spec.owner.")
-        intent = Intent(adopt=resource.asks_to_adopt, retry=occasion.retry or resource.has_new_spec, waits=False)
+        intent = Intent(
+            adopt=resource.asks_to_adopt, retry=occasion.retry or resource.has_new_spec, waits=False, remedies=REMEDIES
+        )
         may_run_jobs = self._settings.allows_jobs_in(resource.key.namespace)
         project = occasion.directory.with_upstream(project, stack, snapshot)
         if resource.is_deleting:  # what it depends on may have gone first

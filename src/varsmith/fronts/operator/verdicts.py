@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from enum import StrEnum
 
-from varsmith.core.ownership.actions import Action
+from varsmith.core.ownership.actions import Action, Remedies
 from varsmith.core.sync.plans import StackPlan, TargetPlan
 from varsmith.core.sync.results import Outcome, StackResult, TargetResult
 from varsmith.core.versions.content import SHORT
@@ -60,6 +60,20 @@ _REASONS_BY_CODE = {
     "internal": ReadyReason.INTERNAL_ERROR,
     **dict.fromkeys(("manifest", "unknown-field", "dependency"), ReadyReason.INVALID_SPEC),
     **dict.fromkeys(("service", "cluster", "git", "source", "token"), ReadyReason.UNAVAILABLE),
+}
+REMEDIES = Remedies(
+    adopt="`kubectl annotate varstack NAME varsmith.dev/adopt=true`",
+    lacks_key="the operator lacks the team's key",
+    previous_keys="`previous` in the operator's Secret varsmith-key",
+)
+# In place of hints that are written for the command line.
+_HINTS_BY_CODE = {
+    "wrong-key": (
+        f"Add that key to {REMEDIES.previous_keys}, and restart the operator. "
+        f"If it is lost, remove any pin, and move on with {REMEDIES.adopt}."
+    ),
+    "stale-plan": "The operator tries again by itself.",
+    "locked": "The operator tries again by itself.",
 }
 _STATES_BY_OUTCOME = {
     Outcome.APPLIED: TargetState.SYNCED,
@@ -135,6 +149,6 @@ def _failure(problems: Sequence[Problem], otherwise: ReadyReason) -> Verdict:
 
 
 def _sentence(problem: Problem) -> str:
-    statement = str(problem._replace(hint=""))
+    statement, hint = str(problem._replace(hint="")), _HINTS_BY_CODE.get(problem.code, problem.hint)
     # An import's hint is its log, which is the tenant's own text and may hold anything.
-    return f"{statement}. {problem.hint}" if problem.hint and problem.code != "import" else statement
+    return f"{statement}. {hint}" if hint and problem.code != "import" else statement

@@ -27,6 +27,7 @@ from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 Json = dict[str, Any]
 _NO_TEMPLATES = ("Metadata", "Var", "EnvVar", "EnvFrom", "ObjectRef", "TaskOption", "SecretNameRef")
 _KINDS = ("VarStack", "VarLayer", "VarStackSet", "ClusterVarLayer")
+_LOCAL = "For the command line only: the operator lends no files or environment, and refuses it."
 _REFERENCE = "#/$defs/{name}"
 
 
@@ -192,8 +193,20 @@ def json_schema(kinds: Kinds) -> Json:
     }
 
 
+def _mark_local_fields(definitions: Json) -> None:
+    pending = [Part]
+    while pending:
+        part = pending.pop()
+        pending += part.__subclasses__()
+        properties = definitions.get(part.schema_name(), {}).get("properties", {})
+        for field in msgspec.structs.fields(part) if properties else ():
+            if field.name in part.local_fields:
+                properties[field.encode_name]["description"] = _LOCAL
+
+
 def crds(kinds: Kinds) -> list[Json]:
     definitions = _definitions(kinds)
+    _mark_local_fields(definitions)
     return [_crd(kind, definitions) for kind in _COLUMNS]
 
 
@@ -275,6 +288,13 @@ def _one_object(options: list[Json]) -> Json:
     kinds = {option["properties"]["kind"]["enum"][0]: option for option in options}
     names = dict.fromkeys(name for option in reversed(options) for name in option["properties"])
     properties = {name: _one_field(name, kinds) for name in names}
+    for name, merged in properties.items():
+        by_text: dict[str, list[str]] = {}
+        for kind, option in kinds.items():
+            if name in option["properties"]:
+                by_text.setdefault(option["properties"][name].get("description", ""), []).append(kind)
+        if list(by_text.values()) != [list(kinds)]:
+            merged["description"] = " ".join(f"{', '.join(users)}: {text}" for text, users in by_text.items())
     properties["kind"] = {
         "type": "string",
         "enum": [*kinds, "configMap", "secret"],

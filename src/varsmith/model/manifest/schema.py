@@ -65,7 +65,7 @@ class Script(Part):
     local_fields: ClassVar = ("path",)
     inline: Annotated[str | None, doc("The script itself.")] = None
     path: FilePath | None = None
-    config_map_selector: KeyRef | None = None
+    config_map_selector: Annotated[KeyRef | None, doc("The key of a ConfigMap that holds the script.")] = None
 
 
 class TaskOption(Environment):
@@ -130,9 +130,14 @@ class LevelSpec(Part, kw_only=True):
     computed: Annotated[dict[str, Value], doc("Templates by name, computed for each stack.")] = {}
     locals: Annotated[dict[str, Value], doc("Templates by name, for other templates to read. Never delivered.")] = {}
     vars_from: Annotated[list[SourceSpec], doc("Sources of values. A later one beats an earlier one.")] = []
-    precedence: Annotated[Literal["varsFrom", "vars"], doc("Which of the two wins here.")] = "varsFrom"
+    precedence: Annotated[
+        Literal["varsFrom", "vars"], doc("Whether varsFrom (the default) or the inline values win here.")
+    ] = "varsFrom"
     variables: Annotated[list[Environment], doc("The environment of every task. TF_VAR_ keeps its prefix.")] = []
-    depends_on: Annotated[list[str | Dependency], doc("Stacks to apply first: names, or selectors.")] = []
+    depends_on: Annotated[
+        list[str | Dependency],
+        doc("Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m)."),
+    ] = []
     credentials: list[Credential] = []
     task_options: list[TaskOption] = []
     policy: Policy | None = None
@@ -206,9 +211,10 @@ class StackSpec(LevelSpec):
     pin: (
         Annotated[str, digest_field("Hold the values of the version with this digest.", r"^[0-9a-f]{7,64}$")] | None
     ) = None
-    suspend: Annotated[bool, doc("Deliver nothing.")] = False
+    suspend: Annotated[bool, doc("Deliver nothing until this is unset. The targets keep what they have.")] = False
     deletion_policy: Annotated[
-        Literal["retain", "delete"], doc("What becomes of the variables when the stack or a target is removed.")
+        Literal["retain", "delete"],
+        doc("Whether the variables stay (the default) or go when the stack or a target is removed."),
     ] = "retain"
 
 

@@ -45,8 +45,8 @@ class ValueFrom(Part):
     local_fields: ClassVar = ("file", "env")
     env: Annotated[str | None, doc("An environment variable.")] = None
     file: FilePath | None = None
-    config_map_key_ref: KeyRef | None = None
-    secret_key_ref: KeyRef | None = None
+    config_map_key_ref: Annotated[KeyRef | None, doc("One key of a ConfigMap.")] = None
+    secret_key_ref: Annotated[KeyRef | None, doc("One key of a Secret. Its text is sensitive.")] = None
     source: Annotated[SourceSpec | None, doc("Any source, as in varsFrom.")] = None
     key: Annotated[str, doc("A key of the source, or a path into one. Default: the whole.", r"^.+$")] | None = None
     optional: Optional = False
@@ -64,6 +64,9 @@ class ValueFrom(Part):
             yield "source", 'a source in valueFrom takes no varsKeys or merge; "key" chooses its one value'
         if isinstance(source, OutputsSource) and source.stack:
             yield "source", "another stack's outputs may not exist yet, so take them in varsFrom, with varsKeys"
+
+
+TokenFrom = Annotated[ValueFrom | None, doc("Where the service's token is. In a cluster, use secretKeyRef.")]
 
 
 class Var(Part):
@@ -119,7 +122,7 @@ class WorkspaceRef(Part):
     organization: Annotated[str, doc("The organization.")]
     name: ObjectName
     address: Address | None = None
-    token_from: ValueFrom | None = None
+    token_from: TokenFrom = None
 
 
 class OutputsSource(SourceSpec, tag="Outputs"):
@@ -149,8 +152,8 @@ class EnvFrom(Part):
 
     one_of: ClassVar = ("configMapRef", "secretRef")
     object_fields: ClassVar = {"config_map_ref": "ConfigMap", "secret_ref": "Secret"}
-    config_map_ref: ObjectRef | None = None
-    secret_ref: ObjectRef | None = None
+    config_map_ref: Annotated[ObjectRef | None, doc("Every key of a ConfigMap.")] = None
+    secret_ref: Annotated[ObjectRef | None, doc("Every key of a Secret. Their texts are sensitive.")] = None
     prefix: Annotated[str, doc("Put before each key.", r"^[ -<>-~]*$")] = ""
     optional: Optional = False
 
