@@ -69,6 +69,8 @@ class KubernetesStore(Store):
         self._cluster = cluster
         self._newest = {} if newest is None else newest
         self._heads: dict[str, tuple[_Head, str | None]] = {}  # with the resourceVersion that each was read at
+        self._locked: set[str] = set()
+        self._unlisted: set[str] = set()  # owners with a version that their stored head has yet to list
 
     @property
     def _client(self) -> KubernetesClient:
@@ -103,13 +105,24 @@ class KubernetesStore(Store):
             head = self._unpack(secret, _Head) if secret else _Head(owner=owner)
             if head.owner != owner:  # a copy from another namespace would send the next write there
                 raise self.damaged(f"Secret {object_name(owner)} holds the history of another stack")
+            if revision and owner in self._locked:
+                self._list_stray_version(head)
             self._heads[owner] = (head, revision)
         return self._heads[owner][0]
+
+    def _list_stray_version(self, head: _Head) -> None:
+        """One that a process added, and may have delivered, before it died."""
+        name = f"{object_name(head.owner)}-v{max(head.digests, default=0) + 1}"
+        if secret := self._client.get(SECRET, self._namespace(head.owner), name):
+            version = self._unpack(secret, Version)
+            head.digests[version.number] = version.digest
+            self._unlisted.add(head.owner)
 
     def _write_head(self, head: _Head) -> None:
         """Conditional on the revision, so a writer whose lease has run out cannot undo another's work."""
         owner = head.owner
         revision = self._heads.pop(owner)[1]
+        self._unlisted.discard(owner)
         head.events = head.events[:KEPT_EVENTS]
         while _too_large(body := self._pack(owner, head)) and head.events[1:]:
             head.events.pop()
@@ -131,9 +144,13 @@ class KubernetesStore(Store):
         if not lease.acquire():
             raise locked_elsewhere(owner)
         self._heads.pop(owner, None)
+        self._locked.add(owner)
         try:
             yield
+            if owner in self._unlisted:
+                self._write_head(self._head(owner))
         finally:
+            self._locked.discard(owner)
             lease.release()
 
     def state(self, owner: str) -> State:
@@ -161,7 +178,11 @@ class KubernetesStore(Store):
         self._client.apply(SECRET, self._namespace(owner), body, "varsmith")
         head = self._head(owner)
         head.digests[version.number] = version.digest
-        self._write_head(head)
+        # The head's next write lists it. Until then, only one version can be found again after a crash.
+        if owner in self._locked and self._heads[owner][1] and owner not in self._unlisted:
+            self._unlisted.add(owner)
+        else:
+            self._write_head(head)
         if len(self._newest) >= _REMEMBERED_STACKS:
             self._newest.clear()
         if len(msgspec.json.encode(version)) <= _REMEMBERED_BYTES:
