@@ -1,4 +1,4 @@
-"""From a ConfigMap's edit to the Secrets that depend on it, on a real API server with the chart's rights."""
+"""From an edit to the Secrets that depend on it, on a real API server with the chart's rights."""
 
 import base64
 import json
@@ -7,34 +7,44 @@ import re
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Figure
 from tests.servers.kube import Cluster
-from tests.servers.operator import API, Replica, Tenant, data_of, install
+from tests.servers.operator import API, Replica, Tenant, cluster_layer, data_of, install
 from tests.servers.programs import wait_until
 from tests.support import config_map, stack
 from varsmith.providers.kubernetes.store import object_name
 
-STACKS, WORKERS, ROUNDS = 1000, 4, 3
-SETTLE = 1.0  # seconds: the default
-NAMES = [f"s{number}" for number in range(STACKS)]
+STACKS, NAMESPACES, WORKERS = 1000, 100, 4
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
 PATIENCE = 1800
 
 
-def dependent(name, source):
-    values = {"varsFrom": [{"kind": "ConfigMap", "name": source}], "vars": {f"v{n}": name for n in range(10)}}
-    return stack(name, targets=[{"secret": {"name": name}}], **values)
+def dependent(name, **spec):
+    return stack(name, targets=[{"secret": {"name": name}}], vars={f"v{n}": name for n in range(10)}, **spec)
 
 
-def for_all(work):
+def fleet_layer(edition):
+    return cluster_layer("fleet", namespaceSelector={"matchLabels": {"fleet": "yes"}}, vars={"edition": str(edition)})
+
+
+def places(cluster, labels=None):
+    """Each stack's namespace and name."""
+    tenants = [Tenant(cluster, labels=labels) for _ in range(NAMESPACES)]
+    return [(tenant, f"s{number}") for tenant in tenants for number in range(STACKS // NAMESPACES)]
+
+
+def for_all(work, stacks):
     with ThreadPoolExecutor(WORKERS) as pool:
-        list(pool.map(work, NAMES))
+        list(pool.map(lambda each: work(*each), stacks))
 
 
 def writes(cluster):
     counts = cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE")
-    for others in (("PUT", "leases"), ("APPLY", "configmaps")):  # the leader's renewals, and the edit itself
+    # The leader's renewals, the edit itself, and the layer's counts, which go by the second and not by the stack.
+    for others in (("PUT", "leases"), ("APPLY", "clustervarlayers"), ("PATCH", "clustervarlayers/status")):
         del counts[others]
     return counts
 
@@ -49,12 +59,12 @@ def latency(tenant, edition):
         return time.perf_counter() - began
 
 
-def deliver_to_all(tenant, operator, edition):
+def deliver_to_all(cluster, operator, edition):
     """The operator logs a delivery before its last two writes, and following its log costs it nothing."""
     with operator.log.open() as log:
         log.seek(0, os.SEEK_END)
         began, left = time.perf_counter(), STACKS
-        tenant.apply(config_map("shared", edition=str(edition)))
+        cluster.apply(fleet_layer(edition))
         while left > 0:
             time.sleep(0.05)
             left -= log.read().count('"Delivered"')
@@ -62,7 +72,13 @@ def deliver_to_all(tenant, operator, edition):
     return time.perf_counter() - began
 
 
-def imitate(tenant, model, name, edition):
+def prepare_imitation(model, tenant, name):
+    tenant.apply(
+        {"apiVersion": "v1", "kind": "Secret", "type": model["head"]["type"], "metadata": {"name": f"{name}-head"}}
+    )
+
+
+def imitate(model, edition, tenant, name):
     """The operator's writes for one stack, with bodies of the same size, and none of its reads or work."""
     cluster, core = tenant.cluster, f"/api/v1/namespaces/{tenant.name}"
     leases = f"/apis/coordination.k8s.io/v1/namespaces/{tenant.name}/leases"
@@ -77,7 +93,6 @@ def imitate(tenant, model, name, edition):
 
     send("POST", leases, {"metadata": {"name": name}, "spec": {"holderIdentity": "bare", "leaseDurationSeconds": 15}})
     tenant.apply(secret(f"{name}-v{edition}", model["version"]))
-    send("PUT", f"{core}/secrets/{name}-head", secret(f"{name}-head", model["head"]))
     tenant.apply(secret(name, model["target"]))
     send("PUT", f"{core}/secrets/{name}-head", secret(f"{name}-head", model["head"]))
     send("DELETE", f"{leases}/{name}")
@@ -88,17 +103,16 @@ def imitate(tenant, model, name, edition):
     )
 
 
-def model_of(tenant):
-    base = object_name(f"{tenant.name}/{NAMES[0]}")
-    secrets = {"head": base, "version": f"{base}-v1", "target": NAMES[0]}
-    return {part: tenant.secret(name) for part, name in secrets.items()} | {"status": tenant.stack(NAMES[0])["status"]}
+def model_of(tenant, name):
+    base = object_name(f"{tenant.name}/{name}")
+    secrets = {"head": base, "version": f"{base}-v1", "target": name}
+    return {part: tenant.secret(each) for part, each in secrets.items()} | {"status": tenant.stack(name)["status"]}
 
 
-def all_hold(tenant, edition):
-    return all(
-        each.get("status", {}).get("version") == f"v{edition}"
-        for each in tenant.cluster.list(API, "VarStack", tenant.name)
-    )
+def all_ready(cluster):
+    layer = cluster.get(API, "ClusterVarLayer", "fleet")
+    expected = {"observedGeneration": layer["metadata"]["generation"], "stacks": STACKS, "ready": STACKS}
+    return layer.get("status") == expected
 
 
 def peak_megabytes(process):
@@ -106,52 +120,62 @@ def peak_megabytes(process):
 
 
 def one_stack(tenant):
-    tenant.apply(config_map("single", edition="0"), dependent("one", "single"))
+    tenant.apply(
+        config_map("single", edition="0"), dependent("one", varsFrom=[{"kind": "ConfigMap", "name": "single"}])
+    )
     times = []
     for edition in range(1, 22):
         tenant.settles(saying=f"v{edition} ", name="one")
-        times.append(latency(tenant, str(edition)) - SETTLE)
+        times.append(latency(tenant, str(edition)))
     tenant.delete("one")
     seconds = statistics.median(times)
     measured = f"{seconds * 1000:.0f} ms (slowest of {len(times)}: {max(times) * 1000:.0f} ms)"
-    return Figure(
-        "a ConfigMap's edit to one stack's Secret, beyond the 1 s of settling", measured, "under 250 ms", seconds < 0.25
-    )
+    return Figure("a ConfigMap's edit to one stack's Secret, with --settle 0", measured, "under 250 ms", seconds < 0.25)
 
 
-def round_of(tenant, bare, operator, edition):
-    """The operator's time, then the bare client's. The API server's own counts show that the writes are the same."""
-    cluster, start = tenant.cluster, writes(tenant.cluster)
-    ours = deliver_to_all(tenant, operator, edition)
-    wait_until(lambda: all_hold(tenant, edition), "every status", PATIENCE)
-    model, middle, began = model_of(tenant), writes(cluster), time.perf_counter()
-    for_all(lambda name: imitate(bare, model, name, edition))
-    theirs = time.perf_counter() - began
-    assert middle - start == writes(cluster) - middle, (middle - start, writes(cluster) - middle)
-    return ours, theirs, (middle - start).total()
+def operators_round(cluster, operator, edition):
+    start = writes(cluster)
+    seconds = deliver_to_all(cluster, operator, edition)
+    wait_until(lambda: all_ready(cluster), "every status", PATIENCE)
+    return seconds, writes(cluster) - start
+
+
+def bare_round(cluster, model, fleet, edition):
+    """With no operator running, whose watches would slow it."""
+    start, began = writes(cluster), time.perf_counter()
+    for_all(partial(imitate, model, edition), fleet)
+    return time.perf_counter() - began, writes(cluster) - start
 
 
 def run(folder):
     with Cluster(folder) as cluster:
-        tenant, bare = Tenant(cluster), Tenant(cluster)
-        install(cluster, namespaces=[tenant.name], interval="1h", settle=f"{SETTLE}s", grace="30s", workers=WORKERS)
+        fleet = places(cluster, {"fleet": "yes"})
+        install(cluster, interval="1h", settle="1s", grace="30s", workers=WORKERS)
+        with Replica(cluster, "--settle=0s"):
+            yield one_stack(Tenant(cluster))
+        cluster.apply(fleet_layer(1))
+        for_all(lambda tenant, name: tenant.apply(dependent(name)), fleet)
         with Replica(cluster) as operator:
-            yield one_stack(tenant)
-            tenant.apply(config_map("shared", edition="1"))
-            for_all(lambda name: tenant.apply(dependent(name, "shared")))
-            for_all(lambda name: tenant.settles(name=name))
-            head = {"apiVersion": "v1", "kind": "Secret", "type": model_of(tenant)["head"]["type"]}
-            for_all(lambda name: bare.apply(dependent(name, "shared"), head | {"metadata": {"name": f"{name}-head"}}))
-            rounds = [round_of(tenant, bare, operator, edition) for edition in range(2, 2 + ROUNDS)]
-            ours, theirs, count = map(statistics.median, zip(*rounds, strict=True))
-            measured = f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's for the same {count:,.0f} writes"
-            yield Figure(f"the same, {STACKS:,} dependent stacks", measured, "at most 2 times", ours <= 2 * theirs)
+            wait_until(lambda: all_ready(cluster), "every status", PATIENCE)
+            rounds = [operators_round(cluster, operator, edition) for edition in range(2, 2 + ROUNDS)]
             megabytes = peak_megabytes(operator)
             yield Figure("the operator's peak memory", f"{megabytes:.0f} MB", "under 250 MB", megabytes < 250)
         with Replica(cluster, "--interval=1s") as operator:
             operator.says("leading")
-            before = writes(cluster)
+            before = cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE")
             while operator.metrics["varsmith_reconcile_seconds_count"] < 2 * STACKS:
                 time.sleep(0.5)
-            count = (writes(cluster) - before).total()
+            made = cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE") - before
+            del made["PUT", "leases"]
+            count = made.total()
             yield Figure(f"writes in a restart and an idle resync of {STACKS:,} stacks", str(count), "0", count == 0)
+        model = model_of(*fleet[0])
+        for_all(partial(prepare_imitation, model), fleet)
+        bare_rounds = [bare_round(cluster, model, fleet, edition) for edition in range(100, 100 + ROUNDS)]
+        made = rounds[0][1]
+        assert all(each == made for _, each in (*rounds, *bare_rounds)), (rounds, bare_rounds)
+        ours, theirs = (statistics.median(seconds for seconds, _ in each) for each in (rounds, bare_rounds))
+        what = f"a ClusterVarLayer's edit to {STACKS:,} stacks in {NAMESPACES} namespaces"
+        measured = f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's for the same {made.total():,} writes"
+        yield Figure(what, measured, "at most 1.5 times", ours <= 1.5 * theirs)
+        yield Figure("writes for each stack", f"{made.total() / STACKS:g}", "under 8", made.total() < 8 * STACKS)
