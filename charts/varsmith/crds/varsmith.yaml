@@ -232,13 +232,13 @@ spec:
                           Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
                           outputs. Plugin: A source that an installed package adds.'
                       use:
-                        description: The plug-in's name.
+                        description: 'Plugin: The plug-in''s name.'
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                       with:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
-                        description: The plug-in's own settings.
+                        description: 'Plugin: The plug-in''s own settings.'
                       varsKeys:
                         type: array
                         items:
@@ -2035,13 +2035,13 @@ spec:
                           Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
                           outputs. Plugin: A source that an installed package adds.'
                       use:
-                        description: The plug-in's name.
+                        description: 'Plugin: The plug-in''s name.'
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                       with:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
-                        description: The plug-in's own settings.
+                        description: 'Plugin: The plug-in''s own settings.'
                       varsKeys:
                         type: array
                         items:
@@ -3819,13 +3819,13 @@ spec:
                           Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
                           outputs. Plugin: A source that an installed package adds.'
                       use:
-                        description: The plug-in's name.
+                        description: 'Plugin: The plug-in''s name.'
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                       with:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
-                        description: The plug-in's own settings.
+                        description: 'Plugin: The plug-in''s own settings.'
                       varsKeys:
                         type: array
                         items:
@@ -5570,13 +5570,13 @@ spec:
                               Azure Key Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
                               outputs. Plugin: A source that an installed package adds.'
                           use:
-                            description: The plug-in's name.
+                            description: 'Plugin: The plug-in''s name.'
                             type: string
                             pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                           with:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: The plug-in's own settings.
+                            description: 'Plugin: The plug-in''s own settings.'
                           varsKeys:
                             type: array
                             items:
