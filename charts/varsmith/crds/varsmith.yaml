@@ -423,7 +423,7 @@ spec:
                         description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                         type: string
                       tokenFrom:
-                        description: 'Vault: One value that is kept somewhere else.'
+                        description: 'Vault: Where the service''s token is. In a cluster, use secretKeyRef.'
                         type: object
                         oneOf:
                           - required:
@@ -1028,7 +1028,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -1157,7 +1157,7 @@ spec:
                             type: boolean
                             description: Let it beat workspace variables and -var.
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -1282,7 +1282,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -1390,7 +1390,7 @@ spec:
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
-                                  description: Both operators call their resource this.
+                                  description: The resource's kind, which is always Terraform.
                                   enum:
                                     - Terraform
                                   type: string
@@ -1440,11 +1440,11 @@ spec:
                               - tofu
                             type: string
                           serviceAccountName:
-                            description: The object's name.
+                            description: The pod's account, which needs rights to the state.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           approve:
-                            description: auto, or the digest of the version to apply.
+                            description: auto, or the digest of the version to apply. Unset, Jobs only plan.
                             type: string
                             pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
                           destroyOnDelete:
@@ -2226,7 +2226,7 @@ spec:
                         description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                         type: string
                       tokenFrom:
-                        description: 'Vault: One value that is kept somewhere else.'
+                        description: 'Vault: Where the service''s token is. In a cluster, use secretKeyRef.'
                         type: object
                         oneOf:
                           - required:
@@ -2831,7 +2831,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -2960,7 +2960,7 @@ spec:
                             type: boolean
                             description: Let it beat workspace variables and -var.
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -3085,7 +3085,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -3193,7 +3193,7 @@ spec:
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
-                                  description: Both operators call their resource this.
+                                  description: The resource's kind, which is always Terraform.
                                   enum:
                                     - Terraform
                                   type: string
@@ -3243,11 +3243,11 @@ spec:
                               - tofu
                             type: string
                           serviceAccountName:
-                            description: The object's name.
+                            description: The pod's account, which needs rights to the state.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           approve:
-                            description: auto, or the digest of the version to apply.
+                            description: auto, or the digest of the version to apply. Unset, Jobs only plan.
                             type: string
                             pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
                           destroyOnDelete:
@@ -4010,7 +4010,7 @@ spec:
                         description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                         type: string
                       tokenFrom:
-                        description: 'Vault: One value that is kept somewhere else.'
+                        description: 'Vault: Where the service''s token is. In a cluster, use secretKeyRef.'
                         type: object
                         oneOf:
                           - required:
@@ -4615,7 +4615,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -4744,7 +4744,7 @@ spec:
                             type: boolean
                             description: Let it beat workspace variables and -var.
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -4869,7 +4869,7 @@ spec:
                             description: Seconds to wait for it to end.
                             type: integer
                           tokenFrom:
-                            description: One value that is kept somewhere else.
+                            description: Where the service's token is. In a cluster, use secretKeyRef.
                             type: object
                             oneOf:
                               - required:
@@ -4977,7 +4977,7 @@ spec:
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
-                                  description: Both operators call their resource this.
+                                  description: The resource's kind, which is always Terraform.
                                   enum:
                                     - Terraform
                                   type: string
@@ -5027,11 +5027,11 @@ spec:
                               - tofu
                             type: string
                           serviceAccountName:
-                            description: The object's name.
+                            description: The pod's account, which needs rights to the state.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           approve:
-                            description: auto, or the digest of the version to apply.
+                            description: auto, or the digest of the version to apply. Unset, Jobs only plan.
                             type: string
                             pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
                           destroyOnDelete:
@@ -5764,7 +5764,7 @@ spec:
                             description: 'Vault: A host name or a URL. Plain http is for loopback only.'
                             type: string
                           tokenFrom:
-                            description: 'Vault: One value that is kept somewhere else.'
+                            description: 'Vault: Where the service''s token is. In a cluster, use secretKeyRef.'
                             type: object
                             oneOf:
                               - required:
@@ -6374,7 +6374,7 @@ spec:
                                 description: Seconds to wait for it to end.
                                 type: integer
                               tokenFrom:
-                                description: One value that is kept somewhere else.
+                                description: Where the service's token is. In a cluster, use secretKeyRef.
                                 type: object
                                 oneOf:
                                   - required:
@@ -6505,7 +6505,7 @@ spec:
                                 type: boolean
                                 description: Let it beat workspace variables and -var.
                               tokenFrom:
-                                description: One value that is kept somewhere else.
+                                description: Where the service's token is. In a cluster, use secretKeyRef.
                                 type: object
                                 oneOf:
                                   - required:
@@ -6632,7 +6632,7 @@ spec:
                                 description: Seconds to wait for it to end.
                                 type: integer
                               tokenFrom:
-                                description: One value that is kept somewhere else.
+                                description: Where the service's token is. In a cluster, use secretKeyRef.
                                 type: object
                                 oneOf:
                                   - required:
@@ -6742,7 +6742,7 @@ spec:
                                       type: string
                                       pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     kind:
-                                      description: Both operators call their resource this.
+                                      description: The resource's kind, which is always Terraform.
                                       enum:
                                         - Terraform
                                       type: string
@@ -6793,11 +6793,11 @@ spec:
                                   - tofu
                                 type: string
                               serviceAccountName:
-                                description: The object's name.
+                                description: The pod's account, which needs rights to the state.
                                 type: string
                                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               approve:
-                                description: auto, or the digest of the version to apply.
+                                description: auto, or the digest of the version to apply. Unset, Jobs only plan.
                                 type: string
                                 pattern: ^(auto|[0-9a-f]{7,64})$|[$%]\{
                               destroyOnDelete:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, ClassVar
 
 from varsmith.model.manifest.base import doc
-from varsmith.model.manifest.sources import Address, ValueFrom
+from varsmith.model.manifest.sources import Address, TokenFrom
 from varsmith.model.manifest.targets import Capabilities, Organization, Timeout
 from varsmith.plugins import TargetSpec
 
@@ -20,4 +20,4 @@ class CoderSpec(TargetSpec):
     tags: Annotated[dict[str, str] | None, doc("Provisioner tags. Default: those of the active version.")] = None
     activate: Annotated[bool, doc("Make each new version the active one.")] = True
     timeout: Timeout = 600
-    token_from: ValueFrom | None = None
+    token_from: TokenFrom = None

@@ -9,7 +9,7 @@ from msgspec import field
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, error
 from varsmith.model.manifest.base import doc
-from varsmith.model.manifest.sources import Address, ObjectName, ValueFrom
+from varsmith.model.manifest.sources import Address, ObjectName, TokenFrom
 from varsmith.model.manifest.targets import Capabilities, Organization, Timeout
 from varsmith.plugins import SharedSpec
 
@@ -39,7 +39,7 @@ class WorkspaceSpec(HcpSpec):
     name: ObjectName | None = None
     run: Annotated[Literal["none", "plan", "apply"], doc("The run to start after a change.")] = "none"
     timeout: Timeout = 3600
-    token_from: ValueFrom | None = None
+    token_from: TokenFrom = None
 
 
 class VariableSetSpec(HcpSpec):
@@ -53,4 +53,4 @@ class VariableSetSpec(HcpSpec):
     projects: Annotated[list[str], doc("Names of projects to attach it to.")] = []
     is_global: Annotated[bool | None, doc("Apply it to every workspace.")] = field(default=None, name="global")
     priority: Annotated[bool | None, doc("Let it beat workspace variables and -var.")] = None
-    token_from: ValueFrom | None = None
+    token_from: TokenFrom = None

@@ -27,7 +27,7 @@ class Notify(Part):
         ),
     ]
     name: ObjectName
-    kind: Annotated[Literal["Terraform"], doc("Both operators call their resource this.")] = "Terraform"
+    kind: Annotated[Literal["Terraform"], doc("The resource's kind, which is always Terraform.")] = "Terraform"
     wait: Annotated[bool, doc("The stack is Ready only when this tofu-controller resource is, on the new values.")] = (
         False
     )
@@ -63,9 +63,17 @@ class JobSpec(TargetSpec):
         "ghcr.io/opentofu/opentofu:1.11.5"
     )
     engine: Annotated[Literal["tofu", "terraform"], doc("The program in the image.")] = "tofu"
-    service_account_name: ObjectName | None = None
+    service_account_name: Annotated[ObjectName | None, doc("The pod's account, which needs rights to the state.")] = (
+        None
+    )
     approve: (
-        Annotated[str, digest_field("auto, or the digest of the version to apply.", r"^(auto|[0-9a-f]{7,64})$")] | None
+        Annotated[
+            str,
+            digest_field(
+                "auto, or the digest of the version to apply. Unset, Jobs only plan.", r"^(auto|[0-9a-f]{7,64})$"
+            ),
+        ]
+        | None
     ) = None
     destroy_on_delete: Annotated[bool, doc("Run the -delete tasks when the stack is deleted.")] = False
     timeout: Timeout = 3600

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated
 
 from varsmith.model.manifest.base import doc
-from varsmith.model.manifest.sources import Address, FilePath, ValueFrom
+from varsmith.model.manifest.sources import Address, FilePath, TokenFrom
 from varsmith.plugins import SourceSpec
 
 
@@ -16,4 +16,4 @@ class VaultSource(SourceSpec, tag="Vault"):
     mount: Annotated[str, doc("Where the KV engine is mounted.")] = "secret"
     version: Annotated[int | None, doc("The secret's version, in KV version 2. Default: the latest.")] = None
     address: Address | None = None
-    token_from: ValueFrom | None = None
+    token_from: TokenFrom = None
