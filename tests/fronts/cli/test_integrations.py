@@ -41,7 +41,7 @@ def test_completion_in_bash(work):
     work.write("values.tfvars", "")
     expected = {
         "varsmith expl": "varsmith explain",
-        "varsmith copy": "varsmith copy-store",
+        "varsmith copy-": "varsmith copy-store",
         "varsmith apply --auto": "varsmith apply --auto-approve",
         "varsmith plan --format mar": "varsmith plan --format markdown",
         "varsmith history pr": "varsmith history prod-eu",
