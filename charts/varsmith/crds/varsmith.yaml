@@ -357,7 +357,6 @@ spec:
                         description: 'Command: The program and its arguments. No shell.'
                         type: array
                         items:
-                          description: ''
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
@@ -2160,7 +2159,6 @@ spec:
                         description: 'Command: The program and its arguments. No shell.'
                         type: array
                         items:
-                          description: ''
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
@@ -3944,7 +3942,6 @@ spec:
                         description: 'Command: The program and its arguments. No shell.'
                         type: array
                         items:
-                          description: ''
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
@@ -5697,7 +5694,6 @@ spec:
                             description: 'Command: The program and its arguments. No shell.'
                             type: array
                             items:
-                              description: ''
                               type: string
                               pattern: ^[^\x00]*$|[$%]\{
                           format:

@@ -242,7 +242,7 @@ def _crd(kind: type, definitions: Json) -> Json:
 
 def _structural(schema: Json, definitions: Json) -> Json:
     """Kubernetes takes no references, no unions and no null type."""
-    described = {"description": schema["description"]} if "description" in schema else {}
+    described = {"description": schema["description"]} if schema.get("description") else {}
     if schema.get("$ref") == _REFERENCE.format(name=SourceSpec.__name__):
         # In a valueFrom. A source may hold a valueFrom in turn, and a CRD cannot nest without end.
         return {"type": "object", "x-kubernetes-preserve-unknown-fields": True} | described
