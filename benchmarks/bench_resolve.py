@@ -71,8 +71,9 @@ def run(folder):
 
     question = "jsonencode({" + ", ".join(f"v{n} = var.v{n}" for n in range(200)) + "})\n"
     mine, peer = medians(31, ours(200), lambda: measure(["terraform", "console"], folder / "200", env, question))
-    times = f"{mine.seconds * 1000:.0f} ms; `terraform console` {peer.seconds * 1000:.0f} ms"
-    yield Figure("200 variables", times, "no longer", mine.seconds <= peer.seconds)
+    ratio = mine.seconds / peer.seconds
+    times = f"{mine.seconds * 1000:.0f} ms, {ratio:.2f} times `terraform console`"
+    yield Figure("200 variables", times, "at most 0.9 times", ratio <= 0.9)
     yield Figure("its memory", f"{mine.megabytes:.0f} MB", "under 60 MB", mine.megabytes < 60)
     yield with_manifest(folder / "managed", env, question)
     large, larger = medians(3, ours(2000), ours(20_000))
