@@ -10,7 +10,8 @@ from varsmith.core.sync.downstream import Reached, affected_with_downstream, des
 from varsmith.fronts.cli.opening import Acts, manifest_paths, open_readers
 from varsmith.fronts.cli.output import columns, report, tell
 from varsmith.fronts.cli.subjects import require_project, select_stacks
-from varsmith.fronts.wiring.delivery import build_contents, build_repository
+from varsmith.fronts.wiring.contents import build_contents
+from varsmith.fronts.wiring.delivery import build_repository
 from varsmith.fronts.wiring.machine import read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading, upstream_of
 from varsmith.language.formats.json import write_json
@@ -95,4 +96,5 @@ def _past(args: Namespace, readers: Readers) -> Readers:
 
 
 def _snapshot(readers: Readers) -> ProjectAtCommit:
-    return ProjectAtCommit(require_project(readers.setup), readers.evaluator, build_contents(readers))
+    project = require_project(readers.setup)
+    return ProjectAtCommit(project, readers.evaluator, build_contents(readers.setup, readers.modules))

@@ -1,107 +1,37 @@
-"""The commands and their flags."""
+"""The table of commands: each one's handler, summary, example and flags."""
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from varsmith.language.tuples import NamedTuple
-
-Flag = Callable[[argparse.ArgumentParser], argparse.Action]
-
-
-class _InOrder(argparse.Action):
-    def __call__(
-        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
-    ) -> None:
-        namespace.values = [*namespace.values, (self.option_strings[0], values)]
-
-
-class _Once(argparse.Action):
-    """The last one counts, as is usual, but one that it overrides is told of."""
-
-    def __call__(
-        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
-    ) -> None:
-        name = self.option_strings[-1]
-        if namespace.given.get(name, values) != values:
-            namespace.overridden.append(name)
-        namespace.given[name] = values
-        setattr(namespace, self.dest, values)
-
-
-class _Edits(argparse.Action):
-    """Kept apart from the other arguments, among which a NAME=VALUE is refused as a slip."""
-
-    def __call__(
-        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
-    ) -> None:
-        namespace.edits = values
-
-
-def flag(*names: str, **options: Any) -> Flag:
-    if names[0].startswith("-"):
-        options.setdefault("action", _Once)
-    return lambda parser: parser.add_argument(*names, **options)
-
-
-def switch(name: str, help: str) -> Flag:
-    return flag(name, action="store_true", help=help)
-
-
-def formats(*names: str) -> Flag:
-    return flag("--format", choices=names, default=names[0], help=f"default: {names[0]}")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError("must be a whole number")
-    return int(text)
-
-
-VERBOSE = switch("--verbose", "log each request, without its content")
-CONTEXT = flag("--context", metavar="NAME", help="the kubeconfig's context")
-ENGINE = flag("--engine", choices=["tofu", "terraform"], help="default: VARSMITH_ENGINE, else the first on PATH")
-PROJECT = (
-    flag(
-        "-f", "--file", dest="files", action="append", metavar="PATH", help="a manifest or a folder of them; repeatable"
-    ),
-    flag("-n", "--namespace", metavar="NS", help="take the stacks from this namespace of the cluster, with its store"),
-    flag("--store", metavar="STORE", help="a SQLite path, postgresql://, s3:// or kubernetes; default: VARSMITH_STORE"),
-    CONTEXT,
-    ENGINE,
-    VERBOSE,
-)
-VALUES = (
-    flag("-var", "--var", dest="values", action=_InOrder, default=[], metavar="NAME=VALUE", help="as in Terraform"),
-    flag("-var-file", "--var-file", dest="values", action=_InOrder, default=[], metavar="FILE", help="as in Terraform"),
-    switch("--no-validate", "skip validation blocks"),
-)
-SUBJECT = flag("subject", nargs="?", metavar="STACK|DIR", help="default: the only stack here, else this folder")
-STACK = flag("stack", metavar="STACK")
-SELECTOR = flag("-l", "--selector", metavar="SELECTOR", help="only the stacks with these labels, such as ring=prod")
-STACKS = (flag("stacks", nargs="*", metavar="STACK", help="default: all"), SELECTOR)
-REVEAL = switch("--show-sensitive", "print sensitive values")
-OFFLINE = switch("--offline", "ask no service")
-DISCOVER = switch("--discover", "pair root modules with the var files around them, in place of any manifest")
-APPROVE = switch("--auto-approve", "do not ask first")
-ADOPT = switch("--adopt", "take variables from another stack or key, and overwrite unreadable ones")
-DETAILED = switch("--detailed-exitcode", "exit with 2 if there are changes")
-FORCE = switch("--force", "go on although the checkout is behind the last apply")
-LOST_KEY = switch("--adopt", "go on although the stack's secrets are under a key that is not here")
-SYNC = (
+from varsmith.fronts.cli.flags import (
     ADOPT,
+    APPROVE,
+    CONTEXT,
+    DETAILED,
+    DISCOVER,
+    EDITING,
+    ENGINE,
+    LOST_KEY,
+    OFFLINE,
+    PROJECT,
     REVEAL,
-    switch("--rewrite-secrets", "write secrets that cannot be verified"),
-    FORCE,
-    flag("--parallelism", type=_count, metavar="N", help="stacks at a time; default: 16"),
+    SELECTOR,
+    STACK,
+    STACKS,
+    SUBJECT,
+    SYNC,
+    VALUES,
+    VERBOSE,
+    WHOSE,
+    Edits,
+    Flag,
+    flag,
+    formats,
+    switch,
+    whole_number,
 )
-EDITING = (switch("--dry-run", "show the change, and write nothing"), DISCOVER, OFFLINE, PROJECT[0], CONTEXT, ENGINE)
-WHOSE = (
-    flag("--layer", metavar="NAME", help="edit this layer, in place of a stack"),
-    switch("--shared", "change the value where it is written, for all stacks that read it there"),
-)
+from varsmith.language.tuples import NamedTuple
 
 
 class Command(NamedTuple):
@@ -192,7 +122,7 @@ COMMANDS = {
         "Change a value in the project's files, for one stack or in a layer.",
         "set prod-eu kubernetes_version=1.31 tags.team=payments",
         [
-            flag("asked", nargs="+", action=_Edits, metavar="STACK PATH=VALUE...", help="PATH=- reads standard input"),
+            flag("asked", nargs="+", action=Edits, metavar="STACK PATH=VALUE...", help="PATH=- reads standard input"),
             *WHOSE,
             *EDITING,
         ],
@@ -201,7 +131,7 @@ COMMANDS = {
         "editing:run_unset",
         "Remove a stack's or a layer's own value.",
         "unset prod-eu kubernetes_version tags.team",
-        [flag("asked", nargs="+", action=_Edits, metavar="STACK PATH...", help="names or paths"), *WHOSE, *EDITING],
+        [flag("asked", nargs="+", action=Edits, metavar="STACK PATH...", help="names or paths"), *WHOSE, *EDITING],
     ),
     "copy": Command(
         "editing:run_copy",
@@ -253,7 +183,7 @@ COMMANDS = {
             switch("--with-dependencies", "also the stacks that these depend on"),
             switch("--with-dependents", "also the stacks that depend on these"),
             flag("--waves", metavar="LABEL=A,B", help="go wave by wave, and stop after one that fails"),
-            flag("--parallelism", type=_count, metavar="N", help="stacks at a time; default: 4"),
+            flag("--parallelism", type=whole_number, metavar="N", help="stacks at a time; default: 4"),
             flag("--out", metavar="DIR", help="for plan: save the plans there, encrypted"),
             flag("--from", dest="plans_from", metavar="DIR", help="for apply: apply exactly the plans saved there"),
             flag("--secrets", choices=["current", "old"], default="current", help="for NAME@VERSION; default: current"),
@@ -296,7 +226,7 @@ COMMANDS = {
         "history prod-eu",
         [
             STACK,
-            flag("--limit", type=_count, default=50, metavar="N", help="0 for all; default: 50"),
+            flag("--limit", type=whole_number, default=50, metavar="N", help="0 for all; default: 50"),
             formats("text", "json"),
             REVEAL,
             *PROJECT,
@@ -432,7 +362,13 @@ COMMANDS = {
             flag("--cluster-layers", action="store_true", help="read ClusterVarLayers, and namespaces' labels"),
             flag("--allow-address", action="append", metavar="GLOB", help="a host that manifests may name; repeatable"),
             flag("--listen", metavar="[HOST]:PORT", help="serve /healthz, /readyz and /metrics here"),
-            flag("--workers", type=_count, default=4, metavar="N", help="default: 4; a slow stack does not hold one"),
+            flag(
+                "--workers",
+                type=whole_number,
+                default=4,
+                metavar="N",
+                help="default: 4; a slow stack does not hold one",
+            ),
             CONTEXT,
             VERBOSE,
         ],

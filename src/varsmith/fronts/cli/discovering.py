@@ -9,13 +9,12 @@ from pathlib import Path
 
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.fronts.cli.pairing_summary import nothing_found
-from varsmith.fronts.cli.subjects import holds_module
 from varsmith.fronts.wiring.discovery import build_evidence, with_discovered
 from varsmith.fronts.wiring.reading import Readers
 from varsmith.language.problems import VarsmithError
 from varsmith.model.discovered import Discovery
 from varsmith.model.discovery.focus import discover_around
-from varsmith.model.module.filenames import auto_var_files
+from varsmith.model.module.filenames import auto_var_files, holds_module
 
 _NEED_STACKS = ("list", "affected", "report", "set", "unset", "copy", "rename", "tidy")
 

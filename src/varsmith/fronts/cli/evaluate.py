@@ -9,7 +9,7 @@ from pathlib import Path
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
-from varsmith.fronts.cli.subjects import find_subject, holds_module
+from varsmith.fronts.cli.subjects import find_subject
 from varsmith.language.formats.json import write_json
 from varsmith.language.formats.varfile import environment_value
 from varsmith.language.functions.templates import compile_expression
@@ -17,6 +17,7 @@ from varsmith.language.hcl.write import write_value
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, failure
 from varsmith.language.values.value import Value
+from varsmith.model.module.filenames import holds_module
 
 
 def run(args: Namespace) -> int:

@@ -14,7 +14,7 @@ from varsmith.core.ports.workers import DEFAULT_PARALLELISM, Workers
 from varsmith.core.stacks.engine_inputs import flag_offers
 from varsmith.core.stacks.evaluation import Request
 from varsmith.fronts.cli.progress import TerminalProgress
-from varsmith.fronts.cli.subjects import holds_module, require_project
+from varsmith.fronts.cli.subjects import require_project
 from varsmith.fronts.wiring.machine import Machine, open_machine, read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.fronts.wiring.setup import Setup
@@ -23,6 +23,7 @@ from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.discover import find_root
 from varsmith.model.module.engine import find_engine
+from varsmith.model.module.filenames import holds_module
 
 
 class Acts(Enum):

@@ -10,7 +10,7 @@ from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.discover import ROOT_FILE
-from varsmith.model.module.filenames import CONFIG_NAME
+from varsmith.model.module.filenames import holds_module
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Project, Stack
@@ -87,10 +87,3 @@ def _default_subject(project: Project | None, files: Files) -> Stack | Path:
     if project and project.problems and not stacks:
         raise failure("usage", "name a stack or a folder")
     return _only(stacks) if stacks else here
-
-
-def holds_module(files: Files, folder: Path) -> bool:
-    try:
-        return any(CONFIG_NAME.match(entry.name) for entry in files.entries(folder))
-    except OSError:  # no folder, or one that whoever opens it will report
-        return False

@@ -23,7 +23,7 @@ from varsmith.model.discovery.varfiles import read_var_file
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.loading import ManifestCache, load_project
 from varsmith.model.manifest.project import Project, Stack
-from varsmith.model.module.filenames import CONFIG_NAME, load_order
+from varsmith.model.module.filenames import CONFIG_NAME, holds_module, load_order
 from varsmith.model.module.model import Module
 from varsmith.providers.catalog import KINDS
 
@@ -48,13 +48,6 @@ class Checked(NamedTuple):
 
 def is_config(path: Path) -> bool:
     return bool(CONFIG_NAME.match(path.name))
-
-
-def holds_module(files: Files, folder: Path) -> bool:
-    try:
-        return any(CONFIG_NAME.match(entry.name) for entry in files.entries(folder))
-    except OSError:
-        return False
 
 
 class Analysis(ABC):

@@ -12,7 +12,6 @@ from varsmith.fronts.lsp.analysis import (
     FileAnalysis,
     ProjectAnalysis,
     Settings,
-    holds_module,
     is_config,
 )
 from varsmith.fronts.lsp.buffers import Buffers
@@ -21,6 +20,7 @@ from varsmith.model.discovery.ignoring import checkout_of
 from varsmith.model.discovery.survey import VALUE_SUFFIXES
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.discover import ROOT_FILE, find_root
+from varsmith.model.module.filenames import holds_module
 
 _A = TypeVar("_A", bound=Analysis)
 _NEAR = 4  # outside a checkout, a folder further above a file than this may be a whole disk

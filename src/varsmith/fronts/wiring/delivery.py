@@ -16,6 +16,7 @@ from varsmith.core.sync.release import Releaser
 from varsmith.core.sync.target_planner import TargetPlanner
 from varsmith.core.sync.working_tree import WorkingTree
 from varsmith.core.targets.target import TargetTools
+from varsmith.fronts.wiring.contents import build_contents
 from varsmith.fronts.wiring.reading import Readers
 from varsmith.fronts.wiring.tasks import build_lister
 from varsmith.language.tuples import NamedTuple
@@ -42,7 +43,7 @@ def build_delivery(readers: Readers, actor: str, turns: Turns | None = None) -> 
     assert project
     store, keyring, store_is_own = setup.storage()
     workers = setup.workers
-    contents = build_contents(readers)
+    contents = build_contents(setup, readers.modules)
     tasks = build_lister(readers)
     tree = WorkingTree(project, build_repository(readers))
     history = History(store, keyring, workers.clock, tree, actor)
@@ -63,12 +64,6 @@ def build_delivery(readers: Readers, actor: str, turns: Turns | None = None) -> 
     applier = Applier(history, guards, targets, turns or Turns(), workers, is_in_project)
     releaser = Releaser(project, readers.modules, store, store_is_own, targets)
     return Deliverers(project, contents, history, guards, targets, planner, applier, releaser)
-
-
-def build_contents(readers: Readers) -> Contents:
-    project, storage = readers.setup.project, readers.setup.storage
-    assert project
-    return Contents(readers.modules, lambda: project.value_files() | storage().store.own_files())
 
 
 def build_repository(readers: Readers) -> Repository | None:

@@ -27,7 +27,7 @@ class Storage(NamedTuple):
 
 
 class Setup(NamedTuple):
-    """Only the wiring takes this whole. The core's parts get the ports that they use."""
+    """Only the fronts take this whole. The core's parts get the ports that they use."""
 
     project: Project | None
     files: Files

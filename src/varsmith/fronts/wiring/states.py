@@ -5,7 +5,6 @@ from __future__ import annotations
 from varsmith.core.sources.modules import Modules
 from varsmith.core.sources.objects import Objects
 from varsmith.core.sources.state import RemoteOutputs
-from varsmith.core.stacks.contents import Contents
 from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.stacks.gatherer import Gatherer
 from varsmith.core.stacks.last_run import has_run_module
@@ -13,6 +12,7 @@ from varsmith.core.tasks.inits import Inits
 from varsmith.core.tasks.listing import TaskLister
 from varsmith.core.tasks.sites import Sites
 from varsmith.core.tasks.stack_states import StateReader
+from varsmith.fronts.wiring.contents import build_contents
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.model.manifest.project import Stack
 
@@ -36,4 +36,4 @@ def has_run_as_written(stack: Stack, setup: Setup, modules: Modules) -> bool:
     project, module, store = setup.project, modules.of_stack(stack), setup.storage().store
     if project is None or module is None or (store.is_service and setup.access.is_offline):
         return False
-    return has_run_module(stack, module, store, Contents(modules, lambda: project.value_files() | store.own_files()))
+    return has_run_module(stack, module, store, build_contents(setup, modules))

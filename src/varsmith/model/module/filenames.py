@@ -4,8 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
+
+from varsmith.model.files.port import Files
 
 CONFIG_NAME = re.compile(r"([^.].*)\.(tf|tofu)(\.json)?\Z")
+
+
+def holds_module(files: Files, folder: Path) -> bool:
+    try:
+        return any(CONFIG_NAME.match(entry.name) for entry in files.entries(folder))
+    except OSError:  # no folder, or one that whoever opens it will report
+        return False
 
 
 def auto_var_files(names: Sequence[str]) -> list[str]:
