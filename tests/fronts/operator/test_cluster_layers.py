@@ -20,11 +20,6 @@ def cluster(tmp_path_factory):
         assert "fault in Varsmith" not in replica.output
 
 
-@pytest.fixture
-def tenant(cluster):
-    return Tenant(cluster)
-
-
 def counts(tenant, name, kind="ClusterVarLayer"):
     status = tenant.cluster.get(API, kind, name, tenant.name).get("status", {})
     return status.get("stacks"), status.get("ready")

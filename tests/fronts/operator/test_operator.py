@@ -11,7 +11,6 @@ import pytest
 import yaml
 
 from tests.servers.coder import CoderServer
-from tests.servers.hcp import HcpServer
 from tests.servers.kube import Cluster
 from tests.servers.operator import API, HOME, Replica, Tenant, data_of, install
 from tests.support import config_map, layer, secret, stack, variables
@@ -35,18 +34,6 @@ def operator(cluster):
     assert replica.popen.returncode == 0
     assert "fault in Varsmith" not in replica.output
     assert [line for line in replica.lines if line["level"] == "error"] == []
-
-
-@pytest.fixture
-def tenant(cluster):
-    return Tenant(cluster)
-
-
-@pytest.fixture
-def hcp(tenant):
-    with HcpServer() as server:
-        tenant.apply(secret("token", token=server.token))
-        yield server
 
 
 @pytest.fixture

@@ -26,11 +26,6 @@ def cluster(tmp_path_factory):
 
 
 @pytest.fixture
-def tenant(cluster):
-    return Tenant(cluster)
-
-
-@pytest.fixture
 def hcp(tenant):
     with HcpServer() as server:
         tenant.apply(secret("token", token=server.token))

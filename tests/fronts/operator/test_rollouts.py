@@ -29,11 +29,6 @@ def operator(cluster):
     assert "fault in Varsmith" not in replica.output
 
 
-@pytest.fixture
-def tenant(cluster):
-    return Tenant(cluster)
-
-
 def member(name, ring, **spec):
     return stack(name, {"ring": ring}, targets=[{"secret": {"name": name}}], **spec)
 

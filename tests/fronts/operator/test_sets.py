@@ -17,11 +17,6 @@ def cluster(tmp_path_factory):
         assert "fault in Varsmith" not in replica.output
 
 
-@pytest.fixture
-def tenant(cluster):
-    return Tenant(cluster)
-
-
 def stack_set(*envs, name=None, **more):
     template = {"computed": {"env": "${label.env}"}, "targets": [{"secret": {"name": "${stack.name}"}}], **more}
     spec = {"matrix": {"env": list(envs)}, "template": template} | ({"name": name} if name else {})

@@ -9,7 +9,6 @@ from threading import Event
 
 import pytest
 
-from tests.servers.hcp import HcpServer
 from tests.servers.kube import Cluster
 from tests.servers.operator import API, PATIENCE, Replica, Tenant, data_of, install
 from tests.servers.vault import Vault
@@ -24,18 +23,6 @@ OUT = [{"secret": {"name": "out"}}]
 def cluster(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as server:
         install(server, interval="1h", settle=f"{SETTLE}s", grace=f"{GRACE}s")
-        yield server
-
-
-@pytest.fixture
-def tenant(cluster):
-    return Tenant(cluster)
-
-
-@pytest.fixture
-def hcp(tenant):
-    with HcpServer() as server:
-        tenant.apply(secret("token", token=server.token))
         yield server
 
 
