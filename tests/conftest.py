@@ -10,8 +10,12 @@ from tests.support import KEY, Workplace
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 
-# A suite started in the background inherits an ignored SIGINT, and would pass that on to what it interrupts.
+# A suite started in the background or under `nohup` inherits ignored signals, and would pass that on to the programs
+# that it signals. A handler is not inherited, so the suite itself still outlives a hang-up.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGHUP, signal.SIGQUIT):
+    if signal.getsignal(number) is signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 AMBIENT = (
     "TF_",
