@@ -24,7 +24,10 @@ PACKAGES = {
     "go-sops": ("3.13.1", ["sops"]),
     "nvim": ("0.12.2", ["nvim"]),
     "postgresql": ("18.6", ["initdb", "postgres"]),
+    "firefox": ("157.0", ["firefox"]),
 }
+# What a package needs at run time and does not declare. gtk3 brings the fonts too.
+COMPANIONS = {"firefox": ["gtk3", "alsa-lib", "dbus"]}
 
 
 async def fetch(package: str) -> None:
@@ -35,7 +38,8 @@ async def fetch(package: str) -> None:
         return
     print(f"fetching {package} {version}", file=sys.stderr)
     shutil.rmtree(prefix, ignore_errors=True)
-    records = await solve(["conda-forge"], [f"{package} =={version}"], virtual_packages=VirtualPackage.detect())
+    wanted = [f"{package} =={version}", *COMPANIONS.get(package, [])]
+    records = await solve(["conda-forge"], wanted, virtual_packages=VirtualPackage.detect())
     await install(records, target_prefix=prefix, show_progress=False)
     for link, program in links.items():
         link.parent.mkdir(exist_ok=True)

@@ -1,17 +1,18 @@
-"""`report --html`, as real Chromium shows it."""
+"""`report --html`, as real Firefox shows it."""
 
 import os
 import re
 import shutil
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.servers.browser import firefox
 from tests.servers.hcp import HcpServer
-from tests.servers.programs import require
 from tests.support import REPOSITORY, layer, secret, stack, variables
 
-QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 # The grid as {stack: {column: text}}.
 GRID = """() => {
   const [head, ...rows] = document.querySelector("#grid").rows;
@@ -30,14 +31,26 @@ COLORS = """() => [...document.body.querySelectorAll("*")]
 
 
 @pytest.fixture(scope="module")
-def browser():
-    program = require("chromium")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=program, args=QUIET.split(), chromium_sandbox=os.geteuid() != 0
-        )
-        yield chromium
-        chromium.close()
+def playwright():
+    with sync_playwright() as driver:
+        yield driver
+
+
+@pytest.fixture(scope="module")
+def browsers(playwright, tmp_path_factory):
+    """By the color scheme that the system prefers. Each starts when it is first needed."""
+    with ExitStack() as running:
+        yield cache(lambda scheme: running.enter_context(firefox(playwright, tmp_path_factory.mktemp("home"), scheme)))
+
+
+@pytest.fixture
+def scheme():
+    return "light"
+
+
+@pytest.fixture
+def browser(browsers, scheme):
+    return browsers(scheme)
 
 
 @pytest.fixture
@@ -45,7 +58,7 @@ def show(work, browser):
     """Writes the report and opens it. The page must load nothing else, and raise no error."""
     page, faults = browser.new_page(viewport={"width": 1280, "height": 720}), []
     url = (work / "report.html").as_uri()
-    page.on("pageerror", faults.append)
+    page.on("pageerror", lambda error: faults.append(error.message))
     page.on("console", lambda message: faults.append(message.text))
     page.on("request", lambda request: request.url == url or faults.append(request.url))
 
@@ -180,7 +193,6 @@ def test_all_text_is_legible_in_both_themes(fleet, show, scheme):
         return luminance(page.evaluate("getComputedStyle(document.body).backgroundColor")) < 0.5
 
     page = show()
-    page.emulate_media(color_scheme=scheme)
     details(page, "canary-eu", "kubernetes_version")
     pairs = {tuple(pair) for pair in page.evaluate(COLORS)}
     assert len(pairs) > 5

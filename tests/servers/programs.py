@@ -13,7 +13,7 @@ from signal import SIGTERM
 import pytest
 
 BIN = Path(__file__).resolve().parents[2] / ".tools" / "bin"
-SYSTEM_PROGRAMS = ("bash", "chromium", "git", "ssh")
+SYSTEM_PROGRAMS = ("bash", "git", "ssh")
 are_wanted = True  # --no-programs turns it off
 
 
