@@ -64,7 +64,7 @@ class LiveProject:
         fields = self.loaded._asdict()
         self._mappings: dict[str, Any] = {name: _LiveMapping() for name in fields if isinstance(fields[name], Mapping)}
         self._mappings["stacks"] = _LiveMapping(_essence_of)
-        self.view = self.loaded._replace(**self._mappings)
+        self.view = self.loaded._replace(**self._mappings, indexes=Cache())
 
     def become(self, project: Project) -> None:
         self.loaded, self.whole = project, _with_lost_documents(project, self.whole)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from pathlib import Path
 from typing import Literal
 
 from varsmith.language.hcl.scanner import Scanner
-from varsmith.language.places import Document, Location
+from varsmith.language.places import Document, Location, display_path
 from varsmith.language.problems import VarsmithError, failure
 
 Form = Literal["text", "hcl", "dotenv"]
@@ -16,10 +17,13 @@ _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _HINT = "Save it as UTF-8; it may be UTF-16 or a Windows code page."
 
 
-def decode(content: bytes, form: Form, name: str, at: Location) -> str:
+def decode(content: bytes, form: Form, source: Path | str, at: Location) -> str:
+    """`source` is the file that holds the bytes, or words for where they come from."""
     # The engines take a NUL in a string or a comment. UTF-16 has one among its first characters.
     if b"\0" in (content[:4] if form == "hcl" else content):
-        raise failure("encoding", f"{name} is not UTF-8 text: it holds NUL bytes", at, _HINT)
+        raise _not_text(source, ": it holds NUL bytes", at)
+    if content.isascii():
+        return content.decode()
     with suppress(UnicodeDecodeError):
         return content.decode("utf-8-sig")
     text = content.decode("utf-8-sig", errors="surrogateescape")
@@ -27,9 +31,14 @@ def decode(content: bytes, form: Form, name: str, at: Location) -> str:
     for end, next_start in [*_comments(text, form), (len(text), len(text))]:
         if stray := _STRAY_BYTES.search(text, start, end):
             line = text.count("\n", 0, stray.start()) + 1
-            raise failure("encoding", f"{name} is not UTF-8 text (line {line})", at, _HINT)
+            raise _not_text(source, f" (line {line})", at)
         start = next_start
     return content.decode("utf-8-sig", errors="replace")
+
+
+def _not_text(source: Path | str, detail: str, at: Location) -> VarsmithError:
+    name = source if isinstance(source, str) else display_path(source)
+    return failure("encoding", f"{name} is not UTF-8 text{detail}", at, _HINT)
 
 
 def _comments(text: str, form: Form) -> list[tuple[int, int]]:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 import yaml
+from yaml import AliasEvent, MappingEndEvent, ScalarEvent, SequenceEndEvent, SequenceStartEvent
 
 from varsmith.language.limits import MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, TOO_DEEP, TOO_MANY
 from varsmith.language.places import Document, Location
@@ -22,9 +23,11 @@ _BOOLEANS = {
     for word in words
     for spelling in (word, word.title(), word.upper())
 }
+_NUMBER_STARTS = frozenset("+-.0123456789")
+_MAX_CHARACTERS = 4 * MAX_FILE_BYTES
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _TAG + "str", _TAG + "timestamp"}
-_NEUTRAL_TAGS = {None, *(_TAG + name for name in ("int", "float", "bool", "null", "map", "seq"))}
+_NEUTRAL_TAGS = {_TAG + name for name in ("int", "float", "bool", "null", "map", "seq")}
 _HINTS = {
     "mapping values are not allowed": 'Check the indentation, and quote text that holds ": ".',
     "did not find expected key": "Check the indentation and the quotes.",
@@ -60,8 +63,8 @@ def read_yaml(document: Document) -> list[Value]:
 
 class _Reader:
     def __init__(self, document: Document) -> None:
-        self.document = document
-        self.next: Any = yaml.CSafeLoader(document.text).get_event
+        self.at = document.at
+        self.next: Any = yaml.CBaseLoader(document.text).get_event
         self.anchors: dict[str, _Anchored] = {}
         self.values = self.characters = self.deepest = 0
 
@@ -73,9 +76,6 @@ class _Reader:
                 found.append(self.node(self.next(), 0))
         return [value for value in found if value.data is not None]
 
-    def place(self, event: Any) -> Location:
-        return self.document.at(event.start_mark.index, event.end_mark.index)
-
     def grow(self, values: int, characters: int, depth: int, where: Location) -> None:
         self.values += values
         self.characters += characters
@@ -83,58 +83,68 @@ class _Reader:
             self.deepest = depth
         if depth > MAX_DEPTH:
             raise failure("limit", TOO_DEEP, where)
-        if self.values > MAX_VALUES or self.characters > 4 * MAX_FILE_BYTES:
+        if self.values > MAX_VALUES or self.characters > _MAX_CHARACTERS:
             raise failure("limit", TOO_MANY, where)
 
     def node(self, event: Any, depth: int) -> Value:
-        where = self.place(event)
-        if type(event) is yaml.AliasEvent:
-            if (anchored := self.anchors.get(str(event.anchor))) is None:
-                hint = "An anchor must come first and cannot hold itself. Quote text that starts with *."
-                raise failure("syntax", "the alias names no finished anchor", where, hint)
-            self.grow(anchored.values, anchored.characters, depth + anchored.height, where)
-            return anchored.value.keyed(None)
-        if event.tag not in _NEUTRAL_TAGS and event.tag not in _TEXT_TAGS:
+        where, kind = self.at(event.start_mark.index, event.end_mark.index), type(event)
+        if event.anchor is not None:
+            return self.alias(event, depth, where) if kind is AliasEvent else self.anchored(event, depth)
+        if event.tag is not None and event.tag not in _NEUTRAL_TAGS and event.tag not in _TEXT_TAGS:
             raise failure("syntax", "YAML tags are not supported", where, "Quote text that starts with !.")
-        if event.anchor is None:
-            return self.content(event, depth, where)
-        self.anchors.pop(event.anchor, None)
+        if kind is ScalarEvent:
+            text = event.value
+            self.grow(1, len(text), depth, where)
+            return Value(text, where) if event.style or event.tag in _TEXT_TAGS else _guess(text, where)
+        self.grow(1, 0, depth, where)
+        return self.sequence(depth, where) if kind is SequenceStartEvent else self.mapping(depth, where)
+
+    def alias(self, event: Any, depth: int, where: Location) -> Value:
+        if (anchored := self.anchors.get(event.anchor)) is None:
+            hint = "An anchor must come first and cannot hold itself. Quote text that starts with *."
+            raise failure("syntax", "the alias names no finished anchor", where, hint)
+        self.grow(anchored.values, anchored.characters, depth + anchored.height, where)
+        return anchored.value.keyed(None)
+
+    def anchored(self, event: Any, depth: int) -> Value:
+        name, event.anchor = event.anchor, None
+        self.anchors.pop(name, None)
         values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, depth
-        value = self.content(event, depth, where)
-        size = _Anchored(value, self.values - values, self.characters - characters, self.deepest - depth)
-        self.anchors[event.anchor] = size
+        value = self.node(event, depth)
+        self.anchors[name] = _Anchored(value, self.values - values, self.characters - characters, self.deepest - depth)
         self.deepest = max(deepest, self.deepest)
         return value
 
-    def content(self, event: Any, depth: int, where: Location) -> Value:
-        if type(event) is yaml.ScalarEvent:
-            self.grow(1, len(event.value), depth, where)
-            return Value(event.value, where) if event.style or event.tag in _TEXT_TAGS else _guess(event.value, where)
-        self.grow(1, 0, depth, where)
-        if type(event) is yaml.SequenceStartEvent:
-            items = []
-            while type(event := self.next()) is not yaml.SequenceEndEvent:
-                items.append(self.node(event, depth + 1))
-            return Value(items, where.through(self.place(event)))
+    def sequence(self, depth: int, start: Location) -> Value:
+        items = []
+        while type(event := self.next()) is not SequenceEndEvent:
+            items.append(self.node(event, depth + 1))
+        return Value(items, self.span(start, event))
+
+    def mapping(self, depth: int, start: Location) -> Value:
         entries: dict[str, Value] = {}
         inherited: dict[str, Value] = {}
-        while type(event := self.next()) is not yaml.MappingEndEvent:
-            key = self.place(event)
-            if type(event) is not yaml.ScalarEvent:
+        while type(event := self.next()) is not MappingEndEvent:
+            key = self.at(event.start_mark.index, event.end_mark.index)
+            if type(event) is not ScalarEvent:
                 raise failure("syntax", "a key must be plain text", key, "Quote a value that starts with {{.")
-            if event.value in entries:
-                raise failure("syntax", "duplicate key", key, f"It is also set at {entries[event.value].key}.")
-            self.characters += len(event.value)
+            name = event.value
+            if name in entries:
+                raise failure("syntax", "duplicate key", key, f"It is also set at {entries[name].key}.")
+            self.characters += len(name)
             item = self.node(self.next(), depth + 1)
-            if event.value == "<<" and not event.style:
+            if name == "<<" and not event.style:
                 for base in item.data if isinstance(item.data, list) else [item]:
                     if not isinstance(base.data, dict):
                         raise failure("syntax", "<< takes a map or a list of maps", key)
                     inherited = base.data | inherited
             else:
                 item.key = key
-                entries[event.value] = item
-        return Value(inherited | entries if inherited else entries, where.through(self.place(event)))
+                entries[name] = item
+        return Value(inherited | entries if inherited else entries, self.span(start, event))
+
+    def span(self, start: Location, last: Any) -> Location:
+        return self.at(start.start, last.end_mark.index)
 
 
 def _guess(text: str, where: Location) -> Value:
@@ -145,7 +155,7 @@ def _guess(text: str, where: Location) -> Value:
     if text in _BOOLEANS:
         data = _BOOLEANS[text]
         exact = text in ("true", "false")
-    elif NUMERIC.match(text):
+    elif text[0] in _NUMBER_STARTS and NUMERIC.match(text):
         try:
             data = parse_number(text)
         except ValueError as cause:

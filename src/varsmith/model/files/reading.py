@@ -32,4 +32,4 @@ def read_bytes(files: Files, path: Path, at: Location = NOWHERE) -> bytes:
 
 
 def read_document(files: Files, path: Path, at: Location = NOWHERE, form: Form = "text") -> Document:
-    return Document(decode(read_bytes(files, path, at), form, display_path(path), at), path)
+    return Document(decode(read_bytes(files, path, at), form, path, at), path)

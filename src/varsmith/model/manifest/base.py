@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Container, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar, Self
 
@@ -47,8 +48,8 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
         return name
 
     def at(self, field: str | None = None) -> Location:
-        found = self.node.find([field]) if field else None
-        return (found or self.node).where
+        node = self.node
+        return node.data.get(field, node).where if field and isinstance(node.data, dict) else node.where
 
     @classmethod
     def schema_name(cls) -> str:
@@ -85,5 +86,11 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
     def local_path(self, path: str) -> Path:
         """A path is relative to the file that holds it."""
         document = self.node.where.document
-        folder = document.path.parent if document and document.path else Path.cwd()
-        return folder / os.path.expanduser(path)  # noqa: PTH111 - like a shell, it leaves ~old alone if that is no user
+        folder = os.path.dirname(document.path) if document and document.path else os.getcwd()  # noqa: PTH109, PTH120
+        return _joined(folder, os.path.expanduser(path))  # noqa: PTH111 - like a shell, it leaves ~old alone
+
+
+@lru_cache(maxsize=256)
+def _joined(folder: str, path: str) -> Path:
+    """Stacks side by side name the same few paths, and a Path is slow to make and to hash."""
+    return Path(folder, path)

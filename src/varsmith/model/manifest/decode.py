@@ -15,6 +15,7 @@ from msgspec import inspect as types
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
+from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part
 from varsmith.model.manifest.kinds import Kinds
@@ -23,6 +24,8 @@ from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 _P = TypeVar("_P", bound=Part)
+_PLUGINS = (PluginSource, PluginSpec)
+_compiled = cache(re.compile)
 # What the API server adds to the metadata of an object that it returns.
 _SERVER_METADATA = (
     *("annotations", "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers"),
@@ -40,13 +43,15 @@ def decode_field(
 ) -> tuple[str, Any]:
     """The attribute that a field of `part` fills, and with what."""
     field = _fields(part)[name]
-    if value.null and field.default is None:
-        return field.name, None
-    return field.name, _Decoder(kinds, templates).whole(value, field.type, f'"{name}"')
+    if value.null and field.is_none_by_default:
+        return field.attribute, None
+    return field.attribute, _Decoder(kinds, templates).whole(value, field.type, field.label)
 
 
 def text_of(value: Value, what: str) -> str | Problem:
     """A scalar as text. An unquoted number or boolean will do, if its text would not change."""
+    if isinstance(value.data, str) and value.spelling is None:
+        return value.data
     if value.text is None:
         return error("manifest", f"{what} must be text, not {value.noun}", value.where)
     if value.spelling is not None:
@@ -61,9 +66,38 @@ def _type_of(part: type[Part]) -> types.Type:
     return types.type_info(part)
 
 
+class _Field(NamedTuple):
+    attribute: str
+    type: types.Type
+    label: str  # for a message
+    is_required: bool
+    is_none_by_default: bool
+
+
 @cache
-def _fields(part: type[Part]) -> dict[str, types.Field]:
-    return {field.encode_name: field for field in cast(types.StructType, _type_of(part)).fields}
+def _fields(part: type[Part]) -> dict[str, _Field]:
+    """By the name under which each is written."""
+    return {
+        each.encode_name: _Field(each.name, each.type, f'"{each.encode_name}"', each.required, each.default is None)
+        for each in cast(types.StructType, _type_of(part)).fields
+    }
+
+
+@cache
+def _required(part: type[Part]) -> list[str]:
+    return [name for name, field in _fields(part).items() if field.is_required]
+
+
+def _lacks(part: type[Part], given: set[str]) -> list[str]:
+    lacks = [] if given.issuperset(_required(part)) else [f'"{name}"' for name in _required(part) if name not in given]
+    if part.one_of and len(given.intersection(part.one_of)) != 1:
+        lacks.append(f"exactly one of {', '.join(part.one_of)}")
+    return lacks
+
+
+def _alternative(union: types.UnionType, *, is_map: bool) -> types.Type:
+    present = [each for each in union.types if type(each) is not types.NoneType]
+    return next((each for each in present if (type(each) is types.StructType) == is_map), present[0])
 
 
 class _Decoder:
@@ -82,45 +116,49 @@ class _Decoder:
         self.problems.append(error("manifest", message, at, hint))
 
     def decode(self, value: Value, wanted: types.Type, what: str, meaning: str = "") -> Any:
+        # `isinstance` is slow on msgspec's classes, and this runs for every value of every manifest.
         data = value.data
-        if isinstance(wanted, types.Metadata):
+        while type(wanted) is types.Metadata:
             if wanted.extra and wanted.extra.get("digest") and value.spelling:
-                value = Value(value.spelling, value.where)
-            return self.decode(value, wanted.type, what, (wanted.extra_json_schema or {}).get("description", ""))
-        if isinstance(wanted, types.CustomType):
+                value, data = Value(value.spelling, value.where), value.spelling
+            meaning = wanted.extra_json_schema.get("description", "") if wanted.extra_json_schema else ""
+            wanted = wanted.type
+        if type(wanted) is types.StrType:
+            return self.text(value, wanted.pattern, what, meaning)
+        if type(wanted) is types.CustomType:
             return value
-        if isinstance(wanted, types.StrType):
-            text = text_of(value, what)
-            if isinstance(text, Problem):
-                return self.problems.append(text)
-            if wanted.pattern and value not in self.templates and not re.fullmatch(wanted.pattern, text):
-                self.refuse(f"{what} is not valid", value.where, f"{meaning} It must match {wanted.pattern}".strip())
-            return text
-        if isinstance(wanted, types.UnionType):
-            present = [each for each in wanted.types if not isinstance(each, types.NoneType)]
-            fitting = [each for each in present if isinstance(each, types.StructType) == isinstance(data, dict)]
-            return self.decode(value, (fitting or present)[0], what, meaning)
-        if isinstance(wanted, types.StructType):
+        if type(wanted) is types.StructType:
             if wanted.cls is SourceSpec:
                 return self.source(value, what)
             if isinstance(data, dict):
-                return (
-                    self.target(value, data, what)
-                    if wanted.cls is TargetEntry
-                    else self.struct(value, data, wanted, what)
-                )
-        if isinstance(wanted, types.ListType) and isinstance(data, list):
+                is_target = wanted.cls is TargetEntry
+                return self.target(value, data, what) if is_target else self.struct(value, data, wanted, what)
+        if type(wanted) is types.LiteralType:
+            return data if isinstance(data, str) and data in wanted.values else self.literal(value, wanted, what)
+        if type(wanted) is types.UnionType:
+            return self.decode(value, _alternative(wanted, is_map=isinstance(data, dict)), what, meaning)
+        if type(wanted) is types.ListType and isinstance(data, list):
             return [self.decode(item, wanted.item_type, f"an entry of {what}") for item in data]
-        if isinstance(wanted, types.DictType) and isinstance(data, dict):
+        if type(wanted) is types.DictType and isinstance(data, dict):
             return {name: self.decode(item, wanted.value_type, f'"{name}"') for name, item in data.items()}
-        if isinstance(wanted, types.LiteralType):
-            return self.choice(value, list(map(str, wanted.values)), what)
-        if isinstance(wanted, types.BoolType) and isinstance(data, bool):
+        if type(wanted) is types.BoolType and isinstance(data, bool):
             return data
-        if isinstance(wanted, types.IntType) and isinstance(data, Decimal) and data == data.to_integral_value():
+        if type(wanted) is types.IntType and isinstance(data, Decimal) and data == data.to_integral_value():
             return int(data)
         nouns = {types.BoolType: "true or false", types.IntType: "a whole number", types.ListType: "a list"}
         return self.refuse(f"{what} must be {nouns.get(type(wanted), 'a map')}, not {value.noun}", value.where)
+
+    def text(self, value: Value, pattern: str | None, what: str, meaning: str) -> str | None:
+        text = text_of(value, what)
+        if not isinstance(text, str):
+            self.problems.append(text)
+            return None
+        if pattern and not _compiled(pattern).fullmatch(text) and value not in self.templates:
+            self.refuse(f"{what} is not valid", value.where, f"{meaning} It must match {pattern}".strip())
+        return text
+
+    def literal(self, value: Value, wanted: types.LiteralType, what: str) -> str | None:
+        return self.choice(value, list(map(str, wanted.values)), what)
 
     def choice(self, value: Value, choices: list[str], what: str) -> str | None:
         found = next((each for each in choices if each.lower() == (value.text or "").lower()), None)
@@ -157,32 +195,30 @@ class _Decoder:
         return entry
 
     def struct(self, value: Value, data: dict[str, Value], wanted: types.StructType, what: str) -> Part | None:
-        part = cast(type[Part], wanted.cls)
-        fields = _fields(part)
-        problems = len(self.problems)
-        given = {}
+        part = cast("type[Part]", wanted.cls)
+        fields, first_problem = _fields(part), len(self.problems)
+        given, attributes = set(), {}
         for name, item in data.items():
             if field := fields.get(name):
                 # An empty field is an absent one, except that null is a value.
                 if item.data is not None or (name == "value" and "value" in part.one_of):
-                    given[name] = self.decode(item, field.type, f'"{name}"')
+                    given.add(name)
+                    attributes[field.attribute] = self.decode(item, field.type, field.label)
             elif name != wanted.tag_field and (wanted.forbid_unknown_fields or name not in _SERVER_METADATA):
                 self.unknown(name, item, fields, what)
-        misspelt = any(problem.code == "unknown-field" for problem in self.problems[problems:])
-        for name, field in fields.items():
-            if field.required and name not in given and not misspelt:
-                self.refuse(f'{what} needs "{name}"', value.where)
-        if part.one_of and sum(name in given for name in part.one_of) != 1 and not misspelt:
-            self.refuse(f"{what} needs exactly one of {', '.join(part.one_of)}", value.where)
-        if "value" in given and "valueFrom" in given and not part.one_of:
+        if lacks := _lacks(part, given):
+            misspelt = any(problem.code == "unknown-field" for problem in self.problems[first_problem:])
+            for lack in () if misspelt else lacks:
+                self.refuse(f"{what} needs {lack}", value.where)
+        if not part.one_of and "value" in given and "valueFrom" in given:
             self.refuse(f"{what} takes value or valueFrom, not both", value.where)
-        if len(self.problems) > problems:
+        if len(self.problems) > first_problem:
             return None
-        result = part(**{fields[name].name: item for name, item in given.items()})
+        result = part(**attributes)
         result.__dict__["node"] = value
         for name, message in result.flaws():
             self.refuse(message, result.at(name))
-        return self.plugin(result, data) if isinstance(result, PluginSource | PluginSpec) else result
+        return self.plugin(result, data) if isinstance(result, _PLUGINS) else result
 
     def plugin(self, named: PluginSource | PluginSpec, data: dict[str, Value]) -> Part | None:
         """The plug-in's own spec, from `with` and from the fields beside it that every source or target has."""

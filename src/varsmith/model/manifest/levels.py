@@ -34,15 +34,25 @@ def decode_level(document: Value, kind: type[_M], kinds: Kinds) -> _M:
     return manifest
 
 
-def _may_hold_templates(value: Value) -> bool:
-    if isinstance(value.data, str):
-        return "${" in value.data or "%{" in value.data
-    if isinstance(value.data, dict) and ("computed" in value.data or "locals" in value.data):
-        return True
-    return any(map(_may_hold_templates, value.parts))
+def _may_hold_templates(spec: Value) -> bool:
+    pending = [spec]
+    while pending:
+        data = pending.pop().data
+        if isinstance(data, str):
+            if "${" in data or "%{" in data:
+                return True
+        elif isinstance(data, dict):
+            if "computed" in data or "locals" in data:
+                return True
+            pending += data.values()
+        elif isinstance(data, list):
+            pending += data
+    return False
 
 
 def _named_twice(spec: LevelSpec) -> Iterator[Problem]:
+    if not (spec.values or spec.computed):
+        return
     first = {entry.name: ("vars", entry.at("name")) for entry in spec.vars}
     for field, entries in (("values", spec.values), ("computed", spec.computed)):
         for name, value in entries.items():
@@ -57,10 +67,12 @@ def _misplaced(spec: LevelSpec) -> Iterator[Problem]:
     for source in spec.vars_from:
         if isinstance(source, OutputsSource) and source.mock and source.stack is None:
             yield error("manifest", '"mock" is for the outputs of a `stack`', source.at("mock"))
-    for entry in (entry for group in spec.variables for entry in group.env if entry.computed is not None):
-        if entry.node.find(["value"]) or entry.value_from:
-            yield error("manifest", 'an entry of "env" takes one of value, valueFrom and computed', entry.at())
-    for entry in (entry for group in spec.task_options for entry in group.env if entry.computed is not None):
-        yield error(
-            "manifest", '"computed" is for the entries of `variables`, not of `taskOptions`', entry.at("computed")
-        )
+    for group in spec.variables:
+        for entry in group.env:
+            if entry.computed is not None and (entry.node.find(["value"]) or entry.value_from):
+                yield error("manifest", 'an entry of "env" takes one of value, valueFrom and computed', entry.at())
+    for option in spec.task_options:
+        for entry in option.env:
+            if entry.computed is not None:
+                message = '"computed" is for the entries of `variables`, not of `taskOptions`'
+                yield error("manifest", message, entry.at("computed"))

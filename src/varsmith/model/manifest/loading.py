@@ -62,16 +62,23 @@ def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: Manif
 
 
 def _manifests_in(files: Files, paths: Sequence[Path]) -> list[Path]:
-    found = [file for path in paths for file in _manifests_at(files, path)]
-    return list(dict.fromkeys(file if files.is_special(file) else files.real(file) for file in found))
+    return list(dict.fromkeys(file for path in paths for file in _manifests_at(files, path)))
 
 
 def _manifests_at(files: Files, path: Path) -> list[Path]:
+    """With their links resolved."""
     if not files.is_folder(path):
-        return [path]
-    if named := list(manifest_files(files, path)):
-        return named
-    return [path / entry.name for entry in files.entries(path) if fnmatchcase(entry.name, "*.y*ml")]
+        return [_resolved(files, path)]
+    folder = files.real(path)
+    found = list(manifest_files(files, folder))
+    if not found:
+        found = [folder / entry.name for entry in files.entries(folder) if fnmatchcase(entry.name, "*.y*ml")]
+    # The walk follows no link to a folder, so only the file itself can be one.
+    return [_resolved(files, file) if files.link_target(file) else file for file in found]
+
+
+def _resolved(files: Files, file: Path) -> Path:
+    return file if files.is_special(file) else files.real(file)
 
 
 def _root_of(files: Files, path: Path) -> Path:
@@ -104,7 +111,7 @@ class ProjectBuilder:
     def build(self, root: Path | None = None, manifests: Sequence[Path] = ()) -> Project:
         problems, doubts = tuple(self.problems), tuple(self._doubts)
         project = Project(root, manifests, self._stacks, self._layers, self._objects, problems, doubts=doubts)
-        return project._replace(cluster_layers=self._cluster_layers, namespaces=self._namespaces)
+        return project._replace(cluster_layers=self._cluster_layers, namespaces=self._namespaces, indexes=Cache())
 
     def add_all(self, documents: Iterable[Value]) -> None:
         for document in documents:
@@ -122,8 +129,8 @@ class ProjectBuilder:
         kind_node, api_node = document.find(["kind"]), document.find(["apiVersion"])
         written, api_version = (kind_node and kind_node.text) or "", (api_node and api_node.text) or ""
         kind = _KINDS.get(written.lower())
-        items = document.find(["items"])
-        if written.endswith("List") and items and isinstance(items.data, list):
+        items = document.find(["items"]) if written.endswith("List") else None
+        if items and isinstance(items.data, list):
             for item in items.data:
                 self.add(item)
         elif (api_version, written) == ("v1", "Namespace"):
@@ -219,6 +226,8 @@ class ProjectBuilder:
 
 def _without_status(document: Value) -> Value:
     assert isinstance(document.data, dict)
+    if "status" not in document.data:
+        return document
     return Value({name: item for name, item in document.data.items() if name != "status"}, document.where)
 
 

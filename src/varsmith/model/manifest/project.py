@@ -11,10 +11,12 @@ from varsmith.language.places import Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
+from varsmith.model.cache import Cache
 from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.inheritance import carries_settings, inherited
+from varsmith.model.manifest.layer_index import LayerIndex
 from varsmith.model.manifest.objects import SHARED_NAMESPACE, DataObject
 from varsmith.model.manifest.references import value_files
 from varsmith.model.manifest.schema import BackendFiles, ClusterVarLayer, LevelSpec, StackSpec, VarLayer
@@ -113,6 +115,7 @@ class Project(NamedTuple):
     cluster_layers: Mapping[str, ClusterVarLayer] = {}
     namespaces: Mapping[str, Mapping[str, str]] = {}  # the labels of those that are known
     order: Order = Order.ALL
+    indexes: Cache[int, LayerIndex] | None = None  # by the `id` of `layers`, since a copy may be given others
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets
@@ -228,29 +231,19 @@ class Project(NamedTuple):
         return layers_rendered(stack, levels)
 
     def _written_levels(self, stack: Stack) -> list[Level]:
-        """A layer that names no namespace serves them all."""
         self.refuse_doubts(stack)
-        visible = {
-            name: layer
-            for scope in (None, stack.namespace or "default")
-            for (namespace, name), layer in self.layers.items()
-            if namespace == scope
-        }
+        visible = self._layer_index().seen_from(stack.namespace or "default")
         named = dict.fromkeys(stack.spec.layers)
-        of_cluster = self._cluster_levels(stack, [name for name in named if name not in visible])
+        of_cluster = self._cluster_levels(stack, [name for name in named if name not in visible.specs])
         for name in named:
-            if name not in visible and all(level.name != name for level in of_cluster):
+            if name not in visible.specs and all(level.name != name for level in of_cluster):
                 at = stack.spec.at("layers")
-                raise failure("manifest", f'there is no layer "{name}"', at, did_you_mean(name, visible))
-        selected = [
-            name
-            for name, layer in sorted(visible.items())
-            if name not in stack.spec.layers and layer.spec.selector and matches(layer.spec.selector, stack.labels)
-        ]
+                raise failure("manifest", f'there is no layer "{name}"', at, did_you_mean(name, visible.specs))
+        selected = [name for name in visible.selectors.matching(stack.labels) if name not in named]
         layers = [
-            Level(name, visible[name].spec, visible[name].spec.priority, True, name in selected)
+            Level(name, spec, spec.priority, True, name not in named)
             for name in (*selected, *named)
-            if name in visible
+            if (spec := visible.specs.get(name))
         ]
         own = Level(stack.title, stack.spec.own, STACK_PRIORITY)
         levels = sorted([*of_cluster, *layers, own], key=lambda each: each.rank)
@@ -260,6 +253,11 @@ class Project(NamedTuple):
             if problems := list(overridden_guards(levels)):
                 raise VarsmithError(*problems)
         return levels
+
+    def _layer_index(self) -> LayerIndex:
+        if self.indexes is None:
+            return LayerIndex(self.layers)
+        return self.indexes.get(id(self.layers), lambda: LayerIndex(self.layers))
 
     def _cluster_levels(self, stack: Stack, named: Sequence[str]) -> list[Level]:
         """Naming one that selects the stack anyway does not move it among the others."""

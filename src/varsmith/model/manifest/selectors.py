@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 
 from varsmith.language.problems import failure
@@ -16,7 +17,7 @@ _TERM = re.compile(
 
 
 def matches(selector: Selector, labels: Mapping[str, str]) -> bool:
-    if any(labels.get(key) != value for key, value in selector.match_labels.items()):
+    if not selector.match_labels.items() <= labels.items():
         return False
     for requirement in selector.match_expressions:
         by_value = requirement.operator in ("In", "NotIn")
@@ -24,6 +25,43 @@ def matches(selector: Selector, labels: Mapping[str, str]) -> bool:
         if holds != (requirement.operator in ("In", "Exists")):
             return False
     return True
+
+
+_Label = tuple[str, str | None]  # a key and its value; None stands for any value
+
+
+class SelectorIndex:
+    """Finds the selectors that match some labels without trying them all: each is filed under its rarest need."""
+
+    def __init__(self, selectors: Mapping[str, Selector]) -> None:
+        self._selectors = selectors
+        self._by_label: dict[_Label, list[str]] = {}
+        self._unfiled: list[str] = []  # they need no label
+        needs = {name: _needs(selector) for name, selector in selectors.items()}
+        counts = Counter(label for each in needs.values() for need in each for label in need)
+        for name, each in needs.items():
+            if not each:
+                self._unfiled.append(name)
+            for label in min(each, key=lambda need: sum(counts[label] for label in need), default=()):
+                self._by_label.setdefault(label, []).append(name)
+
+    def matching(self, labels: Mapping[str, str]) -> list[str]:
+        """Their names, sorted."""
+        candidates = set(self._unfiled)
+        for key, value in labels.items():
+            candidates.update(self._by_label.get((key, value), ()), self._by_label.get((key, None), ()))
+        return [name for name in sorted(candidates) if matches(self._selectors[name], labels)]
+
+
+def _needs(selector: Selector) -> list[list[_Label]]:
+    """What it matches has one label of each of these lists."""
+    needs: list[list[_Label]] = [[label] for label in selector.match_labels.items()]
+    for requirement in selector.match_expressions:
+        if requirement.operator == "In":
+            needs.append([(requirement.key, value) for value in requirement.values])
+        elif requirement.operator == "Exists":
+            needs.append([(requirement.key, None)])
+    return needs
 
 
 def parse_selector(text: str) -> Selector:

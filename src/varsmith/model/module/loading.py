@@ -75,10 +75,10 @@ def _document(home: Folder | None, inline: Mapping[str, str], name: str) -> Docu
     refuse_special(home.files, path)
     content = read_bytes(home.files, path)
     if not path.name.endswith(".json"):
-        return Document(decode(content, "hcl", display_path(path), NOWHERE), path)
+        return Document(decode(content, "hcl", path, NOWHERE), path)
     if content.startswith(codecs.BOM_UTF8):
         message = f"{display_path(path)} starts with a byte order mark, which the engines refuse in JSON"
         raise failure("encoding", message, Document("", path).at(0, 0), "Save it as UTF-8 without a BOM.")
     if path.name.endswith(".tfvars.json"):
-        return Document(decode(content, "text", display_path(path), NOWHERE), path)
+        return Document(decode(content, "text", path, NOWHERE), path)
     return Document(content.decode(errors="replace"), path)  # as the engines do
