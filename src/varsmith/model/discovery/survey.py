@@ -8,8 +8,9 @@ from pathlib import Path
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.discovered import Reason
 from varsmith.model.discovery import words
-from varsmith.model.discovery.ignoring import IgnoreRules, checkout_of, rules_above
+from varsmith.model.discovery.ignoring import checkout_of, rules_above, with_git_file
 from varsmith.model.discovery.words import Parts
+from varsmith.model.files.ignore_rules import IgnoreRules
 from varsmith.model.files.port import Entry, FileKind, Files
 from varsmith.model.manifest.discover import ROOT_FILE
 from varsmith.model.module.filenames import CONFIG_NAME
@@ -52,7 +53,7 @@ def survey(root: Path, files: Files, tracked_in: Callable[[Path], Container[Path
             continue
         names = {entry.name for entry in entries}
         if ".gitignore" in names:
-            rules = rules.with_file(files, path / ".gitignore", path)
+            rules = with_git_file(rules, files, path / ".gitignore", path)
         if parts and ROOT_FILE in names:
             aside = aside or Reason.OTHER_PROJECT
         is_unit = "terragrunt.hcl" in names and not aside
