@@ -247,9 +247,9 @@ def test_each_thing_is_read_once_and_caches_are_never_entered(work):
     asked = []
 
     class Watched(DiskFiles):
-        def entries(self, folder):
+        def entries(self, folder, *endings):
             asked.append(folder)
-            return super().entries(folder)
+            return super().entries(folder, *endings)
 
     layout = {f"{folder}/main.tf": module("size") for folder in ("a", "b", "a/.terraform/m", "node_modules/m")}
     lay_out(work, layout | {"envs/prod.tfvars": SIZE})

@@ -45,10 +45,10 @@ def test_a_malformed_pattern_is_refused(text):
 
 def test_a_folder_that_cannot_be_listed_is_not_an_empty_one(work):
     class Locked(DiskFiles):
-        def entries(self, folder):
+        def entries(self, folder, *endings):
             if folder.name == "net":
                 raise PermissionError(13, "Permission denied")
-            return super().entries(folder)
+            return super().entries(folder, *endings)
 
     with pytest.raises(VarsmithError, match="cannot read e/net: Permission denied"):
         matches(work, "e/{part}/{env}.tfvars", Locked())

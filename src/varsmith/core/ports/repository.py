@@ -10,6 +10,7 @@ from varsmith.model.files.port import Files
 from varsmith.model.module.model import Checkout
 
 if TYPE_CHECKING:
+    from varsmith.model.files.overlay import OverlayFiles
     from varsmith.model.manifest.schema import GitModule
 
 
@@ -30,7 +31,7 @@ class Repository(Protocol):
 
     def uncommitted(self) -> Uncommitted: ...
 
-    def files_at(self, ref: str, today: Files) -> Files:
+    def files_at(self, ref: str, today: Files) -> OverlayFiles:
         """The files as that commit has them. What is ignored, or outside the repository, is as it is today."""
 
 

@@ -81,12 +81,9 @@ def _refuse_ignored(called: Path, listing: Listing) -> None:
     """A change to that module would change what runs, and make no version."""
     for ignored in listing.ignored_folders:
         if called.is_relative_to(ignored):
-            message = (
-                f"the module {display_path(called)} is called, but {IGNORE_FILE} leaves out {display_path(ignored)}"
-            )
-            raise failure(
-                "ignored-module", message, hint="Narrow the pattern, so that a change to that module makes a version."
-            )
+            message = f"{display_path(called)} is called, but {IGNORE_FILE} leaves out {display_path(ignored)}"
+            hint = "Narrow the pattern, so that a change to that module makes a version."
+            raise failure("ignored-module", message, hint=hint)
 
 
 def _delivered_values(evaluation: Evaluation) -> dict[str, Item]:

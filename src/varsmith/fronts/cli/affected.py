@@ -16,7 +16,7 @@ from varsmith.fronts.wiring.machine import read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading, upstream_of
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, failure, warning
-from varsmith.model.manifest.discover import manifest_files
+from varsmith.model.manifest.discover import manifest_files_again
 from varsmith.model.manifest.project import Project, Stack
 
 
@@ -88,9 +88,11 @@ def _past(args: Namespace, readers: Readers) -> Readers:
         from varsmith.fronts.wiring.discovery import rediscovered
 
         return rediscovered(build_reading(setup._replace(project=None, files=files)), found)
-    paths = [path for path in manifest_paths(args, setup.files) if files.kind(path.absolute())]
-    if not args.files:  # before the project began, its folder's YAML files were no manifests
-        paths = [path for path in paths if any(manifest_files(files, path))]
+    if args.files:
+        paths = [path for path in manifest_paths(args, setup.files) if files.kind(path.absolute())]
+    else:
+        [root] = manifest_paths(args, setup.files)
+        paths = manifest_files_again(files, root, require_project(setup).found_at, files.replaced)
     project = read_manifests(files, paths) if paths else Project(setup.root)
     return build_reading(setup._replace(project=project, files=files, state_files=setup.files))
 

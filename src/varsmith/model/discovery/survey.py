@@ -19,6 +19,7 @@ VALUE_SUFFIXES = (".tfvars.json", ".tfvars")
 # A file of these kinds counts only if its name or its folder's says that it configures a backend.
 LOOSE_SUFFIXES = (".hcl", ".conf", ".config", ".cfg")
 
+_ENDINGS = (".tf", ".tofu", ".json", ".tfvars", ".tfbackend", *LOOSE_SUFFIXES, ".gitignore", ROOT_FILE)
 _NEVER_ENTERED = frozenset(
     (".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".varsmith", ".venv", "node_modules")
 )
@@ -47,7 +48,7 @@ def survey(root: Path, files: Files, tracked_in: Callable[[Path], Container[Path
         parts, rules, aside = waiting.pop()
         path = root.joinpath(*parts)
         try:
-            entries = files.entries(path)
+            entries = files.entries(path, _ENDINGS)
         except OSError:
             found.unreadable.append(parts)
             continue

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from varsmith.language.places import real_path
-from varsmith.model.files.port import Entry, FileKind, Files, Status
+from varsmith.model.files.port import ANY, Endings, Entry, FileKind, Files, Status
 from varsmith.model.files.writing import sweep_unfinished_write
 
 
@@ -31,9 +31,12 @@ class DiskFiles(Files):
             return Status(FileKind.FILE, found.st_size, bool(found.st_mode & stat.S_IXUSR))
         return Status(FileKind.FOLDER if stat.S_ISDIR(found.st_mode) else FileKind.SPECIAL)
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
         with os.scandir(folder) as listing:
-            return sorted(Entry(each.name, self._kind_of(each), each.is_symlink()) for each in listing)
+            wanted = [
+                each for each in listing if each.name.endswith(endings) or not each.is_file(follow_symlinks=False)
+            ]
+        return sorted(Entry(each.name, self._kind_of(each), each.is_symlink()) for each in wanted)
 
     def real(self, path: Path) -> Path:
         return real_path(path)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
-from varsmith.model.files.port import Entry, FileKind, Files, Status
+from varsmith.model.files.port import ANY, Endings, Entry, FileKind, Files, Status
 
 _MAX_LINKS = 40
 
@@ -64,6 +64,10 @@ class OverlayFiles(Files):
         if not contents_only:
             self._visits.drop(path)
 
+    @property
+    def replaced(self) -> Collection[Path]:
+        return self._replacements.keys()
+
     def is_needed(self, path: Path) -> bool:
         """Whether anything that is cached may have looked at this resolved path."""
         return path in self._visits
@@ -100,13 +104,13 @@ class OverlayFiles(Files):
             return self._base.kind(path)
         return FileKind.FOLDER if self._holds_anything(path) else None
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
         folder = self._resolve(folder)
         self._listings.get(folder, lambda: None)
         if self._replacements.get(folder):
             raise _os_error(errno.ENOTDIR)
         if self._is_as_in_base(folder):
-            return [self._followed(folder, entry) for entry in self._base.entries(folder)]
+            return [self._followed(folder, entry) for entry in self._base.entries(folder, endings)]
         if not self._holds_anything(folder):
             raise _os_error(errno.ENOENT)
         touched = filter(None, (self._entry(folder / name) for name in self._touched[folder]))

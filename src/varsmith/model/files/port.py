@@ -10,6 +10,9 @@ from varsmith.language.tuples import NamedTuple
 
 SCRATCH_SUFFIX = ".varsmith-tmp"  # of the dot-file that is written before it takes another's place
 
+Endings = tuple[str, ...]
+ANY: Endings = ("",)
+
 
 class FileKind(Enum):
     FILE = "file"
@@ -42,8 +45,8 @@ class Files(ABC):
     def status(self, path: Path) -> Status: ...
 
     @abstractmethod
-    def entries(self, folder: Path) -> list[Entry]:
-        """Sorted by name."""
+    def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
+        """Sorted by name. Plain files with none of the `endings` may be left out, which makes a long walk cheaper."""
 
     @abstractmethod
     def real(self, path: Path) -> Path:

@@ -6,7 +6,7 @@ import errno
 from pathlib import Path
 from typing import NoReturn
 
-from varsmith.model.files.port import Entry, Files, Status
+from varsmith.model.files.port import ANY, Endings, Entry, Files, Status
 
 
 class RefusedFiles(Files):
@@ -19,7 +19,7 @@ class RefusedFiles(Files):
     def status(self, path: Path) -> Status:
         self._refuse()
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
         self._refuse()
 
     def real(self, path: Path) -> Path:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.files.disk import DiskFiles
-from varsmith.model.files.port import Entry, FileKind, Status
+from varsmith.model.files.port import ANY, Endings, Entry, FileKind, Status
 
 
 class Change(NamedTuple):
@@ -39,7 +39,7 @@ class WatchedFiles(DiskFiles):
         self._watch(path)
         return super().status(path)
 
-    def entries(self, folder: Path) -> list[Entry]:
+    def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
         self._watch(folder)
         entries = super().entries(folder)
         self._listings.setdefault(folder, entries)

@@ -6,7 +6,7 @@ import errno
 from pathlib import Path
 
 from varsmith.model.files.disk import DiskFiles
-from varsmith.model.files.port import Entry, Status
+from varsmith.model.files.port import ANY, Endings, Entry, Status
 
 
 class FilesWithin(DiskFiles):
@@ -21,8 +21,8 @@ class FilesWithin(DiskFiles):
     def status(self, path: Path) -> Status:
         return super().status(self._permitted(path))
 
-    def entries(self, folder: Path) -> list[Entry]:
-        return super().entries(self._permitted(folder))
+    def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
+        return super().entries(self._permitted(folder), endings)
 
     def _permitted(self, path: Path) -> Path:
         if not self.real(path).is_relative_to(self._root):

@@ -32,7 +32,7 @@ class ManifestCache:
     """A caller that loads a project again and again keeps one. What has not changed then comes as the same object."""
 
     def __init__(self) -> None:
-        self.listings: Cache[tuple[Path, ...], list[Path]] = Cache()
+        self.listings: Cache[tuple[Path, ...], dict[Path, Path]] = Cache()
         self.documents: Cache[Path, list[Value]] = Cache()
         # By the document that each was read from.
         self.objects: Cache[Value, objects.DataObject] = Cache()
@@ -46,7 +46,8 @@ class ManifestCache:
 def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: ManifestCache | None = None) -> Project:
     """The manifests in these files and folders."""
     paths, cache = [path.absolute() for path in paths], cache or ManifestCache()
-    manifests = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
+    found = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
+    manifests = list(dict.fromkeys(found.values()))
     builder = ProjectBuilder(kinds, cache, files)
     for file in manifests:
         try:
@@ -58,23 +59,24 @@ def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: Manif
     def read_backend(path: Path, at: Location) -> dict[str, Value]:
         return cache.backend_files.get((path, at), lambda: read_backend_file(files, path, at))
 
-    return builder.build(_root_of(files, paths[0]), manifests).with_settings_rendered(read_backend)
+    project = builder.build(_root_of(files, paths[0]), manifests)._replace(found_at=list(found))
+    return project.with_settings_rendered(read_backend)
 
 
-def _manifests_in(files: Files, paths: Sequence[Path]) -> list[Path]:
-    return list(dict.fromkeys(file for path in paths for file in _manifests_at(files, path)))
+def _manifests_in(files: Files, paths: Sequence[Path]) -> dict[Path, Path]:
+    return {found: real for path in paths for found, real in _manifests_at(files, path).items()}
 
 
-def _manifests_at(files: Files, path: Path) -> list[Path]:
-    """With their links resolved."""
+def _manifests_at(files: Files, path: Path) -> dict[Path, Path]:
+    """Each as it was found, and with its links resolved."""
     if not files.is_folder(path):
-        return [_resolved(files, path)]
+        return {path: _resolved(files, path)}
     folder = files.real(path)
     found = list(manifest_files(files, folder))
     if not found:
         found = [folder / entry.name for entry in files.entries(folder) if fnmatchcase(entry.name, "*.y*ml")]
     # The walk follows no link to a folder, so only the file itself can be one.
-    return [_resolved(files, file) if files.link_target(file) else file for file in found]
+    return {file: _resolved(files, file) if files.link_target(file) else file for file in found}
 
 
 def _resolved(files: Files, file: Path) -> Path:

@@ -116,6 +116,7 @@ class Project(NamedTuple):
     namespaces: Mapping[str, Mapping[str, str]] = {}  # the labels of those that are known
     order: Order = Order.ALL
     indexes: Cache[int, LayerIndex] | None = None  # by the `id` of `layers`, since a copy may be given others
+    found_at: Sequence[Path] = ()  # where its manifests, or the links to them, lie
 
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets

@@ -58,7 +58,7 @@ class Git(NamedTuple):
 
     def records(self, folder: Path, command: str, *arguments: str) -> list[str]:
         """Of a command that lists files, whose names come through exactly."""
-        return [os.fsdecode(each) for each in self.output(folder, command, "-z", *arguments).split(b"\0") if each]
+        return os.fsdecode(self.output(folder, command, "-z", *arguments)).split("\0")[:-1]
 
     def for_another_repository(self) -> Git:
         """Inside a git hook, the environment would point every command at the hook's repository."""

@@ -43,7 +43,7 @@ class GitRepository:
         untracked = frozenset(real_path(tree.top / name) for name in tree.untracked())
         return Uncommitted(edited, untracked)
 
-    def files_at(self, ref: str, today: Files) -> Files:
+    def files_at(self, ref: str, today: Files) -> OverlayFiles:
         tree = self._working_tree()
         try:
             commit = self._git.text(tree.top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")

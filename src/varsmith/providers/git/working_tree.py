@@ -38,12 +38,17 @@ class GitTree(NamedTuple):
 
     def replacements_for(self, commit: str) -> dict[Path, Replacement | None]:
         """What to lay over this tree to see the commit. An ignored file has no past, so it stays as it is."""
-        committed = self._listing(commit)
-        submodules = [name for name, each in committed.items() if each.mode == _SUBMODULE]
-        # The option overrides any setting that would hide a submodule's arrival.
-        edited = self._diff("--ignore-submodules=dirty", commit)
+        from concurrent.futures import ThreadPoolExecutor  # apply and run should not pay for its import
+
+        with ThreadPoolExecutor() as pool:  # each question makes git go through the whole tree
+            # The option overrides any setting that would hide a submodule's arrival.
+            edited = pool.submit(self._diff, "--ignore-submodules=dirty", commit)
+            untracked, unwatched = pool.submit(self.untracked), pool.submit(self._unwatched)
+            listing = self.git.records(self.top, "ls-tree", "-r", commit)
+        differing = {*edited.result(), *untracked.result(), *unwatched.result()}
+        committed = _submodules_and(differing, listing)
         replacements: dict[Path, Replacement | None] = {}
-        for name in {*edited, *self.untracked(), *self._unwatched(), *submodules}:
+        for name in differing | committed.keys():
             found = committed.get(name)
             if found is None:
                 replacements[self.top / name] = None
@@ -56,18 +61,10 @@ class GitTree(NamedTuple):
     def _diff(self, *arguments: str) -> list[str]:
         return self.git.records(self.top, "diff", "--name-only", "--no-renames", *arguments, "--")
 
-    def _listing(self, commit: str) -> dict[str, _Committed]:
-        committed = {}
-        for record in self.git.records(self.top, "ls-tree", "-r", commit):
-            facts, _, name = record.partition("\t")
-            mode, _, id = facts.split()
-            committed[name] = _Committed(mode, id)
-        return committed
-
     def _unwatched(self) -> list[str]:
         """`diff` overlooks an edit of a file that is marked assume-unchanged (a small letter) or skip-worktree (S)."""
-        tagged = (record.split(" ", 1) for record in self.git.records(self.top, "ls-files", "-v"))
-        return [name for tag, name in tagged if tag.islower() or tag == "S"]
+        tagged = self.git.records(self.top, "ls-files", "-v")
+        return [record[2:] for record in tagged if record[0].islower() or record[0] == "S"]
 
     def _file(self, name: str, committed: _Committed) -> Replacement:
         is_link = committed.mode == _LINK
@@ -84,3 +81,13 @@ class GitTree(NamedTuple):
             return GitTree(self.git.for_another_repository(), folder).replacements_for(commit)
         except GitRefusal:
             return {folder: None}
+
+
+def _submodules_and(names: set[str], listing: list[str]) -> dict[str, _Committed]:
+    committed = {}
+    for record in listing:
+        facts, _, name = record.partition("\t")
+        if name in names or facts.startswith(_SUBMODULE):
+            mode, _, id = facts.split()
+            committed[name] = _Committed(mode, id)
+    return committed
