@@ -8,20 +8,20 @@ from pathlib import Path
 from varsmith.model.files.ignore_rules import IgnoreRules
 from varsmith.model.files.port import FileKind, Files
 from varsmith.model.files.reading import file_failure, read_document
-from varsmith.model.manifest.discover import ROOT_FILE
 from varsmith.model.module.filenames import CONFIG_NAME
 from varsmith.model.module.model import Checkout, Folder
 
 IGNORE_FILE = ".varsmithignore"
 LOCK_FILE = ".terraform.lock.hcl"
 
+_PROJECT_FILE = "varsmith.yaml"
 _NOT_CONTENT = (".tfvars", ".tfvars.json", ".tfplan", ".varsmith.yaml")
 
 
 def is_content(name: str) -> bool:
     if name.startswith("."):
         return name == LOCK_FILE
-    return not (name.endswith(_NOT_CONTENT) or ".tfstate" in name or name in (ROOT_FILE, "tfplan"))
+    return not (name.endswith(_NOT_CONTENT) or ".tfstate" in name or name in (_PROJECT_FILE, "tfplan"))
 
 
 def refuse_unless_git_ignores(files: Files, path: Path, cause: OSError) -> None:
@@ -48,7 +48,7 @@ class ModuleWalk:
         above = [self._folder, *self._folder.parents]
         if self._checkout:
             return [folder for folder in above[1:] if folder.is_relative_to(self._checkout.root)]
-        for mark in (".git", ROOT_FILE):
+        for mark in (".git", _PROJECT_FILE):
             for height, folder in enumerate(above):
                 if self._files.kind(folder / mark):
                     return above[1 : height + 1]
