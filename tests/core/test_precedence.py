@@ -174,7 +174,7 @@ def test_a_shared_layer_is_trimmed_quietly_but_a_stack_is_not(work):
     shared = layer("shared", selector={}, vars={"region": "eu"} | {f"k{n}": n for n in range(1, 10)})
     work.manifests(shared, stack(module=".", targets=[{"file": {"path": "out/app.tfvars"}}]))
     assert work.run("check", "app", "--strict").err == ""
-    assert work.apply().err == ""
+    assert work.apply("--format=json").err == ""
     assert (work / "out/app.tfvars").read_text().splitlines()[1:] == ["k1 = 1", "k2 = 2", 'region = "eu"']
     work.manifests(shared, stack(module=".", vars={"regoin": "us"}))
     assert 'Did you mean "region"?' in work.run("resolve", code=1).err

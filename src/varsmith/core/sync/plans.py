@@ -13,10 +13,16 @@ from varsmith.core.versions.records import TargetRecord
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import (
     Problem,
+    errors_in,
     failure,
     has_errors,
 )
 from varsmith.model.manifest.project import Stack
+
+# Values that the module, or a rule of the manifests, does not accept. Other errors keep a check from being made.
+_FAILED_CHECKS = frozenset(
+    {"missing", "type", "undeclared", "unknown-attribute", "validation", "final", "tie", "unquoted", "empty-secret"}
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +65,7 @@ class StackPlan:
     stack: Stack = field(repr=False)
     problems: Sequence[Problem] = ()
     targets: Sequence[TargetPlan] = ()
-    delivery: Delivery | None = field(default=None, repr=False)  # None if suspended, or if its check failed
+    delivery: Delivery | None = field(default=None, repr=False)  # None if suspended, or if it could not be planned
     number: int = 0  # the version's, which for a new one is the number that it would get
     is_new: bool = False
     active_digest: str | None = None
@@ -84,6 +90,11 @@ class StackPlan:
     @property
     def failed(self) -> bool:
         return has_errors(self.all_problems)
+
+    @property
+    def failed_check(self) -> bool:
+        """Whether it is the values that are at fault, and not a source, the store or this machine."""
+        return any(problem.code in _FAILED_CHECKS for problem in errors_in(self.problems))
 
     @property
     def changes_version(self) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from varsmith.fronts.cli.commands import COMMANDS
+from varsmith.fronts.cli.commands import COMMANDS, Command
 from varsmith.fronts.cli.output import report
 from varsmith.language.problems import did_you_mean, failure, warning
 from varsmith.version import VERSION
@@ -27,24 +27,29 @@ class _Parser(argparse.ArgumentParser):
         raise failure("usage", re.sub(r"=[^']*", "=...", message), hint=f"See: {self.prog} --help")
 
 
-def _settings(summary: str, example: str) -> dict[str, Any]:
+class _WholeParser(_Parser):
+    def format_help(self) -> str:
+        from varsmith.fronts.cli.overview import overview
+
+        return overview()
+
+
+def _settings(command: Command) -> dict[str, Any]:
     layout = partial(argparse.RawDescriptionHelpFormatter, width=100, max_help_position=32)
     return {
-        "description": summary,
-        "epilog": f"example:\n  varsmith {example}",
+        "description": f"{command.summary}\n\n{command.details}".rstrip(),
+        "epilog": f"example:\n  varsmith {command.example}",
         "formatter_class": layout,
         "allow_abbrev": False,
     }
 
 
 def whole_parser(visit: Callable[[argparse.Action], object] = lambda action: None) -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="varsmith", **_settings("The variable layer for Terraform and OpenTofu.", COMMANDS["explain"].example)
-    )
+    parser = _WholeParser(prog="varsmith", allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"varsmith {VERSION}")
-    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True, parser_class=_Parser)
     for name, command in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=command.summary, **_settings(command.summary, command.example))
+        subparser = subparsers.add_parser(name, help=command.summary, **_settings(command))
         for add in command.flags:
             visit(add(subparser))
     return parser
@@ -67,7 +72,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         shown = f' "{name}"' if position == 0 and re.fullmatch(r"[-\w]+", name) else " of that name"
         raise failure("usage", f"there is no command{shown}", hint=hint)
     command = COMMANDS[name]
-    parser = _Parser(prog=f"varsmith {name}", **_settings(command.summary, command.example))
+    parser = _Parser(prog=f"varsmith {name}", **_settings(command))
     actions = [add(parser) for add in command.flags]
     shown_actions = [_synopsis(action) for action in actions if action.required or not action.option_strings]
     parser.usage = " ".join(["%(prog)s", *shown_actions, "[options]", _AFTER_DASHES.get(name, "")]).rstrip()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from varsmith.fronts.cli.flags import (
     ADOPT,
     APPROVE,
+    ASKS_TARGETS,
     CONTEXT,
     DETAILED,
     DISCOVER,
@@ -28,6 +29,7 @@ from varsmith.fronts.cli.flags import (
     Flag,
     flag,
     formats,
+    never_offline,
     switch,
     whole_number,
 )
@@ -39,6 +41,7 @@ class Command(NamedTuple):
     summary: str
     example: str
     flags: Sequence[Flag]
+    details: str = ""  # for its own --help, in lines of at most 100 characters
 
 
 COMMANDS = {
@@ -89,7 +92,7 @@ COMMANDS = {
     ),
     "check": Command(
         "check:run",
-        "Report every problem at once, with no init and no providers.",
+        "Report every problem in the values, before anything runs.",
         "check --strict --format github",
         [
             flag("stacks", nargs="*", metavar="STACK|DIR", help="default: all"),
@@ -101,6 +104,8 @@ COMMANDS = {
             DISCOVER,
             *PROJECT,
         ],
+        "You need not run init first. Only an Outputs source on a remote or encrypted state starts the\n"
+        "engine, which may download providers. --offline leaves such outputs unknown.",
     ),
     "list": Command(
         "listing:run",
@@ -172,7 +177,7 @@ COMMANDS = {
     ),
     "run": Command(
         "run:run",
-        "Run stacks' tasks in the order of their dependencies: setup, init, plan and apply.",
+        "Plan, apply or destroy stacks' resources, in the order of their dependencies.",
         "run -l env=dev apply",
         [
             flag("stacks", nargs="*", metavar="STACK", help="a name, or NAME@VERSION for that version's values"),
@@ -194,19 +199,23 @@ COMMANDS = {
                 "--force", "go on despite an old checkout, a dependency that is not ready, or dependents with state"
             ),
             LOST_KEY,
+            never_offline("the engine must reach its state and its providers"),
             *VALUES,
             *PROJECT,
         ],
+        "It runs the engine on this machine: init, plan and apply, with any hooks.\n"
+        "It delivers nothing to a stack's targets. `varsmith apply` does that.",
     ),
     "plan": Command(
         "sync:run_plan",
-        "Show what apply would change.",
+        "Show which values `apply` would change in the targets.",
         "plan -l ring=prod --format markdown",
         [*STACKS, formats("text", "json", "markdown"), DETAILED, *SYNC, *PROJECT],
+        "This is a plan of values. For the engine's plan of resources, use `varsmith run STACK plan`.",
     ),
     "apply": Command(
         "sync:run_apply",
-        "Record new versions and deliver them to their targets.",
+        "Record the values as new versions, and deliver them to the targets.",
         "apply --waves ring=canary,prod --rollback",
         [
             *STACKS,
@@ -219,6 +228,8 @@ COMMANDS = {
             *SYNC,
             *PROJECT,
         ],
+        "Resources change only if a target starts a run of its own, as a workspace or a Job can.\n"
+        "To run the engine's apply on this machine, use `varsmith run STACK apply`.",
     ),
     "history": Command(
         "history:run_history",
@@ -269,6 +280,7 @@ COMMANDS = {
             switch("--delete", "delete the variables too"),
             APPROVE,
             ADOPT,
+            ASKS_TARGETS,
             formats("text", "json"),
             *PROJECT,
         ],
@@ -277,7 +289,7 @@ COMMANDS = {
         "rekey:run",
         "Move claims and history from VARSMITH_PREVIOUS_KEYS to the current key.",
         "rekey",
-        [*STACKS, APPROVE, formats("text", "json"), *PROJECT],
+        [*STACKS, APPROVE, never_offline("it rewrites the claims in the targets"), formats("text", "json"), *PROJECT],
     ),
     "affected": Command(
         "affected:run",
@@ -305,7 +317,7 @@ COMMANDS = {
     ),
     "import": Command(
         "importing:run",
-        "Write a manifest from a workspace, from Terragrunt, or from another operator's resource.",
+        "Write a manifest from a workspace, Terragrunt or another operator's resource.",
         "import --workspace acme/prod-eu -o prod-eu.varsmith.yaml",
         [
             flag("resource", nargs="?", metavar="FILE", help="YAML of a Workspace or Terraform resource"),

@@ -6,6 +6,8 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
+from varsmith.language.problems import failure
+
 Flag = Callable[[argparse.ArgumentParser], argparse.Action]
 
 
@@ -38,6 +40,14 @@ class Edits(argparse.Action):
         namespace.edits = values
 
 
+class _Refused(argparse.Action):
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, values: Any, option_string: str | None = None
+    ) -> None:
+        hint = "`check --offline` checks the values, and `affected --since REF --offline` lists what has changed."
+        raise failure("usage", f"`{parser.prog}` cannot work offline: {self.const}", hint=hint)
+
+
 def flag(*names: str, **options: Any) -> Flag:
     if names[0].startswith("-"):
         options.setdefault("action", _Once)
@@ -46,6 +56,12 @@ def flag(*names: str, **options: Any) -> Flag:
 
 def switch(name: str, help: str) -> Flag:
     return flag(name, action="store_true", help=help)
+
+
+def never_offline(reason: str) -> Flag:
+    """Other commands take --offline, so one that cannot says why."""
+    hidden = argparse.SUPPRESS
+    return flag("--offline", action=_Refused, nargs=0, const=reason, default=hidden, help=hidden)
 
 
 def formats(*names: str) -> Flag:
@@ -88,7 +104,9 @@ ADOPT = switch("--adopt", "take variables from another stack or key, and overwri
 DETAILED = switch("--detailed-exitcode", "exit with 2 if there are changes")
 FORCE = switch("--force", "go on although the checkout is behind the last apply")
 LOST_KEY = switch("--adopt", "go on although the stack's secrets are under a key that is not here")
+ASKS_TARGETS = never_offline("it compares the values with what the targets hold now")
 SYNC = (
+    ASKS_TARGETS,
     ADOPT,
     REVEAL,
     switch("--rewrite-secrets", "write secrets that cannot be verified"),

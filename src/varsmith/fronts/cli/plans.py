@@ -118,7 +118,9 @@ def heading(plan: StackPlan) -> str:
     if plan.unknowns:
         return "planned again once its values are known"
     if plan.delivery is None:
-        return "suspended" if plan.suspended else "failed its check"
+        if plan.suspended:
+            return "suspended"
+        return "failed its check" if plan.failed_check else "cannot be planned"
     if plan.releases:
         return f"release by {plan.stack.owner}"
     text = f"v{plan.number} ({'new, ' if plan.is_new else ''}{plan.digest[:SHORT]})"

@@ -21,6 +21,7 @@ from varsmith.fronts.cli.board import Board, PlainWatcher
 from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
 from varsmith.fronts.cli.opening import Acts, request_of
 from varsmith.fronts.cli.output import report, require_terminal
+from varsmith.fronts.cli.reminders import remind_of_apply
 from varsmith.fronts.cli.run_table import has_changes, problems_of, table_data, table_markdown, table_text
 from varsmith.fronts.cli.signals import signals_as_interrupts
 from varsmith.fronts.wiring.reading import upstream_of
@@ -66,6 +67,8 @@ def run(args: Namespace) -> int:
             else:
                 results = [fleet.run_one(stacks[0], order, PlainWatcher())]
                 report(results[0].problems, name_stacks=False)
+    if goal is Goal.APPLY and args.format == "text":
+        remind_of_apply(results)
     if not all(each.outcome.is_success for each in results):
         return 1
     return 2 if args.detailed_exitcode and has_changes(results) else 0

@@ -27,6 +27,7 @@ from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
 from varsmith.fronts.cli.opening import Acts, previews
 from varsmith.fronts.cli.output import ask, columns, confirm, count, paint, report, require_terminal, tell
 from varsmith.fronts.cli.plans import plan_markdown, plan_text
+from varsmith.fronts.cli.reminders import remind_of_run
 from varsmith.fronts.wiring.reading import upstream_of
 from varsmith.fronts.wiring.running import build_sequencer
 from varsmith.language.formats.json import write_json
@@ -85,7 +86,11 @@ def run_apply(args: Namespace) -> int:
         approve = partial(_approve_again, args, workers, Lock())
         sequencer = build_sequencer(opened.readers, deliverers, _intent(args, Purpose.APPLY), approve)
         rollout = Rollout(deliverers.planner, deliverers.applier, deliverers.history.store, workers, sequencer)
-        return _conclude(plan, rollout.apply(waves, rollback=args.rollback, proceed=proceed), args)
+        results = rollout.apply(waves, rollback=args.rollback, proceed=proceed)
+        code = _conclude(plan, results, args)
+    if args.format == "text":
+        remind_of_run(plan, results)
+    return code
 
 
 def run_promote(args: Namespace) -> int:
