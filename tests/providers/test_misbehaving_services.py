@@ -38,7 +38,7 @@ def hcp_service(work, count):
 def coder_service(work, count):
     with serving_coder(work) as server:
         work.write("m/main.tf", variables(a="default = 1"))
-        stacks(work, count, module="m", targets=[{"coder": {"template": "dev"}}])
+        stacks(work, count, module="m", targets=[{"coder": {"template": "${stack.name}"}}])
         yield server
 
 

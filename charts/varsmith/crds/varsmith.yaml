@@ -1269,6 +1269,13 @@ spec:
                           organization:
                             description: The organization.
                             type: string
+                          name:
+                            type: string
+                            description: 'The version''s name. Default: varsmith- and the start of its digest.'
+                          message:
+                            description: The version's message.
+                            type: string
+                            pattern: ^[^\x00]*$|[$%]\{
                           tags:
                             type: object
                             additionalProperties:
@@ -3071,6 +3078,13 @@ spec:
                           organization:
                             description: The organization.
                             type: string
+                          name:
+                            type: string
+                            description: 'The version''s name. Default: varsmith- and the start of its digest.'
+                          message:
+                            description: The version's message.
+                            type: string
+                            pattern: ^[^\x00]*$|[$%]\{
                           tags:
                             type: object
                             additionalProperties:
@@ -4854,6 +4868,13 @@ spec:
                           organization:
                             description: The organization.
                             type: string
+                          name:
+                            type: string
+                            description: 'The version''s name. Default: varsmith- and the start of its digest.'
+                          message:
+                            description: The version's message.
+                            type: string
+                            pattern: ^[^\x00]*$|[$%]\{
                           tags:
                             type: object
                             additionalProperties:
@@ -6616,6 +6637,13 @@ spec:
                               organization:
                                 description: The organization.
                                 type: string
+                              name:
+                                type: string
+                                description: 'The version''s name. Default: varsmith- and the start of its digest.'
+                              message:
+                                description: The version's message.
+                                type: string
+                                pattern: ^[^\x00]*$|[$%]\{
                               tags:
                                 type: object
                                 additionalProperties:

@@ -322,6 +322,33 @@ def test_hcp_and_coder_are_served_and_an_annotation_finds_remote_drift(tenant, h
     assert hcp.values(workspace) == hcp.values(hcp.varsets["shared"]) == {}
 
 
+def test_a_second_stack_on_a_coder_template_is_a_conflict_until_it_adopts(tenant):
+    with CoderServer() as coder:
+        tenant.apply(secret("coder", token=coder.token), config_map("module", **{"main.tf": variables(a="")}))
+        token = {"secretKeyRef": {"name": "coder", "key": "token"}}
+        target = {"coder": {"template": "dev", "name": "v${var.a}", "address": coder.url, "tokenFrom": token}}
+
+        def deliver(name, value):
+            tenant.apply(stack(name, module={"configMap": {"name": "module"}}, vars={"a": value}, targets=[target]))
+
+        def is_active(name, version):
+            tenant.annotate("varsmith.dev/reconcile", str(len(coder.requests)), name)
+            return "dev" in coder.templates and coder.active("dev").name == version
+
+        deliver("first", "1")
+        tenant.eventually(lambda: is_active("first", "v1"))
+        deliver("second", "2")
+        tenant.settles("Conflict", f"belongs to {tenant.name}/first", "second")
+        deliver("first", "3")
+        tenant.eventually(lambda: is_active("first", "v3"))
+        assert len(coder.versions) == 2
+        tenant.delete("first")
+        tenant.annotate("varsmith.dev/adopt", "true", "second")
+        tenant.eventually(lambda: is_active("second", "v2"))
+        tenant.delete("second")
+        tenant.is_gone("second")
+
+
 def test_stacks_that_hang_hold_up_no_other(tenant):
     tenant.apply(secret("token", token="t"))
     with socket.create_server(("127.0.0.1", 0)) as silent, ExitStack() as calls:

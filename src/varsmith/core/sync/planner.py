@@ -16,6 +16,7 @@ from varsmith.core.sync.comparison import changes_since
 from varsmith.core.sync.guards import Guards
 from varsmith.core.sync.history import History
 from varsmith.core.sync.plans import Plan, StackPlan
+from varsmith.core.sync.rivals import with_rivals_refused
 from varsmith.core.sync.target_planner import TargetPlanner
 from varsmith.core.targets.changes import ITSELF
 from varsmith.core.targets.delivery import Assignment, Delivery, Intent, Mode
@@ -41,7 +42,7 @@ class Planner(NamedTuple):
         live = [stack for stack in stacks if intent.previews or not stack.spec.suspend]
         evaluations = self.evaluator.evaluate_all(live, Request(shell=False, remote=True, pinned=pinned))
         planned = self.workers.each("planning", lambda each: self._plan_stack(each, intent), evaluations)
-        by_id = {plan.stack.id: plan for plan in planned}
+        by_id = {plan.stack.id: plan for plan in with_rivals_refused(planned)}
         return Plan(
             [by_id.get(stack.id) or StackPlan(stack) for stack in stacks], list(half_marked_secrets(evaluations))
         )

@@ -33,6 +33,7 @@ class TargetPlan:
     problems: Sequence[Problem] = ()
     awaiting: str = ""  # what a person must do before the delivery takes effect
     record: TargetRecord | None = field(default=None, repr=False)  # for the store; None if it could not be opened
+    sole_place: str = field(default="", repr=False)  # as its proposal says
 
     @property
     def leaving(self) -> bool:

@@ -90,7 +90,9 @@ class TargetPlanner(NamedTuple):
     def _proposed(self, target: Target[Any], assignment: Assignment, state: State, *, fresh: bool) -> OpenedTarget:
         proposal = target.propose(_notes(target, state), fresh=fresh)
         record = self.record_of(target, proposal.notes)
-        plan = TargetPlan(target.id, assignment, proposal.changes, proposal.problems, proposal.awaiting, record)
+        plan = TargetPlan(
+            target.id, assignment, proposal.changes, proposal.problems, proposal.awaiting, record, proposal.sole_place
+        )
         return OpenedTarget(target, proposal, plan)
 
     def _remembered(self, record: TargetRecord, delivery: Delivery, mode: Mode) -> Assignment:

@@ -30,6 +30,7 @@ class Proposal(NamedTuple, Generic[_B]):
     changes: Sequence[Change] = ()
     problems: Sequence[Problem] = ()
     awaiting: str = ""  # what a person must do before the delivery takes effect
+    sole_place: str = ""  # if only one stack may deliver there, what tells the place from all others
 
 
 class Journal(NamedTuple):

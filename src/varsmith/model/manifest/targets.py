@@ -55,6 +55,10 @@ class TargetSpec(Part):
         """What is wrong with it, beyond its schema, as far as that is known without asking."""
         return iter(())
 
+    def sole_place(self) -> str | None:
+        """If only one stack may deliver there, the place in words. Equal words mean the same place."""
+        return None
+
     def over(self, weaker: TargetSpec) -> Self | None:
         """If a weaker level's target is this same one, the two as one."""
         return None

@@ -62,15 +62,16 @@ class CoderClient(Api):
     def version_if_any(self, id: str) -> Version | None:
         return self.find(f"/templateversions/{segment(id)}", Version)
 
-    def version_named(self, template: Template, name: str) -> Version | None:
-        return self.find(f"/templates/{template['id']}/versions/{segment(name)}", Version)
+    def versions(self, template: Template) -> list[Version]:
+        """Oldest first. With no limit, Coder gives them all."""
+        return self._list(f"/templates/{template['id']}/versions", Version, params={"include_archived": "true"})
 
     def create_version(self, organization_id: str, body: Json, *, confidential: bool) -> Version:
         path = f"/organizations/{organization_id}/templateversions"
         return self.call("POST", path, Version, json=body, confidential=confidential)
 
-    def rename_version(self, id: str, name: str) -> None:
-        self.call("PATCH", f"/templateversions/{id}", Version, json={"name": name})
+    def edit_version(self, id: str, name: str, message: str) -> None:
+        self.call("PATCH", f"/templateversions/{id}", Version, json={"name": name, "message": message})
 
     def activate(self, template: Template, version: Version) -> None:
         if version.get("archived"):

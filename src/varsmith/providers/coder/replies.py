@@ -30,6 +30,7 @@ class Provisioners(TypedDict):
 class Version(TypedDict):
     id: Id
     name: str
+    message: NotRequired[str | None]
     job: Job
     created_at: Annotated[datetime, Meta(tz=True)]
     archived: NotRequired[bool]
