@@ -24,6 +24,8 @@ class Reason(Enum):
     FRAGMENT = "it sets other variables than the environments around it, and nothing says which it adds to"
     NO_ENVIRONMENT = "it is shared, but by no environment"
     BACKEND = "it holds backend settings, and nothing says for which stack"
+    UNDEPLOYED = "no module is deployed to its environment"
+    PASSED_OVER = "the pipeline gives its module another environment's file"
     UNREADABLE = "it cannot be read"
 
 
@@ -42,11 +44,11 @@ class Unpaired(NamedTuple):
 
 
 class Undeployed(NamedTuple):
-    """A shared environment that makes no stack with a module, since it lacks what only a few others give it."""
+    """A shared environment that makes no stack with a module."""
 
     module: Path
     file: Path
-    lacking: tuple[str, ...]
+    lacking: tuple[str, ...] = ()  # what only a few others give it. With none, the pipelines leave the pair out
 
 
 class Discovery(NamedTuple):

@@ -103,7 +103,8 @@ def _print_table(rows: Sequence[Listed], found: Discovery | None, home: Path) ->
     for each in found.undeployed if found else ():
         if found and found.holds(each.module):
             pair = f"{_relative(each.file, home)} with {_relative(each.module, home)}"
-            left.append(f"{pair}: like most environments, it lacks {', '.join(each.lacking)}")
+            lack = f"like most environments, it lacks {', '.join(each.lacking)}"
+            left.append(f"{pair}: {lack if each.lacking else 'the pipelines do not list this pair'}")
     if left:
         print(printable("\n  ".join(["\nNot paired:", *left])))
 

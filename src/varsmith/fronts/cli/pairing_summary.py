@@ -28,8 +28,12 @@ def describe_pairing(found: Discovery) -> str:
     text = f"No manifest: paired {count(len(modules), 'root module')} with {count(len(files), 'var file')}"
     text += f", as {count(len(stacks), 'stack')} ({sample})."
     left = [each for each in found.unpaired_in_focus if each.reason not in _EXPECTED]
-    if left:
-        text += f"\n{count(len(left), 'file')} could not be paired. `varsmith list` says why."
+    omitted = [each for each in found.undeployed if found.holds(each.module)]
+    remarks = [f"{count(len(left), 'file')} could not be paired."] if left else []
+    if omitted:
+        remarks.append(f"Left out as not deployed: {count(len(omitted), 'pair')}.")
+    if remarks:
+        text += f"\n{' '.join(remarks)} `varsmith list` says why."
     return printable(text)
 
 

@@ -44,6 +44,7 @@ class _Item(NamedTuple):
 # Stacks that make no one set are split by each of these in turn.
 _SPLITS: tuple[Callable[[Row], Hashable], ...] = (
     lambda row: row.module[:-1],
+    lambda row: tuple(row.module[-1:] == path[-2:-1] for path in row.files),  # in a folder named as the module is
     lambda row: row.module,
     lambda row: tuple(path[:-1] for path in row.files),
     lambda row: row.name,
@@ -114,16 +115,20 @@ def _choice(shape: Shape, count: int, home: Path, files: Files) -> dict[str, obj
     wanted = [{label: column[index] for label, column in shape.columns.items()} for index in range(count)]
     if len({tuple(labels.values()) for labels in wanted}) < count:
         return None
-    choice: dict[str, object] = {}
     source = max([*reversed(shape.files), *reversed(shape.backend_files)], key=_label_count, default=())
-    captured: list[dict[str, str]] = [{}]
     # A folder is no sign of a stack, as a var file is, so modules are listed by name.
     if labels_in(source) and not any(set("{}*") & set(piece) for piece in source if isinstance(piece, str)):
         pattern = "".join(f"{{{piece.name}}}" if isinstance(piece, Label) else piece for piece in source)
         captured = [dict(match.labels) for match in find_matches(parse_pattern(pattern), home, files)]
-        if not captured:
-            return None
-        choice["paths"] = pattern
+        if captured and (rest := _matrix_over(captured, shape, wanted)) is not None:
+            return {"paths": pattern} | rest
+    return _matrix_over([{}], shape, wanted)
+
+
+def _matrix_over(
+    captured: list[dict[str, str]], shape: Shape, wanted: list[dict[str, str]]
+) -> dict[str, object] | None:
+    """The `matrix` and `exclude` that turn the labels of a pattern's matches into those that are wanted."""
     matrix = {label: sorted(set(column)) for label, column in shape.columns.items() if label not in captured[0]}
     if len(captured) * math.prod(map(len, matrix.values())) > MAX_STACKS:
         return None
@@ -131,9 +136,9 @@ def _choice(shape: Shape, count: int, home: Path, files: Files) -> dict[str, obj
     if not {frozenset(each.items()) for each in wanted} <= {frozenset(each.items()) for each in offered}:
         return None  # the pattern splits a name elsewhere than discovery did
     excluded = exclusions(wanted, offered)
-    if len(excluded) > count:
+    if len(excluded) > len(wanted):
         return None
-    return choice | {field: value for field, value in (("matrix", matrix), ("exclude", excluded)) if value}
+    return {field: value for field, value in (("matrix", matrix), ("exclude", excluded)) if value}
 
 
 def _label_count(text: Text) -> int:

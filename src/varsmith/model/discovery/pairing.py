@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 
 from varsmith.language.tuples import NamedTuple
@@ -12,7 +13,8 @@ from varsmith.model.discovered import DiscoveredStack, Discovery, Reason, Undepl
 from varsmith.model.discovery import naming, sharing
 from varsmith.model.discovery.backends import BackendFiles
 from varsmith.model.discovery.environments import Environment, Member, as_member, keys_of, sort_into_environments
-from varsmith.model.discovery.placing import Place, Placer
+from varsmith.model.discovery.pipelines import Deployments, read_deployments
+from varsmith.model.discovery.placing import Place, Placer, fits
 from varsmith.model.discovery.roots import Root, find_roots
 from varsmith.model.discovery.survey import LOOSE_SUFFIXES, Folder, survey
 from varsmith.model.discovery.varfiles import VarFile, is_example, read_var_file
@@ -51,7 +53,7 @@ class _Pairing:
     def discovery(self, title: Parts) -> Discovery:
         places = [place for folder in self.survey.folders for place in self._places_in(folder)]
         backends = BackendFiles(place for place in places if place.file.is_backend)
-        members = self._members([place for place in places if not place.file.is_backend], backends)
+        members = self._members(self._as_deployed([place for place in places if not place.file.is_backend]), backends)
         environments = {
             root: found
             for root in self.modules.roots.values()
@@ -74,6 +76,10 @@ class _Pairing:
             tuple(map(self._path, self.survey.terragrunt_units)),
             title,
         )
+
+    @cached_property
+    def deployments(self) -> Deployments:
+        return read_deployments(self.evidence.files, self.survey.pipelines, self.modules.roots.values())
 
     def _path(self, parts: Parts) -> Path:
         return self.folder.joinpath(*parts)
@@ -99,6 +105,17 @@ class _Pairing:
                 self.unpaired[parts] = _reason_if_left(place)
                 yield place
 
+    def _as_deployed(self, places: list[Place]) -> list[Place]:
+        """A pipeline that deploys the module `staging` to `stg` alone gives it that file, and not staging.tfvars."""
+        named = {place.owner: place for place in places if place.owner and not place.parts and place.is_outside}
+        changed: dict[Place, Place | None] = {}
+        for place in places if named else ():
+            root = None if place.owner else self.deployments.sole_module("/".join(place.parts))
+            if root and root in named and named[root].family == place.family and fits(place.file, root, is_named=True):
+                changed |= {place: place._replace(owner=root, parts=()), named[root]: None}
+                self.unpaired[named[root].file.parts] = Reason.PASSED_OVER
+        return list(filter(None, (changed.get(place, place) for place in places)))
+
     def _members(self, places: list[Place], backends: BackendFiles) -> dict[Root, list[Member]]:
         members: dict[Root, list[Member]] = defaultdict(list)
         families: dict[tuple[Parts, Parts], list[Place]] = defaultdict(list)
@@ -119,9 +136,10 @@ class _Pairing:
     def _environments(self, root: Root, members: list[Member], backends: BackendFiles) -> list[Environment]:
         environments, fragments = sort_into_environments(root, members)
         self.unpaired |= {file.parts: Reason.FRAGMENT for file in fragments}
-        absent = dict(sharing.undeployed(root, environments))
+        absent = self._undeployed(root, environments)
         if len(absent) < len(environments):
             for each, lacking in absent.items():
+                self.unpaired[each.files[-1].parts] = Reason.UNDEPLOYED
                 file_path = self._path(each.files[-1].parts)
                 self.undeployed.append(Undeployed(self._path(root.parts), file_path, tuple(sorted(lacking))))
             environments = [each for each in environments if each not in absent]
@@ -133,6 +151,13 @@ class _Pairing:
         if not environments and (root.stands_alone or root.parts in self.auto_files):
             return [Environment((), ())]
         return environments
+
+    def _undeployed(self, root: Root, environments: list[Environment]) -> dict[Environment, frozenset[str]]:
+        """The shared environments that do not run this module, each with the variables whose lack says so."""
+        shared = {"/".join(each.parts): each for each in environments if each.is_shared}
+        if omitted := shared and self.deployments.omitted(root, shared):
+            return {each: frozenset() for name, each in shared.items() if name in omitted}
+        return dict(sharing.undeployed(root, environments))
 
     def _stacks(
         self, root: Root, module_title: Parts, environments: list[Environment], backends: BackendFiles

@@ -26,6 +26,11 @@ class Place(NamedTuple):
     owner: Root | None = None  # None for a file that modules may share
 
     @property
+    def is_outside(self) -> bool:
+        """Of the module that it belongs to."""
+        return not self.owner or self.anchor != self.owner.parts
+
+    @property
     def family(self) -> tuple[Parts, Parts]:
         """The same for the files under one child of the anchor."""
         return self.anchor, self.file.folder[len(self.anchor) :][:1]

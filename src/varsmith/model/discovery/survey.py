@@ -19,7 +19,8 @@ VALUE_SUFFIXES = (".tfvars.json", ".tfvars")
 # A file of these kinds counts only if its name or its folder's says that it configures a backend.
 LOOSE_SUFFIXES = (".hcl", ".conf", ".config", ".cfg")
 
-_ENDINGS = (".tf", ".tofu", ".json", ".tfvars", ".tfbackend", *LOOSE_SUFFIXES, ".gitignore", ROOT_FILE)
+_YAML = (".yaml", ".yml")
+_ENDINGS = (".tf", ".tofu", ".json", ".tfvars", ".tfbackend", ".gitignore", *LOOSE_SUFFIXES, *_YAML)
 _NEVER_ENTERED = frozenset(
     (".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack", ".varsmith", ".venv", "node_modules")
 )
@@ -37,11 +38,12 @@ class Survey(NamedTuple):
     linked: set[Path]  # the real files that links among them lead to
     terragrunt_units: list[Parts]
     unreadable: list[Parts]
+    pipelines: list[Path]
 
 
 def survey(root: Path, files: Files, tracked_in: Callable[[Path], Container[Path]]) -> Survey:
     """Links to folders are not followed: what they lead to is either met elsewhere, or outside the repository."""
-    found = Survey([], set(), [], [])
+    found = Survey([], set(), [], [], [])
     checkout = checkout_of(root, files)
     waiting: list[tuple[Parts, IgnoreRules, Reason | None]] = [((), rules_above(root, files), None)]
     while waiting:
@@ -60,6 +62,8 @@ def survey(root: Path, files: Files, tracked_in: Callable[[Path], Container[Path
         is_unit = "terragrunt.hcl" in names and not aside
         if is_unit:
             found.terragrunt_units.append(parts)
+        if not aside:
+            found.pipelines.extend(path / entry.name for entry in entries if _is_pipeline(parts, entry))
 
         kept = [
             entry
@@ -89,6 +93,11 @@ def _of_interest(entries: list[Entry], folder: str) -> Iterator[Entry]:
             may_be_backend = name.endswith(LOOSE_SUFFIXES) and words.BACKEND & {*words.all_tokens([folder, name])}
             if CONFIG_NAME.match(name) or name.endswith((*VALUE_SUFFIXES, ".tfbackend")) or may_be_backend:
                 yield entry
+
+
+def _is_pipeline(folder: Parts, entry: Entry) -> bool:
+    is_yaml = entry.kind is FileKind.FILE and entry.name.endswith(_YAML)
+    return is_yaml and not words.PIPELINES.isdisjoint(words.all_tokens([*folder, entry.name]))
 
 
 def _why_aside(name: str, parent: str, siblings: Sequence[str]) -> Reason | None:

@@ -33,6 +33,12 @@ BACKEND = _words("backend backends tfbackend state tfstate")
 EXAMPLES = _words("example examples sample samples template templates skeleton")
 FIXTURES = _words("tests fixture fixtures testdata testcases")
 LIBRARIES = _words("module modules")
+# In the name of a pipeline's file, or of a folder above it.
+PIPELINES = _words("pipeline pipelines workflows ci cicd circleci buildkite cloudbuild")
+# How the keys of a pipeline's table end.
+MODULE_KEYS = _words("component components module modules stack stacks layer layers dir directory folder path")
+ENVIRONMENT_KEYS = _words("env envs environment environments")
+ORDER_KEYS = _words("on dependson needs requires after dependencies")
 
 _SEPARATORS = re.compile(r"[-_.\s]+")
 _NUMBER = re.compile(r"[0-9]+\Z")
