@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import pickle
 import typing
 
@@ -42,3 +43,22 @@ def test_it_is_frozen():
     for name in ("x", "other"):
         with pytest.raises(AttributeError):
             setattr(Point(1), name, 2)
+
+
+def test_classes_of_one_size_keep_their_own_names():
+    class Label(tuples.NamedTuple):
+        text: str
+
+    assert (Point(x=1).x, Label(text="a").text) == (1, "a")
+    assert Label("a")._asdict() == {"text": "a"}
+    assert not hasattr(Label("a"), "x")
+    for wrong in (lambda: Label(x=1), Label, lambda: Label("a", "b"), lambda: Label("a")._replace(x=1)):
+        with pytest.raises(TypeError, match="Label"):
+            wrong()
+
+
+def test_it_has_the_same_signature():
+    ours, theirs = (
+        inspect.signature(define(base)).parameters.values() for base in (tuples.NamedTuple, typing.NamedTuple)
+    )
+    assert [(each.name, each.default) for each in ours] == [(each.name, each.default) for each in theirs]

@@ -1,26 +1,66 @@
 """`typing.NamedTuple`, quicker to define.
 
-The original compiles the annotation of every field. Our frozen data is over a hundred such classes, so that would be
-a twentieth of a short command's time. Type checkers see the original.
+The original runs the compiler on every field's annotation, and once more for the constructor. Our frozen data is over
+a hundred such classes, so that would be a tenth of a short command's time. Type checkers see the original.
 """
 
 from __future__ import annotations
 
 from collections import namedtuple
+from functools import cache
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import NamedTuple as NamedTuple
 else:
 
+    class _Named(tuple):
+        __slots__ = ()
+
+        @classmethod
+        def _make(cls, items):
+            return cls(*items)
+
+        def _replace(self, /, **changes):
+            changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
+            if changes:
+                raise TypeError(f"{type(self).__name__} has no field {', '.join(changes)}")
+            return changed
+
+        def _asdict(self):
+            return dict(zip(self._fields, self, strict=True))
+
+        def __getnewargs__(self):
+            return tuple(self)
+
+        def __repr__(self):
+            fields = (f"{name}={item!r}" for name, item in self._asdict().items())
+            return f"{type(self).__name__}({', '.join(fields)})"
+
+    @cache
+    def _template(size):
+        """All classes of one size borrow its constructor and its getters, under their own fields' names."""
+        return namedtuple("Template", [f"field{index}" for index in range(size)])
+
+    def _constructor(name, fields, defaults):
+        original = _template(len(fields)).__new__
+        code = original.__code__.replace(co_varnames=("_cls", *fields), co_name="__new__", co_qualname=name)
+        return FunctionType(code, original.__globals__, argdefs=tuple(defaults))
+
     class _AsNamedTuple(type):
         def __new__(cls, name, bases, body):
-            fields = list(body.get("__annotations__", ()))
-            defaults = [body[field] for field in fields if field in body]
-            made = namedtuple(name, fields, defaults=defaults)
-            for key, member in body.items():
-                if key not in fields:
-                    setattr(made, key, member)
-            return made
+            fields = tuple(body.get("__annotations__", ()))
+            defaults = {field: body[field] for field in fields if field in body}
+            template = _template(len(fields))
+            getters = {field: getattr(template, each) for field, each in zip(fields, template._fields, strict=True)}
+            members = {
+                "__slots__": (),
+                "__new__": _constructor(name, fields, defaults.values()),
+                "__match_args__": fields,
+                "_fields": fields,
+                "_field_defaults": defaults,
+            }
+            return type(name, (_Named,), body | getters | members)
 
     NamedTuple = type.__new__(_AsNamedTuple, "NamedTuple", (), {})

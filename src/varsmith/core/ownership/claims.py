@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from varsmith.language.problems import failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 
 FORMAT = 1
 _NO_LIMIT = 1000  # a Secret's key has at most 253 characters
-_TAG = re.compile(r" ?\[varsmith:(\d{1,4}) ([^\[\]]*)\]")
+_TAG = lazy_regex(r" ?\[varsmith:(\d{1,4}) ([^\[\]]*)\]")
 
 
 class Claim(NamedTuple):

@@ -11,10 +11,11 @@ from varsmith.language.hcl.evaluate import read_literal
 from varsmith.language.hcl.paths import read_path
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError, did_you_mean, failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Step, Value, format_path
 
-_ENTRY = re.compile(r'((?:\["(?:[^"\\]|\\.)*"\]|[^:])*+):?(.*)', re.DOTALL)
+_ENTRY = lazy_regex(r'((?:\["(?:[^"\\]|\\.)*"\]|[^:])*+):?(.*)', re.DOTALL)
 
 
 class Choice(NamedTuple):

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from varsmith.language.problems import Problem, failure, grouped
+from varsmith.language.regexes import lazy_regex
 
 _COLORS = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 _SEVERITY_COLORS = {"error": "red", "warning": "yellow", "note": "cyan"}
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_CONTROL = lazy_regex(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _EXCERPT_WIDTH = 100
 _NAMED_STACKS = 5
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
+from varsmith.language.regexes import lazy_regex
+
 _PIECE = r"""'[^']*+'|"(?:[^"\\]++|\\.)*+"|`[^`]*+`|\$\([^)]*+\)|\\.|[^ \t\r\n'"`\\();&|<>]"""
-_WORD = re.compile(rf"[ \t\r\n]*+((?:{_PIECE})*+)", re.DOTALL)
-_FLAG = re.compile(r"--?(var|var-file)(?:=(.*))?", re.DOTALL)
+_WORD = lazy_regex(rf"[ \t\r\n]*+((?:{_PIECE})*+)", re.DOTALL)
+_FLAG = lazy_regex(r"--?(var|var-file)(?:=(.*))?", re.DOTALL)
 
 
 def split_arguments(text: str) -> list[str] | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -10,10 +9,11 @@ from typing import Literal
 from varsmith.language.hcl.scanner import Scanner
 from varsmith.language.places import Document, Location, display_path
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.regexes import lazy_regex
 
 Form = Literal["text", "hcl", "dotenv"]
 
-_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_STRAY_BYTES = lazy_regex("[\udc80-\udcff]+")
 _HINT = "Save it as UTF-8; it may be UTF-16 or a Windows code page."
 
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_tfvars
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
-_HEADER = re.compile(
+_HEADER = lazy_regex(
     r'\s*(?:# |\{\s*"//": ")Written by Varsmith for (\S+); edits will be lost\.(?: Sensitive: ([^"\r\n]*))?'
 )
 

@@ -9,11 +9,12 @@ from json.encoder import encode_basestring
 from varsmith.language.hcl.scanner import Scanner
 from varsmith.language.places import Document
 from varsmith.language.problems import VarsmithError
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.values.numbers import parse_number
 from varsmith.language.values.value import Value, from_plain
 
-_GAP = re.compile(r"[ \t\r\n]*")
-_SCALAR = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_GAP = lazy_regex(r"[ \t\r\n]*")
+_SCALAR = lazy_regex(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _DECODER = json.JSONDecoder()
 

@@ -11,14 +11,15 @@ import re2
 
 from varsmith.language.functions.signature import CALL, TEXT, Call, CallError, function, list_of
 from varsmith.language.problems import failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import STRING, Member, Type
 from varsmith.language.values.value import Value
 
 _MEMORY = 32 * 2**20  # a common rule such as [\p{L}\p{N}]{1,256} needs more than RE2 allows by default
 _MOST_THREADS = 2_000  # of a pattern's instructions, how many we suppose can be live at one byte
-_ESCAPES = re.compile(r"\\Q.*?(?:\\E|\Z)|(\\[pP]\{\^?)([\w -]{1,40})\}|\\.", re.DOTALL)
-_GROUP_NAMES = re.compile(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^]])*+\]|\(\?P?<(\w+)>", re.DOTALL)
+_ESCAPES = lazy_regex(r"\\Q.*?(?:\\E|\Z)|(\\[pP]\{\^?)([\w -]{1,40})\}|\\.", re.DOTALL)
+_GROUP_NAMES = lazy_regex(r"\\Q.*?\\E|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^]])*+\]|\(\?P?<(\w+)>", re.DOTALL)
 _CATEGORIES = """
     L letter  Lu uppercaseletter  Ll lowercaseletter  Lt titlecaseletter  Lm modifierletter  Lo otherletter
     M mark  M combiningmark  Mn nonspacingmark  Mc spacingmark  Me enclosingmark
@@ -30,8 +31,8 @@ _CATEGORIES = """
     C other  Cc control  Cc cntrl  Cf format  Cs surrogate  Co privateuse
 """
 _SHORT_NAMES = {name: short for short, name in re.findall(r"(\w+) (\w+)", _CATEGORIES)}
-_REFERENCE = re.compile(r"\$(?:\$|\{(\w+)\}|(\w+))")
-_GROUP_NUMBER = re.compile(r"0|[1-9][0-9]{0,7}")
+_REFERENCE = lazy_regex(r"\$(?:\$|\{(\w+)\}|(\w+))")
+_GROUP_NUMBER = lazy_regex(r"0|[1-9][0-9]{0,7}")
 
 
 class Pattern(NamedTuple):

@@ -26,6 +26,7 @@ from varsmith.language.hcl.syntax import (
     Unary,
 )
 from varsmith.language.places import Document
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.values.numbers import LEADING_ZEROS, parse_number
 from varsmith.language.values.value import Value
 
@@ -33,15 +34,15 @@ from varsmith.language.values.value import Value
 Reading = Literal["parse", "outline", "skip"]
 
 _PLAIN_STRING = re.compile(r'"([^"\\$%\n]*)"')
-_NUMBER = re.compile(r"[0-9]+(?:\.?(?=[eE][-+]?[0-9])|\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+_NUMBER = lazy_regex(r"[0-9]+(?:\.?(?=[eE][-+]?[0-9])|\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _LONE = re.compile(
     r'(?:"(?P<text>[^"\\$%\n]*)"|(?P<whole>[1-9][0-9]{0,30})|(?P<word>[a-z_][a-z0-9_]*))'
     r"(?=(?P<line_end>\n)| ?[],)}]| = )"
 )
 _TERM_ENDS = (",", ")", "]", "}")
-_INDEX = re.compile(r"[0-9]+")
-_FUNCTION_NAME = re.compile(rf"{IDENTIFIER.pattern}(?:::{IDENTIFIER.pattern})*")
-_OPERATOR = re.compile(r"\|\||&&|[=!<>]=|[-+*%<>]|/(?!\*)")
+_INDEX = lazy_regex(r"[0-9]+")
+_FUNCTION_NAME = lazy_regex(rf"{IDENTIFIER.pattern}(?:::{IDENTIFIER.pattern})*")
+_OPERATOR = lazy_regex(r"\|\||&&|[=!<>]=|[-+*%<>]|/(?!\*)")
 _LEVELS = {"||": 1, "&&": 2, "==": 3, "!=": 3, "<": 4, ">": 4, "<=": 4, ">=": 4, "+": 5, "-": 5, "*": 6, "/": 6, "%": 6}
 _KEYWORDS = {"true": True, "false": False, "null": None}
 _QUOTE_HINT = 'Strings take straight double quotes: "text".'

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-import re
 
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.values.value import Step
 
-_STEP = re.compile(r'\.([^.\[]+)|\[(\d{1,18}|"(?:[^"\\]|\\["\\])*")\]')
+_STEP = lazy_regex(r'\.([^.\[]+)|\[(\d{1,18}|"(?:[^"\\]|\\["\\])*")\]')
 
 
 def read_path(text: str) -> list[Step] | None:

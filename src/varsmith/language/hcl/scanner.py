@@ -7,16 +7,17 @@ import re
 from varsmith.language.limits import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
 from varsmith.language.places import Document, Location
 from varsmith.language.problems import VarsmithError, failure
+from varsmith.language.regexes import lazy_regex
 
 IDENTIFIER = re.compile(r"[^\W\d][\w\u0300-\u036f-]*")
-HEREDOC = re.compile(rf"<<(-?)({IDENTIFIER.pattern})\r?\n")
+HEREDOC = lazy_regex(rf"<<(-?)({IDENTIFIER.pattern})\r?\n")
 _COMMENT = r"(?:\#|//)[^\n]*|/\*.*?\*/"
-_GAP = re.compile(rf"(?:[ \t]+|\r(?=\n)|{_COMMENT})*+", re.DOTALL)
+_GAP = lazy_regex(rf"(?:[ \t]+|\r(?=\n)|{_COMMENT})*+", re.DOTALL)
 _GAP_OVER_LINES = re.compile(rf"(?:[ \t\n]+|\r(?=\n)|{_COMMENT})*+", re.DOTALL)
-_STRUCTURE = re.compile(rf'[][(){{}}"\n]|{_COMMENT}|/\*|{HEREDOC.pattern}', re.DOTALL)
-_QUOTED_RUN = re.compile(r'(?:[^"\\$%\n]+|\\.|\$\$\{|%%\{|[$%](?!\{))*+')
-_HEREDOC_RUN = re.compile(r"(?:[^$%\n]+|\$\$\{|%%\{|[$%](?!\{))*+\n?")
-_LINE = re.compile(r"[^\n]*")
+_STRUCTURE = lazy_regex(rf'[][(){{}}"\n]|{_COMMENT}|/\*|{HEREDOC.pattern}', re.DOTALL)
+_QUOTED_RUN = lazy_regex(r'(?:[^"\\$%\n]+|\\.|\$\$\{|%%\{|[$%](?!\{))*+')
+_HEREDOC_RUN = lazy_regex(r"(?:[^$%\n]+|\$\$\{|%%\{|[$%](?!\{))*+\n?")
+_LINE = lazy_regex(r"[^\n]*")
 
 
 class Scanner:

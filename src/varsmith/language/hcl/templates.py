@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from varsmith.language.hcl.syntax import Conditional, Expression, For, Template
 from varsmith.language.places import Location
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 
 if TYPE_CHECKING:
     from varsmith.language.hcl.parser import Parser
 
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))|\$\$\{|%%\{")
+_ESCAPE = lazy_regex(r"\\(?:u([0-9a-fA-F]{4})|U([0-9a-fA-F]{8})|(.))|\$\$\{|%%\{")
 _SIMPLE_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 
 

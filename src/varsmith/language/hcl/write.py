@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 
 from varsmith.language.hcl.scanner import IDENTIFIER
 from varsmith.language.problems import failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.values.types import PRIMITIVES, Type
 from varsmith.language.values.value import Value
 
-_BARE_KEY = re.compile(r"(?!(?:for|true|false|null)\Z)[A-Za-z_][A-Za-z0-9_-]*\Z")
+_BARE_KEY = lazy_regex(r"(?!(?:for|true|false|null)\Z)[A-Za-z_][A-Za-z0-9_-]*\Z")
 # A run of $ or % before a brace is written with a code point, which no engine can pair up differently.
-_SPECIAL = re.compile(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff"\\]|(?<![$%])[$%]\{|[$%](?=\{)')
+_SPECIAL = lazy_regex(r'[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff"\\]|(?<![$%])[$%]\{|[$%](?=\{)')
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t", '"': r"\"", "\\": "\\\\", "${": "$${", "%{": "%%{"}
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from decimal import Decimal
 from fractions import Fraction
 
 from varsmith.language.limits import MAX_DIGITS, TOO_LONG
 from varsmith.language.places import Location
 from varsmith.language.problems import failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.values.arithmetic import WRITTEN_BITS, compare, exact, rounded
 from varsmith.language.values.budget import Budget
 from varsmith.language.values.convert import convert
@@ -18,8 +18,8 @@ from varsmith.language.values.value import Value
 
 _CONVERSION_STEPS = 3  # for each value within
 _ORDERING_STEPS = 6  # the same, into a set
-_INFINITY = re.compile(r"[-+]?[iI]nf\Z")
-_BINARY_EXPONENT = re.compile(r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))[pP]([-+]?[0-9]{1,9})\Z")
+_INFINITY = lazy_regex(r"[-+]?[iI]nf\Z")
+_BINARY_EXPONENT = lazy_regex(r"([-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+))[pP]([-+]?[0-9]{1,9})\Z")
 
 
 class MismatchError(Exception):

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from decimal import Decimal, InvalidOperation
 from typing import TYPE_CHECKING
 
 from varsmith.language.limits import MAX_DIGITS, TOO_LONG
+from varsmith.language.regexes import lazy_regex
 
 if TYPE_CHECKING:
     from fractions import Fraction
 
-NUMERIC = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\Z")
-LEADING_ZEROS = re.compile(r"[-+]?0[0-9]")
+NUMERIC = lazy_regex(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?\Z")
+LEADING_ZEROS = lazy_regex(r"[-+]?0[0-9]")
 
 
 class Rounded(Decimal):

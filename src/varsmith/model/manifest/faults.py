@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from varsmith.language.problems import Problem, VarsmithError
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.decode import decode
@@ -13,7 +14,7 @@ from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.schema import Selector
 from varsmith.model.manifest.selectors import matches
 
-_SHARED_KIND = re.compile(r"varlayer|^(- )?\W?kind\W+(configmap|secret|\w*list)", re.IGNORECASE | re.MULTILINE)
+_SHARED_KIND = lazy_regex(r"varlayer|^(- )?\W?kind\W+(configmap|secret|\w*list)", re.IGNORECASE | re.MULTILINE)
 
 
 class Doubt(NamedTuple):

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Mapping
 
 from varsmith.language.problems import failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.model.manifest.schema import Requirement, Selector
 
 _WORD = r"[-\w./]"
-_TERM = re.compile(
+_TERM = lazy_regex(
     rf"\s*(?:(?P<not>!?)\s*(?P<key>{_WORD}+)"
     rf"(?:\s*(?P<sign>==|=|!=)\s*(?P<value>{_WORD}*)|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?)\s*(?:,|\Z)"
 )

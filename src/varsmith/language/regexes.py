@@ -1,0 +1,24 @@
+"""A module's regular expressions, compiled when first used.
+
+Compiling one costs as much as importing a small module, and a short command uses few of them.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import cast
+
+
+def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Call its methods: the functions of `re` would not know it for a pattern."""
+    return cast("re.Pattern[str]", _Deferred(pattern, flags))
+
+
+class _Deferred:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self.pattern, self._flags = pattern, flags
+
+    def __getattr__(self, name: str) -> object:
+        member = getattr(re.compile(self.pattern, self._flags), name)
+        setattr(self, name, member)
+        return member
