@@ -15,9 +15,9 @@ from msgspec import inspect as types
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
-from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.field_types import fields_of, type_of
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.plugins import PluginSource, PluginSpec
 from varsmith.model.manifest.sources import SourceSpec
@@ -35,14 +35,14 @@ _SERVER_METADATA = (
 
 def decode(value: Value, part: type[_P], kinds: Kinds, templates: Container[Value] = ()) -> _P:
     """Text among `templates` is held to no pattern, since that is for its result."""
-    return cast(_P, _Decoder(kinds, templates).whole(value, _type_of(part), "the document"))
+    return cast(_P, _Decoder(kinds, templates).whole(value, type_of(part), "the document"))
 
 
 def decode_field(
     part: type[Part], kinds: Kinds, name: str, value: Value, templates: Container[Value]
 ) -> tuple[str, Any]:
     """The attribute that a field of `part` fills, and with what."""
-    field = _fields(part)[name]
+    field = fields_of(part)[name]
     if value.null and field.is_none_by_default:
         return field.attribute, None
     return field.attribute, _Decoder(kinds, templates).whole(value, field.type, field.label)
@@ -62,30 +62,8 @@ def text_of(value: Value, what: str) -> str | Problem:
 
 
 @cache
-def _type_of(part: type[Part]) -> types.Type:
-    return types.type_info(part)
-
-
-class _Field(NamedTuple):
-    attribute: str
-    type: types.Type
-    label: str  # for a message
-    is_required: bool
-    is_none_by_default: bool
-
-
-@cache
-def _fields(part: type[Part]) -> dict[str, _Field]:
-    """By the name under which each is written."""
-    return {
-        each.encode_name: _Field(each.name, each.type, f'"{each.encode_name}"', each.required, each.default is None)
-        for each in cast(types.StructType, _type_of(part)).fields
-    }
-
-
-@cache
 def _required(part: type[Part]) -> list[str]:
-    return [name for name, field in _fields(part).items() if field.is_required]
+    return [name for name, field in fields_of(part).items() if field.is_required]
 
 
 def _lacks(part: type[Part], given: set[str]) -> list[str]:
@@ -173,7 +151,7 @@ class _Decoder:
         if kind is None:
             return None
         article = "an" if kind[0] in "AEIOU" else "a"
-        return self.decode(value, _type_of(self.kinds.sources[kind]), f"{article} {kind} source")
+        return self.decode(value, type_of(self.kinds.sources[kind]), f"{article} {kind} source")
 
     def target(self, value: Value, data: dict[str, Value], what: str) -> TargetEntry | None:
         names = [*self.kinds.targets, "policy"]
@@ -181,7 +159,7 @@ class _Decoder:
         for name in unknown:
             self.unknown(name, data[name], names, what)
         given = {
-            name: self.decode(item, _type_of(Policy if name == "policy" else self.kinds.targets[name]), f'"{name}"')
+            name: self.decode(item, type_of(Policy if name == "policy" else self.kinds.targets[name]), f'"{name}"')
             for name, item in data.items()
             if name in names and item.data is not None
         }
@@ -196,7 +174,7 @@ class _Decoder:
 
     def struct(self, value: Value, data: dict[str, Value], wanted: types.StructType, what: str) -> Part | None:
         part = cast("type[Part]", wanted.cls)
-        fields, first_problem = _fields(part), len(self.problems)
+        fields, first_problem = fields_of(part), len(self.problems)
         given, attributes = set(), {}
         for name, item in data.items():
             if field := fields.get(name):
@@ -233,13 +211,13 @@ class _Decoder:
         if not isinstance(own, dict):
             self.refuse(f"{what} must be a map, not {named.settings.noun}", named.at("with"))
             return None
-        common = {"kind", *_fields(type(named))} - {"use", "with"}
+        common = {"kind", *fields_of(type(named))} - {"use", "with"}
         for name in sorted(own.keys() & common):
             self.refuse(f'"{name}" belongs beside "use", not in "with"', own[name].key or own[name].where)
         if own.keys() & common:
             return None
         fields = own | {name: item for name, item in data.items() if name in common and name != "kind"}
-        spec: Part | None = self.decode(Value(fields, named.at()), _type_of(part), what)
+        spec: Part | None = self.decode(Value(fields, named.at()), type_of(part), what)
         if spec:
             spec.__dict__["plugin"] = named.use
         return spec
