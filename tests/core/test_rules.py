@@ -4,7 +4,9 @@ import pytest
 
 import varsmith
 from tests.support import stack, variables
+from varsmith.language.functions.interpreter import Interpreter
 from varsmith.language.functions.reader import NoFiles
+from varsmith.language.functions.templates import compile_expression
 from varsmith.language.places import NOWHERE
 from varsmith.language.values.types import STRING
 from varsmith.language.values.value import Value
@@ -72,3 +74,28 @@ def test_a_verdict_on_a_plain_value_is_not_reused_for_the_same_secret():
     judge = checker('var.x == "a"')
     assert "Not b." in judge.problems({"x": Value("b")}, None)[0].message
     assert "withheld" in judge.problems({"x": Value("b", sensitive=True)}, None)[0].message
+
+
+def computed(expression):
+    return Interpreter("tofu", NoFiles("")).render(compile_expression(Value(expression)), {"var": {}})
+
+
+@pytest.mark.parametrize(
+    ("condition", "passing", "failing"),
+    [
+        ('tostring(var.x) == "0"', "0", "-0"),
+        ('tostring(var.x[0]) == "0"', "[0]", "[-0]"),
+        ("var.x * 10 == 1", "0.1", "pow(10, -1)"),
+        ("var.x == 1", "1", "true"),
+        ("var.x == 1", "1", '"1"'),
+        ("var.x == [1]", "[1]", "tolist([1])"),
+        ("can(var.x.a)", "{a = 1}", "{b = 1}"),
+        ("!issensitive(var.x[0])", "[1, sensitive(1)]", "[sensitive(1), 1]"),
+        ("!issensitive(var.x)", "null", "sensitive(null)"),
+    ],
+)
+def test_a_verdict_is_not_reused_for_a_value_that_only_looks_the_same(condition, passing, failing):
+    variable = Variable("x", NOWHERE, rules=(Rule(condition, '"No."', NOWHERE),))
+    judge = RuleChecker({"x": variable}, {}, "tofu", NoFiles(""))
+    assert judge.problems({"x": computed(passing)}, None) == []
+    assert [each.code for each in judge.problems({"x": computed(failing)}, None)] == ["validation"]

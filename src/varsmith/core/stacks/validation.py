@@ -24,7 +24,9 @@ class Validator:
     def problems(self, evaluation: Evaluation, module: Module) -> list[Problem]:
         checker, faults = self._checkers.get(module, lambda: (self._checker(module), rule_faults(module)))
         workspace = self._workspace(evaluation, module) if checker.needs_workspace else None
-        return [*faults, *checker.problems(evaluation.values(), workspace)]
+        resolved = evaluation.variables
+        values = {name: value for name in checker.needed_values if (value := resolved[name].value)}
+        return [*faults, *checker.problems(values, workspace)]
 
     def _checker(self, module: Module) -> RuleChecker:
         return RuleChecker(module.variables, module.locals, self._engine, self._reader(module))

@@ -20,7 +20,7 @@ Plain: TypeAlias = "bool | int | Decimal | str | list[Plain] | dict[str, Plain] 
 Step: TypeAlias = str | int
 
 MASKED = "(sensitive)"
-_CONTAINERS = (list, dict)
+CONTAINERS = (list, dict)
 _SCALAR_TYPES: dict[type, Type] = {str: STRING, Decimal: NUMBER, Rounded: NUMBER, bool: BOOL, type(None): ANY}
 _KINDS = {native: each.kind for native, each in _SCALAR_TYPES.items()} | {list: "tuple", dict: "object"}
 
@@ -89,11 +89,11 @@ class Value:
     @property
     def holds_sensitive(self) -> bool:
         """Whether it, or anything within it, is sensitive."""
-        return self.sensitive or (isinstance(self.data, _CONTAINERS) and self.measure.sensitive_part)
+        return self.sensitive or (isinstance(self.data, CONTAINERS) and self.measure.sensitive_part)
 
     @property
     def holds_unknown(self) -> bool:
-        return self.unknown or (isinstance(self.data, _CONTAINERS) and self.measure.unknown_part)
+        return self.unknown or (isinstance(self.data, CONTAINERS) and self.measure.unknown_part)
 
     @property
     def measure(self) -> Measure:
@@ -221,7 +221,7 @@ class Value:
 
     def relocated(self, where: Location) -> Value:
         """The same value with every part placed at `where`."""
-        copy = self._mapped(lambda part: part.relocated(where))
+        copy = self._mapped(lambda part: part.relocated(where)) if isinstance(self.data, CONTAINERS) else self._copy()
         copy.where, copy.key = where, None
         return copy
 
@@ -252,6 +252,8 @@ class Value:
         return ("bool", self.data) if isinstance(self.data, bool) else self.data
 
     def same(self, other: Value) -> bool:
+        if isinstance(self.data, str):
+            return self.data == other.data
         return self.identity() == other.identity()
 
     def plain(self) -> Plain:
@@ -310,8 +312,10 @@ def _measure(value: Value) -> Measure:
     if isinstance(data, Decimal):
         size = 1 + abs(data.adjusted()) // CHARACTERS_PER_VALUE
         return _SMALL if size == 1 and data.is_finite() else Measure(size, 0, finite=data.is_finite())
-    if not value.parts:
-        return _SMALL if isinstance(data, bool) else _measure_type(value.type, {})
+    if isinstance(data, bool):
+        return _SMALL
+    if not data:
+        return _measure_type(value.type, {})
     keys = "\n".join(data) if isinstance(data, dict) else ""
     size, depth = 1 + len(keys) // CHARACTERS_PER_VALUE, 0
     is_composed = keys.isascii() or unicodedata.is_normalized("NFC", keys)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
+from decimal import Decimal
 
 from varsmith.language.functions.catalog import IMPURE, READ_FILES, function_names
 from varsmith.language.functions.interpreter import CANNOT_TELL, Interpreter
@@ -14,8 +15,9 @@ from varsmith.language.limits import MAX_STEPS, TOO_COSTLY
 from varsmith.language.problems import Problem, VarsmithError, error, failure, warning
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.convert import convert
+from varsmith.language.values.numbers import Rounded
 from varsmith.language.values.types import BOOL, STRING
-from varsmith.language.values.value import Value
+from varsmith.language.values.value import CONTAINERS, Value
 from varsmith.model.module.dependencies import parsed
 from varsmith.model.module.model import Rule, Variable
 
@@ -67,21 +69,23 @@ class RuleChecker:
         if not isinstance(files, NoFiles):
             self._paths["cwd"] = Value(files.folder)
         self._checks = [self._check(each, rule) for each in variables.values() for rule in each.rules]
-        self.needs_workspace = any(_WORKSPACE in check.inputs for check in self._checks)
+        self._inputs = {name for check in self._checks for name in check.inputs}
+        self.needs_workspace = _WORKSPACE in self._inputs
+        self.needed_values = self._inputs.union(check.variable.name for check in self._checks) & variables.keys()
 
     def problems(self, values: Mapping[str, Value], workspace: str | None) -> list[Problem]:
         """A rule that reads a variable which `values` lacks, as missing or wrong, is skipped."""
         given = {**values, _WORKSPACE: Value(workspace)}
-        keys: dict[str, Hashable] = {}
+        keys = {name: _key(given[name]) for name in self._inputs if name in given}
         problems, steps = [], 0
         for check in self._checks:
             lacks = check.condition.lacks or (_WORKSPACE if not workspace and _WORKSPACE in check.inputs else "")
             if lacks:
                 problems.append(_problem(check, _Verdict("not-checked", f"it needs {lacks}"), None))
                 continue
-            if not given.keys() >= check.inputs:
+            key = tuple(map(keys.get, check.inputs))
+            if None in key:
                 continue
-            key = tuple([keys.get(name) or keys.setdefault(name, _key(given[name])) for name in check.inputs])
             verdict = check.verdicts.get(key)
             if verdict is None:
                 verdict = self._judge(check, given)
@@ -146,7 +150,8 @@ class RuleChecker:
             "terraform": workspace,
             self._engine: workspace,
         }
-        scope["local"] = _Locals(self._parsed_locals, self._constants, interpreter, scope)
+        if self._parsed_locals:
+            scope["local"] = _Locals(self._parsed_locals, self._constants, interpreter, scope)
         verdict = _verdict(check, interpreter, scope, given)
         return _Verdict(verdict.code, verdict.text, MAX_STEPS - interpreter.budget.steps)
 
@@ -174,11 +179,16 @@ class _Locals:
 
 def _key(value: Value) -> Hashable:
     """Equal for two values that no rule can tell apart, whether by data, type or marks."""
-    if isinstance(value.data, str):
-        return value.data, value.sensitive
-    if value.holds_sensitive and not value.sensitive:
-        return value.identity(), value.type, value.masked().identity()
-    return value.identity(), value.type, value.sensitive
+    data = value.data
+    if isinstance(data, str):
+        return data, value.sensitive
+    if isinstance(data, Decimal):  # equal digits may stand for 0 and -0, or for a third and what is near it
+        binary = (data.exact, data.bits) if isinstance(data, Rounded) else None
+        return data, data.is_signed(), binary, value.sensitive
+    if isinstance(data, CONTAINERS):
+        names = tuple(data) if isinstance(data, dict) else None
+        return value.type, names, tuple(map(_key, value.parts)), value.sensitive
+    return value.type, value.identity(), value.sensitive
 
 
 def _verdict(check: _Check, interpreter: Interpreter, scope: Scope, given: Mapping[str, Value]) -> _Verdict:
