@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from threading import Lock, RLock, local
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from varsmith.language.problems import VarsmithError
 
@@ -19,7 +19,7 @@ class _Entry:
     def __init__(self, home: dict[Any, _Entry], key: Hashable) -> None:
         self.home, self.key = home, key
         self.lock = RLock()
-        self.outcome: list[object] = []  # empty until it is known
+        self.outcome: list[Any] = []  # empty until it is known
         self.dependents: set[_Entry] = set()
         self.needs: set[_Entry] = set()  # those that have it among their dependents
 
@@ -96,9 +96,10 @@ class Cache(Generic[_K, _V]):
                         entry.outcome.append(cause)
                     finally:
                         _computing.entry = asker
-        if isinstance(entry.outcome[0], VarsmithError):
-            raise entry.outcome[0].with_traceback(None)
-        return cast(_V, entry.outcome[0])
+        outcome: _V | VarsmithError = entry.outcome[0]
+        if isinstance(outcome, VarsmithError):
+            raise outcome.with_traceback(None)
+        return outcome
 
     def drop(self, key: _K) -> None:
         """Forgets the entry and all that depends on it. The next `get` computes anew, even if one is under way."""

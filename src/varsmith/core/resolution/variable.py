@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from functools import reduce
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from operator import attrgetter
 
 from varsmith.core.resolution.findings import describe_finding
 from varsmith.core.resolution.offers import Offer, Tier
@@ -14,39 +15,44 @@ from varsmith.language.values.types import ANY
 from varsmith.language.values.value import Value, merge
 from varsmith.model.module.model import Variable
 
+_holds_sensitive = attrgetter("value.holds_sensitive")
+_is_final = attrgetter("final")
+
 
 class Resolved:
     """`offers` is weakest first, and starts with the module's default if there is one."""
+
+    __slots__ = ("__weakref__", "name", "offers", "problems", "sensitive", "value", "variable", "winner", "winners")
 
     def __init__(self, variable: Variable, offers: Sequence[Offer]) -> None:
         self.variable = variable
         self.name = variable.name
         self.offers = offers
         # The mark covers the whole chain: a shadowed value is often the last secret, or the next.
-        self.sensitive = variable.secret or any(offer.value.holds_sensitive for offer in offers)
+        self.sensitive = variable.secret or any(map(_holds_sensitive, offers))
         self.winners = winners_of(offers)  # more than one only through `merge`
+        self.winner = offers[-1] if offers else None
         self.value: Value | None = None  # None if missing, wrong or unreadable
         self.problems: list[Problem] = []
         if offers and not offers[-1].unreadable:
             self._settle()
-        if self.value is not None:
-            self.value = self.value.as_sensitive(self.sensitive)
+        if self.value is not None and self.sensitive:
+            self.value = self.value.as_sensitive()
         if self.value is not None and len(offers) > 1:
-            self.problems += [*self._broken_finals(), *self._ties(), *self._exposures()]
-
-    @property
-    def winner(self) -> Offer | None:
-        return self.winners[-1] if self.winners else None
+            self._check_chain()
 
     def value_from(self, offers: Sequence[Offer]) -> Value | None:
         """What the variable would be if these were its only offers."""
         try:
-            return convert(self._merged(offers), self.variable.type or ANY)[0]
+            return convert(self._merged(winners_of(offers)), self.variable.type or ANY)[0]
         except VarsmithError:
             return None
 
-    def _merged(self, offers: Sequence[Offer]) -> Value:
-        return reduce(merge, (offer.decoded(self.variable.type) for offer in winners_of(offers)))
+    def _merged(self, winners: Sequence[Offer]) -> Value:
+        merged = winners[0].decoded(self.variable.type)
+        for offer in winners[1:]:
+            merged = merge(merged, offer.decoded(self.variable.type))
+        return merged
 
     def _settle(self) -> None:
         variable, winner = self.variable, self.offers[-1]
@@ -57,7 +63,7 @@ class Resolved:
             )
             return
         try:
-            given = self._merged(self.offers)
+            given = self._merged(self.winners)
         except VarsmithError as cause:
             wanted = f" as {variable.type}" if winner.decoding and variable.type else ""
             # A template's error has its own place, and is one problem however many values need that template.
@@ -87,6 +93,14 @@ class Resolved:
     def differs(self, offers: Sequence[Offer], value: Value | None) -> bool:
         other = self.value_from(offers)
         return value is not None and (other is None or not other.same(value))
+
+    def _check_chain(self) -> None:
+        if any(map(_is_final, self.offers)):
+            self.problems += self._broken_finals()
+        if self.winners[1:] or self.winners[0].tie is not None:
+            self.problems += self._ties()
+        if self.sensitive:
+            self.problems += self._exposures()
 
     def _broken_finals(self) -> Iterator[Problem]:
         for index, final in enumerate(self.offers):
@@ -126,7 +140,7 @@ class Resolved:
         winner = self.winner
         if winner is None or winner.tier is not Tier.MANIFEST or winner.final or self.value is None:
             return None
-        if any(problem.code == "unknown-attribute" for problem in self.problems):
+        if self.problems and any(problem.code == "unknown-attribute" for problem in self.problems):
             return None  # that is why it changes nothing, and is told already
         rest = [offer for offer in self.offers if offer.supplier != winner.supplier]
         if not rest or rest[-1].tier is not Tier.MANIFEST or (winner.tie is not None and rest[-1].tie == winner.tie):
@@ -134,7 +148,14 @@ class Resolved:
         return None if self.differs(rest, self.value) else rest[-1]
 
 
+def distinct_variables(stacks: Iterable[Mapping[str, Resolved]]) -> Collection[Resolved]:
+    """Those of many stacks, in order. One that several share comes once."""
+    return dict.fromkeys(chain.from_iterable(variables.values() for variables in stacks))
+
+
 def winners_of(offers: Sequence[Offer]) -> Sequence[Offer]:
+    if not (offers and offers[-1].merge):
+        return offers[-1:]
     winners: list[Offer] = []
     for offer in reversed(offers):
         if not winners or offer.tier is not Tier.REMOTE:  # a merge happens here, before anything is delivered

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from varsmith.core.ownership.rule import Rules
 from varsmith.core.resolution.offers import Offer, Tier
+from varsmith.core.resolution.variable import distinct_variables
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.duplicate_keys import duplicate_key_warnings
 from varsmith.core.stacks.environment import written_task_ties
@@ -94,15 +95,17 @@ def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[
     """A layer's override is idle only if it is so for every stack in which it wins."""
     idle: dict[Location, tuple[Offer, Offer]] = {}
     needed: set[Location] = set()
-    for resolved in dict.fromkeys(resolved for each in evaluations for resolved in each.local.values()):
+    for resolved in distinct_variables(each.local for each in evaluations):
         winner = resolved.winner
-        if not winner or winner.tier is not Tier.MANIFEST or (winner.shared and not whole) or winner.where in needed:
+        if not winner or winner.tier is not Tier.MANIFEST or (winner.shared and not whole):
+            continue
+        if (where := winner.where) in needed:
             continue
         if below := resolved.idle_override():
-            idle[winner.where] = (winner, below)
+            idle[where] = (winner, below)
         else:
-            needed.add(winner.where)
-            idle.pop(winner.where, None)
+            needed.add(where)
+            idle.pop(where, None)
     for winner, below in idle.values():
         message = f'the override of "{winner.name}" in {winner.supplier} changes nothing'
         yield warning("idle-override", message, winner.where, f"{below.supplier.capitalize()} gives the same value.")

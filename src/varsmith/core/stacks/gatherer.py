@@ -62,17 +62,19 @@ class Gatherer:
         return levels
 
     def gather(self, levels: Sequence[Level], namespace: str | None) -> Gathered:
-        each = [self._of_level(level, namespace) for level in levels]
-        return Gathered(
-            [offer for gathered in each for offer in gathered.values],
-            [offer for gathered in each for offer in gathered.from_environment],
-            {name: offer for gathered in each for name, offer in gathered.environment.items()},
-            [problem for gathered in each for problem in gathered.problems],
-            list(
-                environment_ties([(level, gathered.environment) for level, gathered in zip(levels, each, strict=True)])
-            ),
-            any(gathered.awaits for gathered in each),
-        )
+        values, from_environment, problems = list[Offer](), list[Offer](), list[Problem]()
+        environment: dict[str, Offer] = {}
+        entries, awaits = [], False
+        for level in levels:
+            gathered = self._of_level(level, namespace)
+            values += gathered.values
+            from_environment += gathered.from_environment
+            environment |= gathered.environment
+            problems += gathered.problems
+            entries.append((level, gathered.environment))
+            awaits = awaits or gathered.awaits
+        ties = list(environment_ties(entries)) if environment else []
+        return Gathered(values, from_environment, environment, problems, ties, awaits)
 
     def reader(self, level: Level, namespace: str | None, trail: Trail = ()) -> LevelReader:
         home = level.home(namespace)
@@ -95,7 +97,8 @@ class Gatherer:
     def _of_level(self, level: Level, namespace: str | None) -> Gathered:
         def read() -> Gathered:
             reader = self.reader(level, namespace)
-            values, environment = reader.values(), reader.environment(level.spec.variables)
+            values = reader.values()
+            environment = reader.environment(level.spec.variables) if level.spec.variables else []
             entries = {offer.name: offer for offer in environment}
             awaits = any(offer.awaits for offer in values) if level.spec.vars_from else False
             return Gathered(values, terraform_variables(environment), entries, reader.problems, awaits=awaits)

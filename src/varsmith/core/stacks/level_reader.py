@@ -27,6 +27,8 @@ class LevelReader:
     ) -> None:
         self._level, self._namespace = level, namespace
         self._objects, self._texts, self._read = objects, texts, read
+        self._supplier, self._tie = level.label, level.rank if level.by_selector else None
+        self._undeclared: Undeclared = "quiet" if level.is_layer else "error"
         self.problems: list[Problem] = []
 
     def values(self) -> list[Offer]:
@@ -79,13 +81,7 @@ class LevelReader:
                 self.problems += cause.problems
 
     def _offer(self, name: str, value: Value, tier: Tier, **fields: Any) -> Offer:
-        level = self._level
-        tie = level.rank if level.by_selector else None
-        return Offer(name, value, level.label, tier, shared=level.is_layer, tie=tie, **fields)
-
-    @property
-    def _undeclared(self) -> Undeclared:
-        return "quiet" if self._level.is_layer else "error"
+        return Offer(name, value, self._supplier, tier, shared=self._level.is_layer, tie=self._tie, **fields)
 
     def _computed(self, name: str, source: Value, tier: Tier, **fields: Any) -> Offer:
         template = self._level.spec.template(source)

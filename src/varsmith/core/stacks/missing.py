@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import filterfalse
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from varsmith.core.resolution.offers import Tier
@@ -68,7 +70,7 @@ def _runners(evaluation: Evaluation) -> Sequence[TargetEntry | None]:
 
 
 def _unset(variables: Mapping[str, Resolved]) -> list[Resolved]:
-    return [each for each in variables.values() if not each.offers]
+    return list(filterfalse(attrgetter("offers"), variables.values()))
 
 
 def _missing(evaluation: Evaluation, resolved: Resolved, hint: str) -> list[Problem]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from varsmith.core.resolution.offers import Tier
+from varsmith.core.resolution.variable import distinct_variables
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.problems import Problem, warning
 
@@ -12,8 +14,9 @@ from varsmith.language.problems import Problem, warning
 def unmarked_secrets(evaluation: Evaluation) -> Iterator[Problem]:
     if evaluation.module is None:
         return
-    for name, resolved in evaluation.local.items():
-        if resolved.sensitive and not resolved.variable.secret and any(offer.sensitive for offer in resolved.winners):
+    for resolved in filter(attrgetter("sensitive"), evaluation.local.values()):
+        if not resolved.variable.secret and any(offer.sensitive for offer in resolved.winners):
+            name = resolved.name
             message = f'"{name}" gets a sensitive value, but the module does not mark it, so Terraform would print it'
             problem = warning("unmarked-secret", message, resolved.variable.where, "Add sensitive = true there.")
             yield problem._replace(stack=evaluation.title)
@@ -21,7 +24,7 @@ def unmarked_secrets(evaluation: Evaluation) -> Iterator[Problem]:
 
 def half_marked_secrets(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
     """A value that only a module marks is no secret to a stack with another module."""
-    chains = dict.fromkeys(resolved for each in evaluations for resolved in each.local.values())
+    chains = distinct_variables(each.local for each in evaluations)
     secrets = {
         offer.value.where: resolved.variable
         for resolved in chains

@@ -76,11 +76,8 @@ class _Reader:
                 found.append(self.node(self.next(), 0))
         return [value for value in found if value.data is not None]
 
-    def grow(self, values: int, characters: int, depth: int, where: Location) -> None:
-        self.values += values
-        self.characters += characters
-        if depth > self.deepest:
-            self.deepest = depth
+    def check_limits(self, depth: int, where: Location) -> None:
+        self.deepest = max(depth, self.deepest)
         if depth > MAX_DEPTH:
             raise failure("limit", TOO_DEEP, where)
         if self.values > MAX_VALUES or self.characters > _MAX_CHARACTERS:
@@ -92,24 +89,28 @@ class _Reader:
             return self.alias(event, depth, where) if kind is AliasEvent else self.anchored(event, depth)
         if event.tag is not None and event.tag not in _NEUTRAL_TAGS and event.tag not in _TEXT_TAGS:
             raise failure("syntax", "YAML tags are not supported", where, "Quote text that starts with !.")
+        text = event.value if kind is ScalarEvent else ""
+        self.values += 1
+        self.characters += len(text)
+        if depth > self.deepest or self.values > MAX_VALUES or self.characters > _MAX_CHARACTERS:
+            self.check_limits(depth, where)
         if kind is ScalarEvent:
-            text = event.value
-            self.grow(1, len(text), depth, where)
             return Value(text, where) if event.style or event.tag in _TEXT_TAGS else _guess(text, where)
-        self.grow(1, 0, depth, where)
         return self.sequence(depth, where) if kind is SequenceStartEvent else self.mapping(depth, where)
 
     def alias(self, event: Any, depth: int, where: Location) -> Value:
         if (anchored := self.anchors.get(event.anchor)) is None:
             hint = "An anchor must come first and cannot hold itself. Quote text that starts with *."
             raise failure("syntax", "the alias names no finished anchor", where, hint)
-        self.grow(anchored.values, anchored.characters, depth + anchored.height, where)
+        self.values += anchored.values
+        self.characters += anchored.characters
+        self.check_limits(depth + anchored.height, where)
         return anchored.value.keyed(None)
 
     def anchored(self, event: Any, depth: int) -> Value:
         name, event.anchor = event.anchor, None
         self.anchors.pop(name, None)
-        values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, depth
+        values, characters, deepest, self.deepest = self.values, self.characters, self.deepest, depth - 1
         value = self.node(event, depth)
         self.anchors[name] = _Anchored(value, self.values - values, self.characters - characters, self.deepest - depth)
         self.deepest = max(deepest, self.deepest)

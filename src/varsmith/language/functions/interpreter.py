@@ -68,11 +68,11 @@ class _Calling(ExpressionEvaluator):
         name = node.name.removeprefix("core::")
         if name not in catalog.function_names(self.engine) or name in catalog.IMPURE:
             return self._refuse(node, name)
-        call = Call(node, self, self.engine, self.files)
         arguments: list[Value] = []
         try:
             if name in ("try", "can"):
                 return self._attempt(name, node, scope)
+            call = Call(node, self, self.engine, self.files)
             if name == "convert":
                 return self._convert(call, scope)
             first_fault = len(self.faults)

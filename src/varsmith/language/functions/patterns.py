@@ -38,6 +38,7 @@ _GROUP_NUMBER = lazy_regex(r"0|[1-9][0-9]{0,7}")
 class Pattern(NamedTuple):
     compiled: Any
     size: int
+    groups: int
     names: dict[str, int]
     mixed: bool  # whether it has both named and unnamed groups
 
@@ -68,7 +69,9 @@ def _compile(source: str) -> Pattern | None:
         written = [name for name in _GROUP_NAMES.findall(source) if name]
         if len(written) == compiled.groups:
             names, mixed = {name: number for number, name in enumerate(written, 1)}, False
-    return Pattern(compiled, compiled.programsize, names, mixed) if all(map(str.isascii, names)) else None
+    if not all(map(str.isascii, names)):
+        return None
+    return Pattern(compiled, compiled.programsize, compiled.groups, names, mixed)
 
 
 def compile_pattern(call: Call, source: str, argument: int) -> Pattern:
@@ -92,7 +95,7 @@ def _continues(byte: int) -> bool:
 
 def matches(call: Call, pattern: Pattern, text: bytes) -> Iterator[Any]:
     """Unlike Python, Go passes over an empty match that touches the match before it."""
-    groups = pattern.compiled.groups
+    groups = pattern.groups
     work = min(pattern.size, _MOST_THREADS) * (1 + groups // 16)
     call.spend(len(text) * work // 200)
     position, previous_end = 0, -1
@@ -117,7 +120,7 @@ def matches(call: Call, pattern: Pattern, text: bytes) -> Iterator[Any]:
 
 
 def _result_type(pattern: Pattern) -> Type:
-    groups = pattern.compiled.groups
+    groups = pattern.groups
     if not groups:
         return STRING
     if not pattern.names:
@@ -135,7 +138,7 @@ def _result(call: Call, pattern: Pattern, found: Any) -> Value:
 
     if pattern.names:
         return Value({name: group(number) for name, number in pattern.names.items()})
-    groups = pattern.compiled.groups
+    groups = pattern.groups
     return Value([group(number) for number in range(1, groups + 1)]) if groups else group(0)
 
 
@@ -185,7 +188,7 @@ def _recipe(pattern: Pattern, replacement: str) -> Iterator[bytes | int]:
         if name is None:
             yield b"$"
         elif _GROUP_NUMBER.fullmatch(name):
-            if int(name) <= pattern.compiled.groups:
+            if int(name) <= pattern.groups:
                 yield int(name)
         elif name in pattern.names:
             yield pattern.names[name]

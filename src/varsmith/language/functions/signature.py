@@ -112,7 +112,7 @@ class Function(NamedTuple):
         given: list[Any] = [call] if self.takes_call else []
         sensitive = discreet = unknown = moves_parts = False
         for index, (parameter, value) in enumerate(zip(self._parameters(len(arguments)), arguments, strict=True)):
-            if value.null and not parameter.nullable:
+            if value.data is None and value.null and not parameter.nullable:
                 raise CallError("must not be null", index)
             if parameter.type is not ANY and type(value.data) is not parameter.native:
                 value = call.cast(value, parameter.type, index)
@@ -126,7 +126,7 @@ class Function(NamedTuple):
                 unknown = unknown or parameter.sees is Sees.DATA or (parameter.sees is Sees.PARTS and value.unknown)
             moves_parts = moves_parts or parameter.sees is not Sees.DATA
             given.append(parameter.unwrap(value, index) if parameter.unwrap and not value.unknown else value)
-        call.spend(steps)
+        evaluation.budget.spend(steps, call.node.where)
         if unknown:
             return unknown_from(self.returns, call.where, *arguments)
         if not discreet:
@@ -160,16 +160,17 @@ def _as_seen(value: Value, sees: Sees) -> tuple[Value, bool]:
 
 def _finished(call: Call, result: Result, moves_parts: bool) -> Value:
     """The result as a value that stands at the call. Parts that were only moved stay where they were written."""
+    budget, where = call.evaluation.budget, call.node.where
     if isinstance(result, str):
-        call.reserve(characters=len(result))
-        return Value(composed(result), call.where)
+        budget.reserve(where, characters=len(result))
+        return Value(composed(result), where)
     if not isinstance(result, Value):
-        return Value(result if isinstance(result, bool | Decimal) else counted(result), call.where)
-    call.evaluation.budget.admit(result, call.where)
+        return Value(result if isinstance(result, bool | Decimal) else counted(result), where)
+    budget.admit(result, where)
     if moves_parts:
-        return result.at(call.where)
-    call.spend(2 * result.measure.size)
-    return result.composed().relocated(call.where)
+        return result.at(where)
+    budget.spend(2 * result.measure.size, where)
+    return result.composed().relocated(where)
 
 
 def list_of(items: list[Value], element: Type) -> Value:

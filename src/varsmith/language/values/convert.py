@@ -11,10 +11,11 @@ from varsmith.language.places import Location
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.numbers import LEADING_ZEROS, NUMERIC, number_text, parse_number
 from varsmith.language.values.types import ANY, MAPPINGS, PRIMITIVES, SEQUENCES, Type, element_for, unify
-from varsmith.language.values.value import Step, Value, composed
+from varsmith.language.values.value import CONTAINERS, Step, Value, composed
 
 Path = tuple[Step, ...]
 Items = dict[Step, Value]
+_PRIMITIVE_KINDS: dict[type, str] = {str: "string", Decimal: "number", bool: "bool"}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -42,9 +43,19 @@ def convert(
 
     A null or an empty collection is small, but the type that it takes may be vast. `pay` is told of each beforehand.
     """
+    if _is_already(value, wanted):
+        return value, []
     converter = _Converter(pay)
     converted = converter.convert(value, wanted, ())
     return (None if converter.failures else converted), converter.findings
+
+
+def _is_already(value: Value, wanted: Type) -> bool:
+    """Most values are plain text, numbers or booleans of the very type that is wanted."""
+    data = value.data
+    if _PRIMITIVE_KINDS.get(type(data)) != wanted.kind or value.spelling is not None:
+        return False
+    return not isinstance(data, str) or data.isascii()
 
 
 class _Converter:
@@ -59,6 +70,8 @@ class _Converter:
         return value
 
     def convert(self, value: Value, wanted: Type, path: Path) -> Value:
+        if _is_already(value, wanted):
+            return value
         if value.sensitive:
             return self.sensitive(value, wanted, path)
         data, kind = value.data, wanted.kind
@@ -68,7 +81,7 @@ class _Converter:
             if value.unknown:
                 return self.unknown(value, wanted, path)
             return value if kind == "any" else Value(None, value.where, wanted.filled_from(value.type), value.key)
-        if not isinstance(data, list | dict):
+        if not isinstance(data, CONTAINERS):
             if kind in PRIMITIVES or kind == "any":
                 return self.primitive(value, kind, path)
         elif kind == "any":
