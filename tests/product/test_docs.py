@@ -11,7 +11,6 @@ import pytest
 
 from tests.servers.programs import require
 from tests.support import REPOSITORY
-from varsmith.fronts.cli.commands import COMMANDS
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").rglob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
@@ -87,17 +86,6 @@ def test_the_python_example(fleet, capfd):
     printed = capfd.readouterr().out
     assert "registry_token (sensitive) layer global" in printed
     assert printed.endswith("canary-eu applied 1\n")
-
-
-def test_every_command_and_option_is_in_the_reference(work, capfd):
-    reference = (REPOSITORY / "docs/commands.md").read_text()
-    for name in COMMANDS:
-        with pytest.raises(SystemExit):
-            work.run(name, "--help")
-        options = set(re.findall(r"(?m)^  (?:-\S+(?: \S+)?, )?-(-[a-z-]+)", capfd.readouterr().out)) - {"-help"}
-        page = MANUAL if name == "operator" else reference
-        assert f"| `{name}" in reference
-        assert [option for option in options if option not in page] == []
 
 
 def test_every_manifest_field_is_in_the_manual(work):

@@ -20,7 +20,7 @@ from varsmith.language.problems import (
 from varsmith.model.manifest.project import Stack
 
 # Values that the module, or a rule of the manifests, does not accept. Other errors keep a check from being made.
-_FAILED_CHECKS = frozenset(
+FAILED_CHECKS = frozenset(
     {"missing", "type", "undeclared", "unknown-attribute", "validation", "final", "tie", "unquoted", "empty-secret"}
 )
 
@@ -95,7 +95,7 @@ class StackPlan:
     @property
     def failed_check(self) -> bool:
         """Whether it is the values that are at fault, and not a source, the store or this machine."""
-        return any(problem.code in _FAILED_CHECKS for problem in errors_in(self.problems))
+        return any(problem.code in FAILED_CHECKS for problem in errors_in(self.problems))
 
     @property
     def changes_version(self) -> bool:
