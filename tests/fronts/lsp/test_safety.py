@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.fronts.lsp.conftest import LAYER, MODULE, stack_text
-from tests.support import COMMAND, stack
+from tests.support import COMMAND, layer, stack
 
 SECRET = "hunter2-hunter2"
 
@@ -93,6 +93,15 @@ def test_no_value_is_shown_while_the_layer_that_may_mark_it_is_faulty(editor, pr
     project.write("varsmith.yaml", LAYER + "    - {name: region, value: a, sensitive: true, oops: 1}\n")
     shown = editor.hover("dev.tfvars", f'reg‸ion = "{SECRET}"\n')
     assert "region: string" in shown
+    assert SECRET not in shown
+
+
+def test_no_value_is_shown_while_the_module_that_may_mark_it_is_faulty(editor, project):
+    project.write("other/main.tf", 'variable "region" {\n  sensitive = true\n')
+    project.manifests(stack("other", module="other"), name="other.varsmith.yaml")
+    project.manifests(layer("all", selector={}, values={"region": SECRET}))
+    shown = editor.hover("dev.tfvars", 'reg‸ion = "own"\n')
+    assert "layer all" in shown
     assert SECRET not in shown
 
 

@@ -31,7 +31,7 @@ class Copy(NamedTuple):
 
 def plan_copy(trial: Trial, source: Stack, target: Stack, addresses: Sequence[Address]) -> Copy:
     """With no addresses, all that differs. One that is named and cannot be copied is an error."""
-    giver, taker = trial.whole([source, target])
+    giver, taker = (each.shown for each in trial.whole([source, target]))
     for address in addresses:
         taking_it([taker], address.name)
         if address.name not in giver.local:

@@ -38,9 +38,10 @@ class FileDiff(NamedTuple):
 
 def file_diffs(start: Trial, end: Trial, renamed: Mapping[str, str]) -> list[FileDiff]:
     stacks = start.reached_by(end)
-    before, after = start.evaluate(stacks), end.evaluate(stacks)
+    before, after = ([each.shown for each in trial.evaluate(stacks)] for trial in (start, end))
     every = [*before, *after]
     secret = {name for each in every for name, resolved in each.local.items() if resolved.sensitive}
+    secret |= {name for each in every for name in each.withheld}
     secret |= {offer.name for each in every for offer in each.offers if offer.value.holds_sensitive}
     secret |= {name for pair in renamed.items() if secret & set(pair) for name in pair}
     public = {name for each in every for name in (*each.local, *each.read_by_templates)} | set(renamed)

@@ -138,7 +138,7 @@ def _with_repeats_moved(trial: Trial, label: tuple[str, str], members: Sequence[
 
 
 def _repeats(trial: Trial, members: Sequence[Stack]) -> Iterator[_Move]:
-    evaluations = trial.evaluate(members)
+    evaluations = [each.shown for each in trial.evaluate(members)]  # another stack's secret is not moved
     for name, first in evaluations[0].local.items():
         chains = [each.local.get(name) for each in evaluations]
         if first.value is None or not all(each and _repeats_value(each, first.value) for each in chains):

@@ -13,6 +13,7 @@ from varsmith.core.resolution.variable import Resolved
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
+from varsmith.core.stacks.withholding import masked_names
 from varsmith.language.problems import VarsmithError, errors_in
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
@@ -21,7 +22,7 @@ from varsmith.model.files.port import Files
 from varsmith.model.manifest.project import Project, Stack
 
 # An edit is about what the files say, whatever the shell holds.
-_REQUEST = Request(shell=False)
+_REQUEST = Request(shell=False, shows=True)
 
 
 class View(NamedTuple):
@@ -40,6 +41,7 @@ class Change(NamedTuple):
     after: Value | None
     is_sensitive: bool
     is_computed: bool  # so it may follow another value
+    is_masked: bool  # it is sensitive, or may be another stack's secret
 
 
 class Trial:
@@ -98,13 +100,14 @@ def _unpinned(stack: Stack) -> Stack:
 
 
 def _changes(stack: Stack, before: Evaluation, after: Evaluation) -> Sequence[Change]:
-    changes = []
+    changes, masked = [], masked_names(before) | masked_names(after)
     for name in sorted({*before.local, *after.local}):
         sides = [each.local.get(name) for each in (before, after)]
         old, new = map(_value, sides)
         if (old and old.identity(), old is None) != (new and new.identity(), new is None):
             is_sensitive = any(side.sensitive for side in sides if side)
-            changes.append(Change(stack, name, old, new, is_sensitive, all(map(is_computed, sides))))
+            is_masked = is_sensitive or name in masked
+            changes.append(Change(stack, name, old, new, is_sensitive, all(map(is_computed, sides)), is_masked))
     return changes
 
 

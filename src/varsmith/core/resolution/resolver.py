@@ -22,8 +22,10 @@ class Resolution(NamedTuple):
 class Resolver:
     """One for each module. It settles a chain of offers once, however many stacks have that same chain."""
 
-    def __init__(self, module: Module | None) -> None:
+    def __init__(self, module: Module | None, secrets: Container[str] = ()) -> None:
+        """`secrets` names those that are sensitive though the module does not say so."""
         self.declared = module.variables if module else None
+        self._secrets = secrets
         self._defaults = {
             name: [Offer(name, variable.default, "module default", Tier.DEFAULT)] if variable.default else []
             for name, variable in (self.declared or {}).items()
@@ -50,8 +52,14 @@ class Resolver:
         resolved = self._settled.get(key)
         if resolved is None:
             variable = (self.declared or {}).get(name) or Variable(name, chain[0].where)
+            if name in self._secrets:
+                variable = variable._replace(sensitive=True)
             resolved = self._settled[key] = Resolved(variable, [*self._defaults.get(name, ()), *chain])
         return resolved
+
+    def is_secret(self, name: str) -> bool:
+        variable = (self.declared or {}).get(name)
+        return name in self._secrets or bool(variable and variable.secret)
 
     def _undeclared(self, offer: Offer) -> Problem:
         if isinstance(offer.value, Invalid):

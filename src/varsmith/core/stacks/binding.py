@@ -133,8 +133,7 @@ class Binder:
         if offer not in self._bound:
             inputs: Sequence[Input] = ()
             try:
-                variable = (self._resolver.declared or {}).get(offer.name)
-                name, is_secret = format_path("var", [offer.name]), bool(variable and variable.secret)
+                name, is_secret = format_path("var", [offer.name]), self._resolver.is_secret(offer.name)
                 value, inputs = self._scope.compute(template, self, name, secret=is_secret)
                 self._scope.budget.spend(_STEPS_TO_SETTLE * value.measure.size, template.where)
                 value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)

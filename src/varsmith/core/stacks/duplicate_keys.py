@@ -15,7 +15,7 @@ _REFUSE_DUPLICATES = (".json", ".yaml", ".yml")
 
 
 def duplicate_key_warnings(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
-    chains = dict.fromkeys(resolved for each in evaluations for resolved in each.local.values())
+    chains = dict.fromkeys(resolved for each in evaluations for resolved in each.shown.local.values())
     secret = {offer.value.where for resolved in chains if resolved.sensitive for offer in resolved.offers}
     declared = {offer: resolved.variable.type for resolved in chains for offer in resolved.offers}
     for offer, wanted in declared.items():

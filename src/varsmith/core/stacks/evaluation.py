@@ -45,6 +45,8 @@ class Request(NamedTuple):
     pinned: PinnedValues | None = None
     call: EngineCall = EngineCall()
     mocks: bool = False  # they stand in for outputs that do not exist yet; only for what delivers nothing
+    shows: bool = False  # values will be printed, so `shown` must mask what only another stack's module marks
+    withheld: Mapping[str, str] = {}  # names to treat as if the module marked them, each with the reason
 
 
 class Evaluation(NamedTuple):
@@ -64,6 +66,8 @@ class Evaluation(NamedTuple):
     complete: bool = True  # every source was read
     executes_locally: bool = False  # the module has a workspace, and that runs nothing itself
     pinned: PinnedValues | None = None
+    masked: Evaluation | None = None  # see `shown`
+    withheld: Mapping[str, str] = {}  # as in its request
 
     def __repr__(self) -> str:
         return f"<Evaluation of {self.title}>"  # its manifests may hold secrets
@@ -75,6 +79,11 @@ class Evaluation(NamedTuple):
     @property
     def namespace(self) -> str | None:
         return self.stack.namespace if self.stack else None
+
+    @property
+    def shown(self) -> Evaluation:
+        """For printing, never for delivering: the secrets of stacks that it shares values with are marked too."""
+        return self.masked or self
 
     @property
     def failed(self) -> bool:
@@ -119,6 +128,8 @@ class Evaluation(NamedTuple):
 
     def is_secret(self, entry: Offer) -> bool:
         """An entry of the environment is as sensitive as the variable that it sets."""
+        if entry.name.startswith("TF_VAR_") and entry.name.removeprefix("TF_VAR_") in self.withheld:
+            return True
         if entry.sensitive or not entry.name.startswith("TF_VAR_"):
             return entry.sensitive
         resolved = self.local.get(entry.name.removeprefix("TF_VAR_"))

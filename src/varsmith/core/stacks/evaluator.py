@@ -16,6 +16,7 @@ from varsmith.core.stacks.engine_inputs import PREFIX, module_file_offers, shell
 from varsmith.core.stacks.evaluation import Evaluation, Request, Secrets
 from varsmith.core.stacks.missing import missing_locally, remote_places, with_remote_values
 from varsmith.core.stacks.outranked import outranked_environment, outranked_files
+from varsmith.core.stacks.withholding import may_quote_a_value, with_masked
 from varsmith.language.places import display_path
 from varsmith.language.problems import Problem, VarsmithError, failure, warning
 from varsmith.language.tuples import NamedTuple
@@ -25,6 +26,7 @@ from varsmith.model.module.model import Module
 
 if TYPE_CHECKING:
     from varsmith.core.stacks.binding import Binder
+    from varsmith.core.stacks.foreign_marks import ForeignMarks
     from varsmith.core.stacks.gatherer import Gathered, Gatherer
     from varsmith.core.stacks.pins import Pins
     from varsmith.core.stacks.remote import RemoteValues
@@ -38,6 +40,7 @@ class Manifests(NamedTuple):
     gatherer: Gatherer
     pins: Callable[[], Pins]  # opens the store
     is_offline: bool
+    marks: Callable[[], ForeignMarks]
 
 
 class StackEvaluator:
@@ -56,7 +59,7 @@ class StackEvaluator:
         self._workers = workers
         self._validators: Cache[None, Validator] = Cache()
         self._shell_offers = shell_offers(shell)
-        self._resolvers: Cache[Module | None, Resolver] = Cache()
+        self._resolvers: Cache[tuple[Module | None, frozenset[str]], Resolver] = Cache()
         self._file_offers: Cache[tuple[Module, bool], tuple[list[Offer], list[Problem]]] = Cache()
 
     def evaluate(self, subject: Stack | Path, request: Request) -> Evaluation:
@@ -67,17 +70,30 @@ class StackEvaluator:
         evaluations = self._workers.each("reading", lambda subject: self._evaluate(subject, request), subjects)
         if request.validate:
             evaluations = list(map(self._with_rules_checked, evaluations))
-        return list(map(_with_problems_attributed, evaluations))
+        evaluations = list(map(_with_problems_attributed, evaluations))
+        if request.withheld:
+            return evaluations
+        return [
+            self._with_masked(subject, each, request) if request.shows or may_quote_a_value(each.problems) else each
+            for subject, each in zip(subjects, evaluations, strict=True)
+        ]
 
     def binder(self, evaluation: Evaluation, spare: Sequence[Offer] = ()) -> Binder:
         """What computes templates in the evaluation's scope. Only a project that has some loads it."""
         from varsmith.core.stacks.binding import Binder, manifest_readers
 
         readers = manifest_readers(self._files, self._shell.get("HOME"))
-        return Binder(evaluation, self._resolver(evaluation.module), self._engine, readers, spare)
+        return Binder(evaluation, self._resolver(evaluation), self._engine, readers, spare)
 
-    def _resolver(self, module: Module | None) -> Resolver:
-        return self._resolvers.get(module, lambda: Resolver(module))
+    def _resolver(self, evaluation: Evaluation) -> Resolver:
+        module, secrets = evaluation.module, frozenset(evaluation.withheld)
+        return self._resolvers.get((module, secrets), lambda: Resolver(module, secrets))
+
+    def _with_masked(self, subject: Stack | Path, evaluation: Evaluation, request: Request) -> Evaluation:
+        reasons = self._manifests.marks().of(evaluation) if self._manifests and evaluation.stack else {}
+        if not reasons:
+            return evaluation
+        return with_masked(evaluation, self.evaluate(subject, request._replace(withheld=reasons)))
 
     def _with_rules_checked(self, evaluation: Evaluation) -> Evaluation:
         module = evaluation.module
@@ -92,7 +108,7 @@ class StackEvaluator:
         if isinstance(subject, Path):
             evaluation = Evaluation(display_path(subject), folder=subject)
         else:
-            evaluation = Evaluation(subject.title, subject)
+            evaluation = Evaluation(subject.title, subject, withheld=request.withheld)
         try:
             evaluation, gathered = self._gather(evaluation, request)
             evaluation = unpinned = self._with_offers(evaluation, gathered, request)
@@ -155,7 +171,7 @@ class StackEvaluator:
             return evaluation.with_problems([unread])._replace(complete=False)
 
     def _resolve(self, evaluation: Evaluation, todays_offers: Sequence[Offer], request: Request) -> Evaluation:
-        resolver = self._resolver(evaluation.module)
+        resolver = self._resolver(evaluation)
         arguments = ArgumentCheck(evaluation, request, self._shell, self._files, self._engine)
         evaluation = evaluation._replace(offers=[*evaluation.offers, *arguments.ranked_offers()])
         if any(level.spec.templates for level in evaluation.levels):

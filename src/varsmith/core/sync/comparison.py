@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from varsmith.core.ownership.actions import Action
+from varsmith.core.stacks.engine_inputs import PREFIX
+from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.foreign_marks import ForeignMarks
+from varsmith.core.stacks.withholding import masked_names
 from varsmith.core.targets.changes import ITSELF, Change, compare
 from varsmith.core.versions.content import Content, Item, identity, stored_content
 from varsmith.core.versions.keys import Keyring
@@ -57,6 +61,16 @@ def changes_since(version: Version | None, content: Content, keyring: Keyring) -
         )
         for change in changes
     ]
+
+
+def with_withholding(changes: Sequence[Change], evaluation: Evaluation, marks: ForeignMarks) -> list[Change]:
+    """Each with whether its values may be the secret of a stack that this one shares values with."""
+    old = marks.of_stored({change.name for change in changes if change.before}, evaluation.stack)
+    new = masked_names(evaluation)
+    if new:  # what bears no variable's name, such as a Secret's one key, may hold them all
+        known = {*evaluation.local, *evaluation.environment}
+        new |= {each.name for each in changes if known.isdisjoint([each.name, each.name.removeprefix(PREFIX)])}
+    return [each._replace(withholds_before=each.name in old, withholds_after=each.name in new) for each in changes]
 
 
 def compare_sides(

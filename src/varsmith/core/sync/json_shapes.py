@@ -15,6 +15,7 @@ Json = dict[str, Any]
 
 
 def change_data(change: Change, *, reveal: bool) -> Json:
+    change = change.shown()
     before, after = change.before, change.after
     return {
         "action": change.action.value,

@@ -12,7 +12,7 @@ from varsmith.core.stacks.contents import Contents
 from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.stacks.unmarked_secrets import half_marked_secrets, unmarked_secrets
-from varsmith.core.sync.comparison import changes_since
+from varsmith.core.sync.comparison import changes_since, with_withholding
 from varsmith.core.sync.guards import Guards
 from varsmith.core.sync.history import History
 from varsmith.core.sync.plans import Plan, StackPlan
@@ -40,7 +40,7 @@ class Planner(NamedTuple):
 
     def plan(self, stacks: Sequence[Stack], intent: Intent, pinned: PinnedValues | None = None) -> Plan:
         live = [stack for stack in stacks if intent.previews or not stack.spec.suspend]
-        evaluations = self.evaluator.evaluate_all(live, Request(shell=False, remote=True, pinned=pinned))
+        evaluations = self.evaluator.evaluate_all(live, Request(shell=False, remote=True, pinned=pinned, shows=True))
         planned = self.workers.each("planning", lambda each: self._plan_stack(each, intent), evaluations)
         by_id = {plan.stack.id: plan for plan in with_rivals_refused(planned)}
         return Plan(
@@ -57,6 +57,7 @@ class Planner(NamedTuple):
         if digest == state.active:
             return Delivery(stack, evaluation, intent, content, digest)
         changes = changes_since(store.with_digest(stack.owner, state.active), content, self.history.keyring)
+        changes = with_withholding(changes, evaluation, self.targets.marks)
         return Delivery(stack, evaluation, intent, content, digest, changes)
 
     def undelivered(self, stack: Stack) -> list[str]:

@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from varsmith.core.ports.access import Access
+from varsmith.core.stacks.foreign_marks import ForeignMarks
 from varsmith.core.stacks.target_files import TargetFiles
+from varsmith.core.sync.comparison import with_withholding
 from varsmith.core.sync.plans import TargetPlan
 from varsmith.core.targets.delivery import Assignment, Delivery, Mode
 from varsmith.core.targets.target import Notes, Proposal, Target, TargetOpener, TargetTools
@@ -38,6 +40,7 @@ class TargetPlanner(NamedTuple):
     access: Access
     kinds: Kinds
     target_files: TargetFiles
+    marks: ForeignMarks
 
     def plan_all(self, delivery: Delivery, mode: Mode, state: State) -> list[TargetPlan]:
         """The stack's targets, then those that only the store remembers and that something must be done about."""
@@ -90,8 +93,9 @@ class TargetPlanner(NamedTuple):
     def _proposed(self, target: Target[Any], assignment: Assignment, state: State, *, fresh: bool) -> OpenedTarget:
         proposal = target.propose(_notes(target, state), fresh=fresh)
         record = self.record_of(target, proposal.notes)
+        changes = with_withholding(proposal.changes, assignment.delivery.evaluation, self.marks)
         plan = TargetPlan(
-            target.id, assignment, proposal.changes, proposal.problems, proposal.awaiting, record, proposal.sole_place
+            target.id, assignment, changes, proposal.problems, proposal.awaiting, record, proposal.sole_place
         )
         return OpenedTarget(target, proposal, plan)
 

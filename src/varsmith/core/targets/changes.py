@@ -19,6 +19,8 @@ class Change(NamedTuple):
     after: Item | None = None
     reason: str = ""  # in words, for people
     cause: Reason | None = None  # where the ownership rule gave one
+    withholds_before: bool = False  # these two: it may be another stack's secret, which matters only to `shown`
+    withholds_after: bool = False
 
     @property
     def writes(self) -> bool:
@@ -28,6 +30,11 @@ class Change(NamedTuple):
     def hides_before(self) -> bool:
         """The value that a secret replaces is most likely the last secret."""
         return any(item.sensitive for item in (self.before, self.after) if item)
+
+    def shown(self) -> Change:
+        """For printing."""
+        before = self.before and self.before.as_sensitive(self.withholds_before)
+        return self._replace(before=before, after=self.after and self.after.as_sensitive(self.withholds_after))
 
     def as_sensitive(self) -> Change:
         before, after = (item and item.as_sensitive() for item in (self.before, self.after))

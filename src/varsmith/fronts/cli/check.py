@@ -65,9 +65,9 @@ def _check(args: Namespace) -> tuple[list[Evaluation], list[Problem]]:
             subjects = [Path.cwd()]
         if setup.project and setup.project.discovery:
             tell(describe_pairing(setup.project.discovery))
-        evaluations = readers.evaluator.evaluate_all(
-            subjects, request_of(args, setup, remote=True)._replace(mocks=True)
-        )
+        # Advice may name a map's keys. Given all the stacks, it sees for itself which are secret.
+        request = request_of(args, setup, remote=True)._replace(mocks=True, shows=not whole)
+        evaluations = readers.evaluator.evaluate_all(subjects, request)
         loaded = {real_path(Path(argument)) for flag, argument in args.values if flag == "-var-file"}
         advice = advise(evaluations, setup.project, readers.modules, loaded, whole=whole)
         return evaluations, [*faults, *findings_of(evaluations), *advice]

@@ -7,6 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.withholding import withheld_notes
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.subjects import find_subject
@@ -30,6 +31,7 @@ def run(args: Namespace) -> int:
         else:
             request = request_of(args, setup, remote=False)._replace(validate=False)
             evaluation = readers.evaluator.evaluate(subject, request)
+            evaluation = evaluation if args.show_sensitive else evaluation.shown
         # Another variable's fault does not matter here, but a source that was not read might have won.
         if not evaluation.complete:
             report([*manifest_faults(setup), *evaluation.problems], name_stacks=False)
@@ -37,7 +39,8 @@ def run(args: Namespace) -> int:
         value = readers.evaluator.binder(evaluation).compute(template).value
     sys.stdout.write(_written(value, args.format, reveal=args.show_sensitive))
     if value.holds_sensitive and not args.show_sensitive:
-        report([Problem("note", "masked", "what is sensitive is masked. --show-sensitive prints it.")])
+        note = Problem("note", "masked", "what is sensitive is masked. --show-sensitive prints it.")
+        report([note, *withheld_notes(evaluation, sorted(name for root, name in template.references if root == "var"))])
     report(manifest_faults(setup))
     return int(bool(manifest_faults(setup)))
 

@@ -7,6 +7,7 @@ from argparse import Namespace
 
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.explanation import Explanation, Link, Standing, explain
+from varsmith.core.stacks.withholding import withheld_notes
 from varsmith.fronts.cli.computations import shown_template, steps, steps_data, template_text
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import columns, paint, printable, report
@@ -27,9 +28,10 @@ def run(args: Namespace) -> int:
         if subject and not is_subject(subject, setup) and "/" not in subject and _has_default(setup):
             subject, names = None, [subject, *names]
         evaluation = readers.evaluator.evaluate(find_subject(subject, setup), request_of(args, setup, remote=True))
+    reveal = args.show_sensitive
+    evaluation = evaluation if reveal else evaluation.shown
     # That a value is missing is itself an explanation.
     evaluation = evaluation.as_the_engine_would("missing").with_problems(manifest_faults(setup))
-    reveal = args.show_sensitive
     asked = (names or list(evaluation.variables)) if evaluation.variables or not evaluation.failed else []
     explanations = [_explain(evaluation, name, reveal) for name in asked]
     if args.format == "json":
@@ -38,7 +40,8 @@ def run(args: Namespace) -> int:
         print(write_json(data, "", sort=False))
     elif explanations:
         print("\n\n".join(_text(each, reveal) for each in explanations), flush=True)
-    report(evaluation.problems, name_stacks=False)
+    notes = withheld_notes(evaluation, [each.name for each in explanations])
+    report([*evaluation.problems, *notes], name_stacks=False)
     return int(evaluation.failed)
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from varsmith.core.stacks.evaluation import Request
+from varsmith.core.stacks.withholding import masked_names
 from varsmith.core.sync.comparison import compare_sides
 from varsmith.core.sync.history import Ending
 from varsmith.core.sync.json_shapes import change_data
@@ -16,7 +17,7 @@ from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
 from varsmith.fronts.cli.opening import Acts
 from varsmith.fronts.cli.output import columns, count, paint, printable, report
 from varsmith.fronts.cli.plans import as_text, change_lines
-from varsmith.fronts.wiring.reading import build_pins
+from varsmith.fronts.wiring.reading import build_pins, marks_of
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_value
 from varsmith.language.problems import VarsmithError, errors_in
@@ -42,7 +43,8 @@ def run_history(args: Namespace) -> int:
         ]
         if not versions and not events:
             opened.project().stack(args.stack)
-        secrets = _secret_today(args.stack, opened) if any(event.replaced for event in events) else set()
+        replaced = {name.removeprefix("env.") for event in events for name in event.replaced}
+        secrets = _secret_today(args.stack, replaced, opened) if replaced else set()
         keyring = history.keyring if args.show_sensitive else None
         logged = [_Logged(event, _replaced(event, secrets, keyring)) for event in events]
     report(opened.deliverers.project.problems)
@@ -55,9 +57,11 @@ def run_history(args: Namespace) -> int:
     return int(bool(opened.deliverers.project.problems))
 
 
-def _secret_today(name: str, opened: OpenedProject) -> set[str]:
-    pins = build_pins(opened.readers.setup, opened.readers.modules)
-    return pins.secret_today(opened.owner_named(name), opened.deliverers.project.find(name))
+def _secret_today(name: str, stored: Collection[str], opened: OpenedProject) -> set[str]:
+    """The stack's own secrets, and those of the `stored` names that may be another stack's."""
+    pins, stack = build_pins(opened.readers.setup, opened.readers.modules), opened.deliverers.project.find(name)
+    own = pins.secret_today(opened.owner_named(name), stack)
+    return own.union(marks_of(opened.readers).of_stored(stored, stack))
 
 
 def _replaced(event: Event, secrets: set[str], keyring: Keyring | None) -> dict[str, Value | None]:
@@ -133,9 +137,11 @@ def _event_row(event: Event) -> list[str]:
 def run_diff(args: Namespace) -> int:
     names, reveal = [args.before, args.after], args.show_sensitive
     with open_delivery(args, names, acts=Acts.READS) as opened:
-        before, after = (_side(name, opened) for name in names)
+        (before, masked_before), (after, masked_after) = (_side(name, opened) for name in names)
         changes = compare_sides(before, after, opened.deliverers.history.keyring, reveal=reveal)
-        secrets = {each for name in names if "@" in name for each in _secret_today(name.rpartition("@")[0], opened)}
+        secrets, changed = masked_before | masked_after, [change.name for change in changes]
+        for stack in (name.rpartition("@")[0] for name in names if "@" in name):
+            secrets |= _secret_today(stack, changed, opened)
     changes = [change.as_sensitive() if change.name in secrets else change for change in changes]
     report(opened.deliverers.project.problems)
     if args.format == "json":
@@ -148,11 +154,13 @@ def run_diff(args: Namespace) -> int:
     return 2 if changes and args.detailed_exitcode else 0
 
 
-def _side(name: str, opened: OpenedProject) -> Version | Content:
+def _side(name: str, opened: OpenedProject) -> tuple[Version | Content, set[str]]:
+    """With the names among today's values that may be another stack's secrets."""
     stack, at, version = name.rpartition("@")
     if at:
-        return opened.deliverers.history.store.named(opened.owner_named(stack), version)
-    evaluation = opened.readers.evaluator.evaluate(opened.project().stack(name), Request(shell=False, validate=False))
+        return opened.deliverers.history.store.named(opened.owner_named(stack), version), set()
+    request = Request(shell=False, validate=False, shows=True)
+    evaluation = opened.readers.evaluator.evaluate(opened.project().stack(name), request)
     if errors := [each for each in errors_in(evaluation.problems) if each.code != "missing"]:
         raise VarsmithError(*errors)
-    return opened.deliverers.contents.of(evaluation)
+    return opened.deliverers.contents.of(evaluation), masked_names(evaluation)

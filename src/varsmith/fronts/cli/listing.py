@@ -10,6 +10,7 @@ from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.stacks.inventory import Listed, list_stack
+from varsmith.core.stacks.withholding import withheld_notes
 from varsmith.fronts.cli.drawing import draw_dot, draw_mermaid
 from varsmith.fronts.cli.opening import Acts, open_readers
 from varsmith.fronts.cli.output import columns, printable, report, tell
@@ -35,8 +36,8 @@ def run(args: Namespace) -> int:
         if args.variable and args.format in _DRAWINGS:
             raise failure("usage", f"--format {args.format} draws the stacks' dependencies, and takes no --variable")
         if args.variable:
-            evaluations = readers.evaluator.evaluate_all(stacks, Request(shell=False, validate=False))
-            problems = _print_groups(evaluations, args)
+            evaluations = readers.evaluator.evaluate_all(stacks, Request(shell=False, validate=False, shows=True))
+            problems = _print_groups([each.shown for each in evaluations], args)
         else:
             found = project.discovery
             home = found.focus[0] if found and len(found.focus) == 1 else readers.setup.root
@@ -126,6 +127,7 @@ def _print_groups(evaluations: Sequence[Evaluation], args: Namespace) -> list[Pr
             text = _NOT_SET
         elif resolved.sensitive and not args.show_sensitive:
             text = MASKED
+            problems += withheld_notes(evaluation, [name])
             values[text] = Value(MASKED)
         else:
             shown = resolved.value.masked(reveal=args.show_sensitive)

@@ -122,4 +122,5 @@ def manifest_faults(setup: Setup) -> Sequence[Problem]:
 def request_of(args: Namespace, setup: Setup, *, remote: bool) -> Request:
     """Call it once, since a var file may be a pipe. Those files are the caller's own, whoever wrote the stack."""
     flags = flag_offers(vars(args).get("values", ()), DiskFiles(), setup.engine.name)
-    return Request(tuple(flags), remote=remote, validate=not args.no_validate)
+    shows = vars(args).get("show_sensitive") is False  # only a command that prints values has the flag
+    return Request(tuple(flags), remote=remote, validate=not args.no_validate, shows=shows)

@@ -48,7 +48,7 @@ class Line(NamedTuple):
 
 
 def change_lines(changes: Sequence[Change], depth: int, *, reveal: bool) -> Iterator[Line]:
-    for change in changes:
+    for change in map(Change.shown, changes):
         sign = _SIGNS.get(change.action, "~")
         before, after = change.before, change.after
         if change.category == ITSELF:

@@ -52,7 +52,7 @@ def _diff_lines(diff: FileDiff) -> list[str]:
 
 def _rows(change: Change, path: tuple[Step, ...], old: Value | None, new: Value | None) -> list[tuple[str, str]]:
     """A map is told of key by key."""
-    if change.is_sensitive:
+    if change.is_masked:
         return [(change.name, MASKED)]
     if old and new and isinstance(old.data, dict) and isinstance(new.data, dict):
         parts = ((key, old.find([key]), new.find([key])) for key in sorted({*old.data, *new.data}))

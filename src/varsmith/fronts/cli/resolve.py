@@ -9,6 +9,7 @@ from argparse import Namespace
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.awaited import refusing_unknowns
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.withholding import withheld_notes
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.subjects import find_subject
@@ -23,6 +24,7 @@ def run(args: Namespace) -> int:
         setup = readers.setup
         subject = find_subject(args.subject, setup)
         evaluation = readers.evaluator.evaluate(subject, request_of(args, setup, remote=args.remote))
+    evaluation = evaluation if args.show_sensitive else evaluation.shown
     # Where the answer would be partial, there is none.
     problems = [
         each._replace(severity="error") if each.code in ("offline", "unknown") else each
@@ -50,7 +52,8 @@ def run(args: Namespace) -> int:
         sys.stdout.write(write_var_file(values, as_json=args.format == "json"))
     if hidden:
         reason = "The workspace does not give them out." if args.show_sensitive else "--show-sensitive prints them."
-        report([Problem("note", "masked", f"masked: {', '.join(hidden)}. {reason}")])
+        note = Problem("note", "masked", f"masked: {', '.join(hidden)}. {reason}")
+        report([note, *withheld_notes(evaluation, hidden)])
     return int(bool(manifest_faults(setup)))
 
 

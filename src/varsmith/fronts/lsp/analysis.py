@@ -11,8 +11,10 @@ from varsmith.core.resolution.offers import Offer
 from varsmith.core.stacks.advice import advise
 from varsmith.core.stacks.engine_inputs import flag_offers
 from varsmith.core.stacks.evaluation import Evaluation, Request
+from varsmith.core.stacks.origins import template_inputs
 from varsmith.fronts.lsp.live_project import LiveProject
 from varsmith.fronts.wiring.editor import editor_evidence, editor_readers
+from varsmith.fronts.wiring.reading import marks_of
 from varsmith.language.problems import Problem, VarsmithError, unexpected
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
@@ -77,6 +79,10 @@ class Analysis(ABC):
         """Those whose findings and values may be shown."""
         return self.checked
 
+    def withholds(self, evaluation: Evaluation, name: str) -> bool:
+        """Whether the value may be a secret of another stack, as of one whose module is half typed."""
+        return False
+
     def reading(self, path: Path) -> list[Checked]:
         return [each for each in self.checked if each.reads(path)]
 
@@ -122,6 +128,12 @@ class ProjectAnalysis(Analysis):
             return stack.id in loaded.stacks and not any(doubt.bears_on(stack.labels) for doubt in loaded.doubts)
 
         return [each for each in self.checked if is_sure(each.evaluation.stack)] if loaded.problems else self.checked
+
+    def withholds(self, evaluation: Evaluation, name: str) -> bool:
+        stack = evaluation.stack
+        if stack is None or not (withheld := marks_of(self._readers).of(evaluation)):
+            return False
+        return not withheld.keys().isdisjoint([name, *template_inputs(evaluation.levels).get(name, ())])
 
     def _load(self) -> Project:
         try:

@@ -43,6 +43,7 @@ def _of_variable(mention: Mention, page: Page) -> Iterator[str]:
         return
     # What is a secret to one stack may be the very text that another takes unmarked.
     is_secret = any(_is_secret(each.variables[name]) for each in every if name in each.variables)
+    is_secret = is_secret or _is_withheld(having, name, page)
     if is_secret:  # which keys it has is secret too
         mention = mention._replace(path=(name,))
     yield from _declaration(mention, is_secret)
@@ -67,6 +68,10 @@ def _of_variable(mention: Mention, page: Page) -> Iterator[str]:
 
 def _is_secret(resolved: Resolved) -> bool:
     return resolved.sensitive or bool(resolved.value and resolved.value.holds_sensitive)
+
+
+def _is_withheld(having: Sequence[Evaluation], name: str, page: Page) -> bool:
+    return any(analysis.withholds(each, name) for analysis in page.analyses for each in having)
 
 
 def _declaration(mention: Mention, is_secret: bool) -> Iterator[str]:

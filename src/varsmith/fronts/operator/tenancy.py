@@ -47,5 +47,6 @@ class Tenancy:
                 workers=Workers(Clock(), Progress()),
                 storage=lambda: storage,
                 cleanup=cleanup,
+                prints_values=False,
             )
             yield build_delivery(build_reading(setup), _ACTOR, self._turns)

@@ -37,7 +37,7 @@ class Surveyor(NamedTuple):
     offline: bool
 
     def survey(self, stacks: Sequence[Stack]) -> list[Survey]:
-        evaluations = self.planner.evaluator.evaluate_all(stacks, Request(shell=False, remote=True))
+        evaluations = self.planner.evaluator.evaluate_all(stacks, Request(shell=False, remote=True, shows=True))
         surveys = [Survey(stack, each, each.problems) for stack, each in zip(stacks, evaluations, strict=True)]
         if self.offline and self.planner.history.store.is_service:
             return surveys

@@ -79,7 +79,7 @@ class _Table:
     def __init__(self, surveys: Sequence[Survey]) -> None:
         self.texts, self.links, self.cells = _Pool(), _Pool(), _Pool()
         self._indexes: dict[Resolved, int] = {}
-        evaluations = [survey.evaluation for survey in surveys]
+        evaluations = [survey.evaluation.shown for survey in surveys]
         self.names = sorted({name for each in evaluations for name in each.variables})
         everything = {one for each in evaluations for one in (*each.variables.values(), *each.local.values())}
         # A layer's value is one stack's secret even where another stack's module does not mark it.
@@ -89,7 +89,7 @@ class _Table:
         }
 
     def stack(self, survey: Survey) -> dict[str, object]:
-        evaluation = survey.evaluation
+        evaluation = survey.evaluation.shown
         marks = list(self._marks(survey))
         problems = [
             [each.severity, self.texts[each.message], self.texts[str(each.location)], self.texts[each.hint]]
@@ -151,9 +151,14 @@ class _Table:
 
     def _marks(self, survey: Survey) -> Iterator[_Mark]:
         def holds(place: str, change: Change) -> str:
+            change = change.shown()
             # Of a variable that the stack no longer has, nothing says whether it is a secret.
             known = change.category != "env" and change.name in survey.evaluation.variables
-            if change.before and known and not (change.hides_before or self._hides(survey.evaluation, change.name)):
+            if (
+                change.before
+                and known
+                and not (change.hides_before or self._hides(survey.evaluation.shown, change.name))
+            ):
                 return f"{place} has {_written(change.before.value)}"
             return f"{place} does not have it" if change.action is Action.CREATE else place
 

@@ -17,7 +17,7 @@ from varsmith.core.sync.target_planner import TargetPlanner
 from varsmith.core.sync.working_tree import WorkingTree
 from varsmith.core.targets.target import TargetTools
 from varsmith.fronts.wiring.contents import build_contents
-from varsmith.fronts.wiring.reading import Readers
+from varsmith.fronts.wiring.reading import Readers, marks_of
 from varsmith.fronts.wiring.tasks import build_lister
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.discover import manifest_files
@@ -50,7 +50,7 @@ def build_delivery(readers: Readers, actor: str, turns: Turns | None = None) -> 
     guards = Guards(project, keyring, setup.cluster, tree)
     tools = TargetTools(keyring, contents, tasks, workers.clock, workers.progress)
     kinds = kinds_permitting(setup.access.permit_plugin)
-    targets = TargetPlanner(readers.providers, tools, setup.access, kinds, TargetFiles(project))
+    targets = TargetPlanner(readers.providers, tools, setup.access, kinds, TargetFiles(project), marks_of(readers))
 
     @cache
     def own_manifests() -> set[object]:

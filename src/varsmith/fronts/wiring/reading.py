@@ -13,11 +13,13 @@ from varsmith.core.sources.texts import Texts
 from varsmith.core.stacks.evaluator import Manifests, StackEvaluator
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.tuples import NamedTuple
+from varsmith.model.cache import Cache
 from varsmith.providers.registry import Providers
 
 if TYPE_CHECKING:
     from varsmith.core.sources.reading import Reading
     from varsmith.core.stacks.evaluation import Evaluation
+    from varsmith.core.stacks.foreign_marks import ForeignMarks
     from varsmith.core.stacks.pins import Pins
     from varsmith.core.stacks.upstream import StackStates, Upstream
     from varsmith.model.manifest.project import Project, Stack
@@ -103,9 +105,23 @@ def _manifests(
 
         return has_run_as_written(stack, setup, modules)
 
+    def marks() -> ForeignMarks:
+        from varsmith.core.stacks.foreign_marks import ForeignMarks
+
+        others = project if setup.prints_values else project._replace(stacks={}, problems=())
+        return ForeignMarks(others, upstream.graph.levels, modules)
+
+    made: Cache[None, ForeignMarks] = Cache()
     upstream = Upstream(Graph(project), modules, states, has_run)
     gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, upstream, providers, bind)
-    return Manifests(gatherer, lambda: build_pins(setup, modules), ports.access.is_offline)
+    return Manifests(
+        gatherer, lambda: build_pins(setup, modules), ports.access.is_offline, lambda: made.get(None, marks)
+    )
+
+
+def marks_of(readers: Readers) -> ForeignMarks:
+    assert readers.manifests
+    return readers.manifests.marks()
 
 
 def upstream_of(readers: Readers) -> Upstream:

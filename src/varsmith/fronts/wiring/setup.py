@@ -39,6 +39,7 @@ class Setup(NamedTuple):
     storage: Callable[[], Storage]  # gives the same one each time; a command that needs none never loads it
     cleanup: ExitStack  # closed when the command ends
     state_files: Files | None = None  # where `files` are a commit's, today's: a state is no part of any commit
+    prints_values: bool = True  # otherwise no other stack's module is read for what it marks
 
     @property
     def root(self) -> Path:
