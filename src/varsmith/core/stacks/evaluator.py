@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from varsmith.core.stacks.gatherer import Gathered, Gatherer
     from varsmith.core.stacks.pins import Pins
     from varsmith.core.stacks.remote import RemoteValues
+    from varsmith.core.stacks.shared_attributes import SharedAttributes
     from varsmith.core.stacks.validation import Validator
     from varsmith.model.manifest.project import Stack
 
@@ -41,6 +42,7 @@ class Manifests(NamedTuple):
     pins: Callable[[], Pins]  # opens the store
     is_offline: bool
     marks: Callable[[], ForeignMarks]
+    shared_attributes: Callable[[], SharedAttributes]
 
 
 class StackEvaluator:
@@ -118,6 +120,8 @@ class StackEvaluator:
         if gathered:
             evaluation = evaluation.with_problems(_environment_ties(evaluation, gathered))
         evaluation = self._resolve(evaluation, unpinned.offers, request)
+        if self._manifests and any(problem.code == "unknown-attribute" for problem in evaluation.problems):
+            evaluation = self._manifests.shared_attributes().excused(evaluation)
         return evaluation.with_problems(awaiting_notes(evaluation)) if gathered and gathered.awaits else evaluation
 
     def _gather(self, evaluation: Evaluation, request: Request) -> tuple[Evaluation, Gathered | None]:

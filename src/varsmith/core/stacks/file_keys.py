@@ -13,12 +13,19 @@ from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.hcl.scanner import IDENTIFIER
 from varsmith.language.places import display_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, warning
+from varsmith.language.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Project, Stack
     from varsmith.model.manifest.sources import SourceSpec
 
-_Taker = tuple["Stack", "SourceSpec", frozenset[str]]  # with the names that its templates read
+
+class Taker(NamedTuple):
+    """A stack that takes a file."""
+
+    stack: Stack
+    source: SourceSpec
+    read_by_templates: frozenset[str]
 
 
 def undeclared_file_keys(evaluations: Sequence[Evaluation], project: Project, modules: Modules) -> Iterator[Problem]:
@@ -26,7 +33,7 @@ def undeclared_file_keys(evaluations: Sequence[Evaluation], project: Project, mo
     dropped = {offer.file_key: (offer, each) for each in evaluations for offer in each.dropped if offer.file_key}
     if not dropped:
         return
-    takers = _takers(project)
+    takers = takers_by_file(project)
     for (file, key), (offer, evaluation) in dropped.items():
         if not any(_may_use(key, taker, modules) for taker in takers.get(file, ())):
             yield _undeclared(offer, file, evaluation.module.variables if evaluation.module else ())
@@ -42,8 +49,8 @@ def _undeclared(offer: Offer, file: Path, declared: Iterable[str]) -> Problem:
     return warning("undeclared", message, offer.where, hint, offer.value.key)
 
 
-def _takers(project: Project) -> dict[Path, list[_Taker]]:
-    takers: dict[Path, list[_Taker]] = {}
+def takers_by_file(project: Project) -> dict[Path, list[Taker]]:
+    takers: dict[Path, list[Taker]] = {}
     files: dict[SourceSpec, Path | None] = {}
     for stack in project.stacks.values():
         try:
@@ -55,11 +62,11 @@ def _takers(project: Project) -> dict[Path, list[_Taker]]:
             if source not in files:
                 files[source] = source.value_file()
             if file := files[source]:
-                takers.setdefault(file, []).append((stack, source, read))
+                takers.setdefault(file, []).append(Taker(stack, source, read))
     return takers
 
 
-def _may_use(key: str, taker: _Taker, modules: Modules) -> bool:
+def _may_use(key: str, taker: Taker, modules: Modules) -> bool:
     stack, source, read_by_templates = taker
     names = [key]
     if source.vars_keys is not None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 from varsmith.core.provider import Ports
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.foreign_marks import ForeignMarks
     from varsmith.core.stacks.pins import Pins
+    from varsmith.core.stacks.shared_attributes import SharedAttributes
     from varsmith.core.stacks.upstream import StackStates, Upstream
     from varsmith.model.manifest.project import Project, Stack
     from varsmith.model.manifest.sources import SourceSpec
@@ -111,11 +113,21 @@ def _manifests(
         others = project if setup.prints_values else project._replace(stacks={}, problems=())
         return ForeignMarks(others, upstream.graph.levels, modules)
 
+    @cache
+    def shared_attributes() -> SharedAttributes:
+        from varsmith.core.stacks.shared_attributes import SharedAttributes
+
+        return SharedAttributes(project, modules)
+
     made: Cache[None, ForeignMarks] = Cache()
     upstream = Upstream(Graph(project), modules, states, has_run)
     gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, upstream, providers, bind)
     return Manifests(
-        gatherer, lambda: build_pins(setup, modules), ports.access.is_offline, lambda: made.get(None, marks)
+        gatherer,
+        lambda: build_pins(setup, modules),
+        ports.access.is_offline,
+        lambda: made.get(None, marks),
+        shared_attributes,
     )
 
 

@@ -32,7 +32,7 @@ class ManifestCache:
     """A caller that loads a project again and again keeps one. What has not changed then comes as the same object."""
 
     def __init__(self) -> None:
-        self.listings: Cache[tuple[Path, ...], dict[Path, Path]] = Cache()
+        self.listings: Cache[tuple[Path, ...], tuple[list[Path], list[Path]]] = Cache()
         self.documents: Cache[Path, list[Value]] = Cache()
         # By the document that each was read from.
         self.objects: Cache[Value, objects.DataObject] = Cache()
@@ -46,8 +46,7 @@ class ManifestCache:
 def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: ManifestCache | None = None) -> Project:
     """The manifests in these files and folders."""
     paths, cache = [path.absolute() for path in paths], cache or ManifestCache()
-    found = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
-    manifests = list(dict.fromkeys(found.values()))
+    found_at, manifests = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
     builder = ProjectBuilder(kinds, cache, files)
     for file in manifests:
         try:
@@ -59,12 +58,14 @@ def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: Manif
     def read_backend(path: Path, at: Location) -> dict[str, Value]:
         return cache.backend_files.get((path, at), lambda: read_backend_file(files, path, at))
 
-    project = builder.build(_root_of(files, paths[0]), manifests)._replace(found_at=list(found))
+    project = builder.build(_root_of(files, paths[0]), manifests)._replace(found_at=found_at)
     return project.with_settings_rendered(read_backend)
 
 
-def _manifests_in(files: Files, paths: Sequence[Path]) -> dict[Path, Path]:
-    return {found: real for path in paths for found, real in _manifests_at(files, path).items()}
+def _manifests_in(files: Files, paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
+    """Where they were found, and the files that they are."""
+    resolved = {found: real for path in paths for found, real in _manifests_at(files, path).items()}
+    return list(resolved), list(dict.fromkeys(resolved.values()))
 
 
 def _manifests_at(files: Files, path: Path) -> dict[Path, Path]:
