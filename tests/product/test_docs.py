@@ -55,14 +55,14 @@ def fleet(work):
 
 def test_the_readme(fleet):
     fleet.apply()
-    follow(fleet, "README.md", slice(1, None))
+    follow(fleet, "README.md", slice(-1, None))
 
 
 def test_the_readmes_opening(work):
     work.write("app/variables.tf", 'variable "pool" { type = object({ size = optional(number, 1) }) }\n')
     work.write("app/envs/dev.tfvars", "pool = {}\n")
     work.write("app/envs/prod.tfvars", "pool = {\n  sise = 9\n}\n")
-    follow(work, "README.md", slice(1))
+    follow(work, "README.md", slice(-1))
 
 
 def test_the_demo(work):
@@ -103,3 +103,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+
+
+def test_every_page_can_be_reached_from_the_readme():
+    reached = [PAGES[0]]
+    for page in reached:
+        linked = {(page.parent / path).resolve() for path in re.findall(r"\]\((?!http)([^)#]+\.md)", page.read_text())}
+        reached += linked - set(reached)
+    assert set(PAGES) - set(reached) == set()

@@ -104,8 +104,8 @@ COMMANDS = {
             DISCOVER,
             *PROJECT,
         ],
-        "You need not run init first. Only an Outputs source on a remote or encrypted state starts the\n"
-        "engine, which may download providers. --offline leaves such outputs unknown.",
+        "It needs no engine and no init, unless a stack has an Outputs source. Reading a remote state for\n"
+        "one takes an init, which may download providers. --offline leaves those outputs unknown.",
     ),
     "list": Command(
         "listing:run",
