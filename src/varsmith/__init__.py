@@ -10,11 +10,51 @@ from typing import TYPE_CHECKING
 from varsmith.version import VERSION
 
 if TYPE_CHECKING:
-    from varsmith.fronts.api import Plan, Project, Result, Variable, apply, load, plan, resolve
+    from varsmith.fronts.api import (
+        Check,
+        Discovery,
+        Explanation,
+        Offer,
+        Pairing,
+        Plan,
+        Project,
+        Result,
+        Unpaired,
+        Variable,
+        apply,
+        check,
+        discover,
+        evaluate,
+        explain,
+        load,
+        plan,
+        resolve,
+    )
     from varsmith.language.problems import Problem, VarsmithError
 
 __version__ = VERSION
-__all__ = ["Plan", "Problem", "Project", "Result", "Variable", "VarsmithError", "apply", "load", "plan", "resolve"]
+__all__ = [
+    "Check",
+    "Discovery",
+    "Explanation",
+    "Offer",
+    "Pairing",
+    "Plan",
+    "Problem",
+    "Project",
+    "Result",
+    "Unpaired",
+    "Variable",
+    "VarsmithError",
+    "apply",
+    "check",
+    "discover",
+    "evaluate",
+    "explain",
+    "load",
+    "plan",
+    "resolve",
+]
 
 
 def __getattr__(name: str) -> object:

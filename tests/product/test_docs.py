@@ -1,5 +1,6 @@
 """The manual's commands run and print what it shows, its references are whole, and its links lead somewhere."""
 
+import doctest
 import os
 import re
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+import varsmith
 from tests.servers.programs import require
 from tests.support import REPOSITORY
 
@@ -80,12 +82,30 @@ def test_the_fleet_upgrade(fleet):
     follow(fleet, "docs/fleets.md")
 
 
-def test_the_python_example(fleet, capfd):
-    ((_, example),) = blocks("docs/python.md")
-    exec(example, {})
-    printed = capfd.readouterr().out
-    assert "registry_token (sensitive) layer global" in printed
-    assert printed.endswith("canary-eu applied 1\n")
+def try_python(examples):
+    test = doctest.DocTestParser().get_doctest("".join(text for _, text in examples), {}, "python.md", None, 0)
+    failed, tried = doctest.DocTestRunner().run(test)
+    assert tried
+    assert not failed
+
+
+def test_the_python_examples(fleet):
+    try_python(blocks("docs/python.md")[:-1])
+
+
+def test_the_python_example_of_discovery(work):
+    for kind, text in blocks("docs/adopting.md"):
+        if kind == "hcl":
+            work.write(text.split()[1], text)
+    try_python(blocks("docs/python.md")[-1:])
+
+
+def test_every_public_python_name_is_on_its_page():
+    page = (REPOSITORY / "docs/python.md").read_text()
+    for name in varsmith.__all__:
+        assert re.search(rf"`{name}[`(]", page), name
+        for field in getattr(getattr(varsmith, name), "__dataclass_fields__", ()):
+            assert field.startswith("_") or f"`{field}`" in page, f"{name}.{field}"
 
 
 def test_every_manifest_field_is_in_the_manual(work):

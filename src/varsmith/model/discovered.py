@@ -28,6 +28,11 @@ class Reason(Enum):
     PASSED_OVER = "the pipeline gives its module another environment's file"
     UNREADABLE = "it cannot be read"
 
+    @property
+    def word(self) -> str:
+        """Its public name."""
+        return self.name.lower().replace("_", "-")
+
 
 class DiscoveredStack(NamedTuple):
     name: str

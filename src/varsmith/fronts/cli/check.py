@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from varsmith.core.stacks.advice import advise
+from varsmith.core.stacks.checking import Checker, graded
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.shared_findings import findings_of
 from varsmith.fronts.cli.ci_formats import github_annotation, sarif_log
 from varsmith.fronts.cli.opening import Acts, manifest_faults, manifest_paths, open_readers, request_of
 from varsmith.fronts.cli.output import count, paint, report, tell
@@ -33,9 +32,7 @@ def run(args: Namespace) -> int:
             raise
         evaluations, problems = [], list(cause.problems)
     checked = [each.title for each in evaluations]
-    problems = [each._replace(severity="note") if each.code == "unknown-setting" else each for each in problems]
-    if args.strict:
-        problems = [each._replace(severity="error") if each.severity == "warning" else each for each in problems]
+    problems = graded(problems, strict=args.strict)
     failed = has_errors(problems)
     if args.format == "json":
         print(write_json({"ok": not failed, "checked": checked, "problems": problems_data(problems)}, "", sort=False))
@@ -65,12 +62,10 @@ def _check(args: Namespace) -> tuple[list[Evaluation], list[Problem]]:
             subjects = [Path.cwd()]
         if setup.project and setup.project.discovery:
             tell(describe_pairing(setup.project.discovery))
-        # Advice may name a map's keys. Given all the stacks, it sees for itself which are secret.
-        request = request_of(args, setup, remote=True)._replace(mocks=True, shows=not whole)
-        evaluations = readers.evaluator.evaluate_all(subjects, request)
         loaded = {real_path(Path(argument)) for flag, argument in args.values if flag == "-var-file"}
-        advice = advise(evaluations, setup.project, readers.modules, loaded, whole=whole)
-        return evaluations, [*faults, *findings_of(evaluations), *advice]
+        checker = Checker(readers.evaluator, setup.project, readers.modules)
+        evaluations, problems = checker.check(subjects, request_of(args, setup, remote=True), loaded, whole=whole)
+        return evaluations, [*faults, *problems]
 
 
 def _folders_beside_cluster(names: Sequence[str], project: Project | None) -> list[str]:

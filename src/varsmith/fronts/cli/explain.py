@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from argparse import Namespace
 
-from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.explanation import Explanation, Link, Standing, explain
+from varsmith.core.stacks.computations import shown_template, steps, template_text
+from varsmith.core.stacks.explanation import Explanation, Link, Standing
+from varsmith.core.stacks.inquiry import explain_path, explanation_data
 from varsmith.core.stacks.withholding import withheld_notes
-from varsmith.fronts.cli.computations import shown_template, steps, steps_data, template_text
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import columns, paint, printable, report
 from varsmith.fronts.cli.subjects import find_subject, is_subject
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.formats.json import write_json
-from varsmith.language.hcl.paths import read_path
 from varsmith.language.hcl.write import write_value
-from varsmith.language.problems import VarsmithError, did_you_mean, failure, problems_data
+from varsmith.language.problems import VarsmithError, problems_data
 from varsmith.language.values.value import MASKED, Value
 
 _CELL_WIDTH = 48
@@ -33,9 +31,9 @@ def run(args: Namespace) -> int:
     # That a value is missing is itself an explanation.
     evaluation = evaluation.as_the_engine_would("missing").with_problems(manifest_faults(setup))
     asked = (names or list(evaluation.variables)) if evaluation.variables or not evaluation.failed else []
-    explanations = [_explain(evaluation, name, reveal) for name in asked]
+    explanations = [explain_path(evaluation, name, reveal) for name in asked]
     if args.format == "json":
-        variables = [_data(each, reveal) for each in explanations]
+        variables = [explanation_data(each, reveal) for each in explanations]
         data = {"stack": evaluation.title, "variables": variables, "problems": problems_data(evaluation.problems)}
         print(write_json(data, "", sort=False))
     elif explanations:
@@ -53,26 +51,6 @@ def _has_default(setup: Setup) -> bool:
     except VarsmithError:
         return False
     return True
-
-
-def _explain(evaluation: Evaluation, asked: str, reveal: bool) -> Explanation:
-    name = asked if asked in evaluation.variables else re.split(r"[.\[]", asked)[0]
-    if name not in evaluation.variables:
-        raise failure(
-            "usage", f'{evaluation.title} has no variable "{name}"', hint=did_you_mean(name, evaluation.variables)
-        )
-    path = read_path(asked[len(name) :])
-    if path is None:
-        raise failure("usage", f'cannot read the path "{asked}"', hint='Examples: tags.team, zones[0], tags["a.b"]')
-    resolved = evaluation.variables[name]
-    if resolved.sensitive and not reveal:  # which keys it has is secret too
-        return explain(evaluation, resolved)._replace(keys={}, type=resolved.variable.type)
-    explanation = explain(evaluation, resolved, path)
-    if path and not explanation.chain:
-        parent = resolved.value and resolved.value.find(path[:-1])
-        keys = parent.data if parent and isinstance(parent.data, dict) else {}
-        raise failure("usage", f"no source gives {explanation.name}", hint=did_you_mean(str(path[-1]), keys))
-    return explanation
 
 
 def _shown(value: Value | None, hidden: bool, indent: str | None = None) -> str:
@@ -129,29 +107,3 @@ def _computation(link: Link, hidden: bool, reveal: bool) -> list[str]:
     for indent, step, row in zip(indents, found, columns(rows), strict=True):
         lines += [row, printable(f"{indent}  from {template_text(step.template)}")] if step.template else [row]
     return lines
-
-
-def _data(explanation: Explanation, reveal: bool) -> dict[str, object]:
-    hidden = explanation.sensitive and not reveal
-
-    def link_data(link: Link) -> dict[str, object]:
-        value = MASKED if hidden or link.value is None else link.value.masked(reveal=True)
-        data = {"status": link.status.value, "value": value, "source": link.supplier, "final": link.final}
-        computation: dict[str, object] = {}
-        if link.template:
-            computation["template"] = shown_template(link.template, hidden=hidden)
-            computation["inputs"] = steps_data(steps(link.inputs, hidden=hidden, reveal=reveal))
-        return data | link.where.data() | computation
-
-    shown = explanation.value and explanation.value.masked(reveal=True)
-    known = explanation.value is not None or explanation.unreadable
-    return {
-        "name": explanation.name,
-        "type": str(explanation.type) if explanation.type else None,
-        "set": bool(explanation.chain),
-        "sensitive": explanation.sensitive,
-        "unreadable": explanation.unreadable,
-        **({"value": MASKED if hidden or explanation.unreadable else shown} if known else {}),
-        "sources": list(map(link_data, explanation.chain)),
-        "keys": {key.removeprefix("."): link_data(link) for key, link in explanation.keys.items()},
-    }

@@ -74,7 +74,7 @@ def _print_json(rows: Sequence[Listed], found: Discovery | None, home: Path) -> 
     unpaired = [
         {
             "file": _relative(each.path, home),
-            "reason": each.reason.name.lower().replace("_", "-"),
+            "reason": each.reason.word,
             "why": each.reason.value,
         }
         for each in (found.unpaired_in_focus if found else ())

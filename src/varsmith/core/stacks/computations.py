@@ -1,4 +1,4 @@
-"""How `explain` shows a template, and each of its inputs with its own origin."""
+"""How `explain` and the report show a template, and each of its inputs with its own origin."""
 
 from __future__ import annotations
 
