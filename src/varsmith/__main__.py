@@ -7,9 +7,13 @@ import sys
 from contextlib import suppress
 from typing import NoReturn
 
+_ONLY_READ = frozenset({"check", "eval", "explain", "list", "resolve"})
+
 
 def command() -> NoReturn:
-    gc.set_threshold(50_000, 50, 100)  # imports and parsers make many objects, and little garbage
+    # Imports and parsers make many objects, and little garbage. A command that only reads keeps nearly all to its end.
+    only_reads = not _ONLY_READ.isdisjoint(sys.argv[1:2])
+    gc.set_threshold(1_000_000 if only_reads else 50_000, 50, 100)
     _open_closed_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job must clean up as Ctrl-C does
     from varsmith.fronts.cli.main import main
