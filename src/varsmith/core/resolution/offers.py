@@ -82,6 +82,11 @@ class Offer(NamedTuple):
         return self.value.sensitive
 
     @property
+    def is_stacks_own(self) -> bool:
+        """Whether it is written out in a stack, so that no other stack has it."""
+        return self.inline and not self.shared
+
+    @property
     def unreadable(self) -> bool:
         """Whether it is set remotely, to a value that we cannot see."""
         return self.tier is Tier.REMOTE and self.value.unknown

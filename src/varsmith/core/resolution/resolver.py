@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
+from operator import attrgetter
 from weakref import WeakValueDictionary
 
 from varsmith.core.resolution.offers import Offer, Tier
@@ -30,32 +31,53 @@ class Resolver:
             name: [Offer(name, variable.default, "module default", Tier.DEFAULT)] if variable.default else []
             for name, variable in (self.declared or {}).items()
         }
+        self._latest: tuple[Sequence[Offer], Mapping[str, Resolved]] | None = None
         self._settled: WeakValueDictionary[tuple[object, ...], Resolved] = WeakValueDictionary()
 
     def resolve(self, offers: Iterable[Offer], read_by_templates: Container[str] = ()) -> Resolution:
         """`offers` is weakest first. With no module, every name is a variable of any type."""
-        chains: dict[str, list[Offer]] = {name: [] for name in self._defaults}
-        dropped = []
-        for offer in offers:
-            if self.declared is None or offer.name in chains:
-                chains.setdefault(offer.name, []).append(offer)
-            elif offer.name not in read_by_templates:
-                dropped.append(offer)
-        variables = {name: self.settle(name, chains[name]) for name in sorted(chains)}
-        problems = [problem for resolved in variables.values() for problem in resolved.problems]
+        offers = list(offers)
+        variables = self._variables(offers)
+        dropped = [offer for offer in offers if offer.name not in variables and offer.name not in read_by_templates]
+        faulty = filter(attrgetter("problems"), variables.values())
+        problems = [problem for resolved in faulty for problem in resolved.problems]
         problems += [self._undeclared(offer) for offer in dropped if offer.undeclared != "quiet"]
         return Resolution(variables, dropped, problems)
 
+    def _variables(self, offers: Sequence[Offer]) -> dict[str, Resolved]:
+        """One stack's offers are mostly those of the stack before it, so only the rest are looked at."""
+        variables: dict[str, Resolved] = {}
+        if self.declared is None:
+            names = {offer.name for offer in offers}
+        elif latest := self._latest:
+            variables |= latest[1]
+            names = _changed_names(latest[0], offers) & self.declared.keys()
+        else:
+            names = set(self.declared)
+        chains: dict[str, list[Offer]] = {name: [] for name in sorted(names)}
+        for offer in offers:
+            if offer.name in chains:
+                chains[offer.name].append(offer)
+        for name, chain in chains.items():
+            variables[name] = self.settle(name, chain)
+        self._latest = offers, variables
+        return variables
+
     def settle(self, name: str, chain: Sequence[Offer]) -> Resolved:
         """A name that the module lacks is taken for a variable of any type."""
+        if chain and chain[-1].is_stacks_own:
+            return self._resolved(name, chain)
         key = (name, *chain)
         resolved = self._settled.get(key)
         if resolved is None:
-            variable = (self.declared or {}).get(name) or Variable(name, chain[0].where)
-            if name in self._secrets:
-                variable = variable._replace(sensitive=True)
-            resolved = self._settled[key] = Resolved(variable, [*self._defaults.get(name, ()), *chain])
+            resolved = self._settled[key] = self._resolved(name, chain)
         return resolved
+
+    def _resolved(self, name: str, chain: Sequence[Offer]) -> Resolved:
+        variable = (self.declared or {}).get(name) or Variable(name, chain[0].where)
+        if name in self._secrets:
+            variable = variable._replace(sensitive=True)
+        return Resolved(variable, [*self._defaults.get(name, ()), *chain])
 
     def is_secret(self, name: str) -> bool:
         variable = (self.declared or {}).get(name)
@@ -68,3 +90,10 @@ class Resolver:
         report = error if offer.undeclared == "error" else warning
         message = f'the module declares no variable "{offer.name}"'
         return report("undeclared", message, offer.where, did_you_mean(offer.name, self._defaults), offer.where)
+
+
+def _changed_names(before: Sequence[Offer], after: Sequence[Offer]) -> set[str]:
+    """Those whose chains may differ."""
+    earlier, later = set(before), set(after)
+    is_order_kept = list(filter(later.__contains__, before)) == list(filter(earlier.__contains__, after))
+    return {offer.name for offer in (earlier ^ later if is_order_kept else earlier | later)}

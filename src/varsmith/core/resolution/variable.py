@@ -97,7 +97,8 @@ class Resolved:
     def _check_chain(self) -> None:
         if any(map(_is_final, self.offers)):
             self.problems += self._broken_finals()
-        if self.winners[1:] or self.winners[0].tie is not None:
+        ranks = [offer.tie for offer in self.offers if offer.tie is not None]
+        if len(set(ranks)) < len(ranks):
             self.problems += self._ties()
         if self.sensitive:
             self.problems += self._exposures()

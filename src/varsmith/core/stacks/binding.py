@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from varsmith.core.resolution.offers import Offer, Tier
@@ -11,11 +13,12 @@ from varsmith.core.resolution.resolver import Resolver
 from varsmith.core.resolution.variable import Resolved, winners_of
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.shared_results import ResultSharing, SharedResults
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.functions.templates import Input, Template, placed
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Document
-from varsmith.language.problems import Problem, VarsmithError, errors_in, failure
+from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import ANY, STRING
 from varsmith.language.values.value import Value, format_path
@@ -25,6 +28,7 @@ from varsmith.model.manifest.scope import Computed, Readers, StackScope
 from varsmith.model.manifest.settings import with_values_known
 
 _STEPS_TO_SETTLE = 8  # for each part of a variable's value, which is copied, converted and compared
+_template_of = attrgetter("template")
 
 
 def manifest_readers(files: Files, home: str | None) -> Readers:
@@ -39,22 +43,39 @@ def manifest_readers(files: Files, home: str | None) -> Readers:
     return lambda where: reader(where.document)
 
 
+class _Chains(defaultdict[str, list[Offer]]):
+    """Each name's offers, weakest first."""
+
+    def read_by(self, name: str, template: Template) -> Sequence[Offer]:
+        """All of them or, within one of the variable's own definitions, those that are weaker."""
+        chain = self.get(name, [])
+        templates = list(map(_template_of, chain))
+        return chain[: templates.index(template)] if template in templates else chain
+
+
 class Binder:
     """It answers for `var` in the stack's scope."""
 
     def __init__(
-        self, evaluation: Evaluation, resolver: Resolver, engine: str, readers: Readers, spare: Sequence[Offer] = ()
+        self,
+        evaluation: Evaluation,
+        resolver: Resolver,
+        engine: str,
+        readers: Readers,
+        spare: Sequence[Offer] = (),
+        shared: SharedResults | None = None,
     ) -> None:
         """`spare` offers stand in for the names that only templates read, which a pinned version does not hold."""
         self._evaluation, self._resolver = evaluation, resolver
         self._scope = StackScope(evaluation.stack, evaluation.levels, engine, readers)
-        self._chains: dict[str, list[Offer]] = {}
+        self._chains = chains = _Chains(list)
         for offer in evaluation.offers:
-            self._chains.setdefault(offer.name, []).append(offer)
-        held = {*self._chains, *(resolver.declared or ())}
-        for offer in spare:
-            if offer.name not in held:
-                self._chains.setdefault(offer.name, []).append(offer)
+            chains[offer.name].append(offer)
+        declared = resolver.declared or ()
+        for offer in [each for each in spare if each.name not in chains and each.name not in declared]:
+            chains[offer.name].append(offer)
+        context = resolver, evaluation.complete
+        self._sharing = ResultSharing({} if shared is None else shared, context, self._scope, chains.read_by)
         self._bound: dict[Offer, Offer] = {}
         self._inputs: dict[tuple[str, int], Input] = {}
         self.names_read: set[str] = set()
@@ -62,7 +83,7 @@ class Binder:
     def bound(self) -> Evaluation:
         """The evaluation with results in place of its templates, in its values, environment and settings."""
         evaluation, declared = self._evaluation, self._resolver.declared
-        for name in dict.fromkeys(offer.name for offer in evaluation.offers if offer.template):
+        for name in dict.fromkeys(offer.name for offer in filter(_template_of, evaluation.offers)):
             if declared is None or name in declared:
                 self._bind_chain(self._chains[name])
         environment, problems = dict(evaluation.environment), list[Problem]()
@@ -82,7 +103,7 @@ class Binder:
         return evaluation.with_problems(problems)._replace(
             stack=stack,
             levels=levels,
-            offers=[self._bound.get(offer, offer) for offer in evaluation.offers],
+            offers=self._with_results(evaluation.offers),
             environment=environment,
             read_by_templates=frozenset(self.names_read.union(*written)),
         )
@@ -95,13 +116,13 @@ class Binder:
 
     def read(self, name: str, by: Template) -> Input | None:
         """The final value or, within one of the variable's own definitions, the next weaker."""
-        chain = self._chains.get(name, [])
-        end = next((index for index, offer in enumerate(chain) if offer.template is by), len(chain))
+        chain = self._chains.read_by(name, by)
+        end = len(chain)
         self.names_read.add(name)
         if (name, end) not in self._inputs:
-            resolved = self._resolver.settle(name, self._bind_chain(chain[:end])) if self._has(name, end) else None
+            resolved = self._resolver.settle(name, self._bind_chain(chain)) if self._has(name, end) else None
             if resolved is None or resolved.winner is None:
-                return self._absent(name, by, is_own=end < len(chain))
+                return self._absent(name, by, is_own=end < len(self._chains.get(name, ())))
             self._inputs[name, end] = _as_input(resolved, resolved.winner, by)
         return self._inputs[name, end]
 
@@ -117,32 +138,32 @@ class Binder:
         return None
 
     def _bind_chain(self, chain: Sequence[Offer]) -> list[Offer]:
-        """What wins is computed, and so is whatever `final` or a tie must compare with that."""
-        if not any(offer.template for offer in chain):
-            return list(chain)
-        winners = winners_of(chain)
-        tied = {offer.tie for offer in winners} - {None}
-        first_final = next((index for index, offer in enumerate(chain) if offer.final), len(chain))
-        compared = [*chain[first_final:], *winners_of(chain[: first_final + 1])] if first_final < len(chain) else []
-        for offer in chain:
-            if offer.template and (offer in winners or offer.tie in tied or offer in compared):
-                self._bind(offer, offer.template)
-        return [self._bound.get(offer, offer) for offer in chain]
+        if any(map(_template_of, chain)):
+            for offer, template in _templates_that_count(chain):
+                self._bind(offer, template)
+        return self._with_results(chain)
+
+    def _with_results(self, offers: Sequence[Offer]) -> list[Offer]:
+        return list(map(self._bound.get, offers, offers))
 
     def _bind(self, offer: Offer, template: Template) -> Offer:
         if offer not in self._bound:
-            inputs: Sequence[Input] = ()
             try:
-                name, is_secret = format_path("var", [offer.name]), self._resolver.is_secret(offer.name)
-                value, inputs = self._scope.compute(template, self, name, secret=is_secret)
-                self._scope.budget.spend(_STEPS_TO_SETTLE * value.measure.size, template.where)
-                value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)
-                value = value.keyed(offer.value.key).as_sensitive(value.holds_sensitive)
+                bound = self._sharing.bound(offer, template, self._computed)
             except VarsmithError as cause:
                 value = Invalid(cause, template.where, offer.where).as_sensitive(offer.sensitive)
+                bound = offer._replace(value=value, inputs=())
             # Within a cycle it is asked for again, and that first failure is the one to keep.
-            self._bound.setdefault(offer, offer._replace(value=value, inputs=inputs))
+            self._bound.setdefault(offer, bound)
         return self._bound[offer]
+
+    def _computed(self, offer: Offer, template: Template) -> Offer:
+        name, is_secret = format_path("var", [offer.name]), self._resolver.is_secret(offer.name)
+        value, inputs = self._scope.compute(template, self, name, secret=is_secret)
+        self._scope.budget.spend(_STEPS_TO_SETTLE * value.measure.size, template.where)
+        value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)
+        value = value.keyed(offer.value.key).as_sensitive(value.holds_sensitive)
+        return offer._replace(value=value, inputs=inputs)
 
     def _entry(self, entry: Offer) -> Offer:
         """A TF_VAR_ entry is computed as its variable's offer, so that the two agree."""
@@ -157,10 +178,22 @@ class Binder:
         return entry._replace(value=bound.value, inputs=bound.inputs)
 
 
+def _templates_that_count(chain: Sequence[Offer]) -> list[tuple[Offer, Template]]:
+    """Those that win, and whatever `final` or a tie must compare with them."""
+    computed = [(offer, offer.template) for offer in chain if offer.template]
+    if computed[0][0] is chain[-1]:
+        return computed
+    winners = winners_of(chain)
+    tied = {offer.tie for offer in winners} - {None}
+    first_final = next((index for index, offer in enumerate(chain) if offer.final), len(chain))
+    compared = [*chain[first_final:], *winners_of(chain[: first_final + 1])] if first_final < len(chain) else []
+    return [(offer, template) for offer, template in computed if offer in (*winners, *compared) or offer.tie in tied]
+
+
 def _as_input(resolved: Resolved, winner: Offer, by: Template) -> Input:
     """A variable's own errors are passed on as they are, and so are reported once."""
     reference = format_path("var", [resolved.name])
-    if errors := [each for each in errors_in(resolved.problems) if each.code != "unknown-attribute"]:
+    if errors := [each for each in resolved.problems if each.severity == "error" and each.code != "unknown-attribute"]:
         raise VarsmithError(*errors)
     if resolved.value is None:
         raise failure("expression", f"this needs {reference}, which has no value", by.where)

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from varsmith.core.resolution.offers import Offer
+from varsmith.core.resolution.variable import distinct_variables
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.language.hcl.duplicates import Duplicate, duplicate_keys
 from varsmith.language.places import Document
 from varsmith.language.problems import Problem, warning
 from varsmith.language.values.types import PRIMITIVES, Type
+from varsmith.language.values.value import CONTAINERS
 
 _REFUSE_DUPLICATES = (".json", ".yaml", ".yml")
 
 
 def duplicate_key_warnings(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
-    chains = dict.fromkeys(resolved for each in evaluations for resolved in each.shown.local.values())
+    chains = distinct_variables(each.shown.local for each in evaluations)
     secret = {offer.value.where for resolved in chains if resolved.sensitive for offer in resolved.offers}
     declared = {offer: resolved.variable.type for resolved in chains for offer in resolved.offers}
     for offer, wanted in declared.items():
@@ -31,6 +33,6 @@ def _duplicates(offer: Offer, wanted: Type | None) -> list[Duplicate]:
     data, where = offer.value.data, offer.value.where
     if isinstance(data, str) and offer.decoding and wanted and wanted.kind not in PRIMITIVES:
         return duplicate_keys(Document(data.lstrip(), inside=where))
-    if isinstance(data, dict | list) and where.document and not where.document.name.endswith(_REFUSE_DUPLICATES):
+    if isinstance(data, CONTAINERS) and where.document and not where.document.name.endswith(_REFUSE_DUPLICATES):
         return duplicate_keys(where.document, where.start)
     return []

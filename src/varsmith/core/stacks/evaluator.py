@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from varsmith.core.stacks.pins import Pins
     from varsmith.core.stacks.remote import RemoteValues
     from varsmith.core.stacks.shared_attributes import SharedAttributes
+    from varsmith.core.stacks.shared_results import SharedResults
     from varsmith.core.stacks.validation import Validator
     from varsmith.model.manifest.project import Stack
 
@@ -69,7 +71,8 @@ class StackEvaluator:
 
     def evaluate_all(self, subjects: Sequence[Stack | Path], request: Request) -> list[Evaluation]:
         """Never raises for one subject's faults: they are in its `problems`."""
-        evaluations = self._workers.each("reading", lambda subject: self._evaluate(subject, request), subjects)
+        shared: SharedResults = {}
+        evaluations = self._workers.in_batches("reading", lambda each: self._evaluate(each, request, shared), subjects)
         if request.validate:
             evaluations = list(map(self._with_rules_checked, evaluations))
         evaluations = list(map(_with_problems_attributed, evaluations))
@@ -80,12 +83,14 @@ class StackEvaluator:
             for subject, each in zip(subjects, evaluations, strict=True)
         ]
 
-    def binder(self, evaluation: Evaluation, spare: Sequence[Offer] = ()) -> Binder:
+    def binder(
+        self, evaluation: Evaluation, spare: Sequence[Offer] = (), shared: SharedResults | None = None
+    ) -> Binder:
         """What computes templates in the evaluation's scope. Only a project that has some loads it."""
         from varsmith.core.stacks.binding import Binder, manifest_readers
 
         readers = manifest_readers(self._files, self._shell.get("HOME"))
-        return Binder(evaluation, self._resolver(evaluation), self._engine, readers, spare)
+        return Binder(evaluation, self._resolver(evaluation), self._engine, readers, spare, shared)
 
     def _resolver(self, evaluation: Evaluation) -> Resolver:
         module, secrets = evaluation.module, frozenset(evaluation.withheld)
@@ -99,14 +104,16 @@ class StackEvaluator:
 
     def _with_rules_checked(self, evaluation: Evaluation) -> Evaluation:
         module = evaluation.module
-        if not (module and evaluation.variables and any(variable.rules for variable in module.variables.values())):
+        if not (module and evaluation.variables and any(map(attrgetter("rules"), module.variables.values()))):
             return evaluation
+        return evaluation.with_problems(self._validators.get(None, self._validator).problems(evaluation, module))
+
+    def _validator(self) -> Validator:
         from varsmith.core.stacks.validation import Validator
 
-        validator = self._validators.get(None, lambda: Validator(self._files, self._shell, self._engine))
-        return evaluation.with_problems(validator.problems(evaluation, module))
+        return Validator(self._files, self._shell, self._engine)
 
-    def _evaluate(self, subject: Stack | Path, request: Request) -> Evaluation:
+    def _evaluate(self, subject: Stack | Path, request: Request, shared: SharedResults) -> Evaluation:
         if isinstance(subject, Path):
             evaluation = Evaluation(display_path(subject), folder=subject)
         else:
@@ -119,7 +126,7 @@ class StackEvaluator:
             return evaluation.with_problems(cause.problems)._replace(complete=False)
         if gathered:
             evaluation = evaluation.with_problems(_environment_ties(evaluation, gathered))
-        evaluation = self._resolve(evaluation, unpinned.offers, request)
+        evaluation = self._resolve(evaluation, unpinned.offers, request, shared)
         if self._manifests and any(problem.code == "unknown-attribute" for problem in evaluation.problems):
             evaluation = self._manifests.shared_attributes().excused(evaluation)
         return evaluation.with_problems(awaiting_notes(evaluation)) if gathered and gathered.awaits else evaluation
@@ -174,14 +181,17 @@ class StackEvaluator:
             unread = warning("offline", message, stack.spec.at("pin"))
             return evaluation.with_problems([unread])._replace(complete=False)
 
-    def _resolve(self, evaluation: Evaluation, todays_offers: Sequence[Offer], request: Request) -> Evaluation:
+    def _resolve(
+        self, evaluation: Evaluation, todays_offers: Sequence[Offer], request: Request, shared: SharedResults
+    ) -> Evaluation:
         resolver = self._resolver(evaluation)
         arguments = ArgumentCheck(evaluation, request, self._shell, self._files, self._engine)
-        evaluation = evaluation._replace(offers=[*evaluation.offers, *arguments.ranked_offers()])
+        if ranked := arguments.ranked_offers():
+            evaluation = evaluation._replace(offers=[*evaluation.offers, *ranked])
         if any(level.spec.templates for level in evaluation.levels):
             if evaluation.pinned:
                 todays_offers = self.binder(evaluation._replace(offers=todays_offers)).bound().offers
-            evaluation = self.binder(evaluation, todays_offers if evaluation.pinned else ()).bound()
+            evaluation = self.binder(evaluation, todays_offers if evaluation.pinned else (), shared).bound()
         variables, dropped, resolving = resolver.resolve(evaluation.offers, evaluation.read_by_templates)
         evaluation = evaluation._replace(local=variables, variables=variables, dropped=dropped)
 

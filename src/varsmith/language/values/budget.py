@@ -18,6 +18,7 @@ class Budget:
         self.steps = steps
         self.results = limits.MAX_RESULTS
         self._exceeded = exceeded
+        self.asked_once = 0  # how often `spend_once` was called
         self._paid: set[Hashable] = set()
 
     def spend(self, steps: int, where: Location) -> None:
@@ -27,9 +28,18 @@ class Budget:
 
     def spend_once(self, work: Hashable, steps: int, where: Location) -> None:
         """For work whose result is cached, such as compiling a pattern."""
+        self.asked_once += 1
         if work not in self._paid:
             self._paid.add(work)
             self.spend(steps, where)
+
+    def pay_again(self, steps: int, results: int) -> bool:
+        """For a result that is taken from elsewhere. If too little is left it pays nothing, and says so."""
+        if steps > self.steps or results > self.results:
+            return False
+        self.steps -= steps
+        self.results -= results
+        return True
 
     def reserve(self, where: Location, *, values: int = 0, characters: int = 0) -> None:
         """Pay for one result before it is built."""

@@ -72,8 +72,8 @@ class StackScope:
         scope = {
             "var": _Root(lambda each: variables.read(each, template), variables.names, inputs),
             "local": _Root(lambda each: self._local(each, template, variables), self._definitions.keys, inputs),
-            "label": _Root(lambda each: self._fact("label", each, self._labels), self._labels.keys, inputs),
-            "stack": _Root(lambda each: self._fact("stack", each, self._facts), self._facts.keys, inputs),
+            "label": _Root(lambda each: self.fact("label", each), self._labels.keys, inputs),
+            "stack": _Root(lambda each: self.fact("stack", each), self._facts.keys, inputs),
         }
         interpreter = Interpreter(self._engine, self._readers(template.where), self.budget)
         self._enter(template, name)
@@ -88,7 +88,9 @@ class StackScope:
             raise failure("cycle", f"computed values depend on each other: {' -> '.join(loop)}", template.where)
         self._trail[template] = name
 
-    def _fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input | None:
+    def fact(self, root: str, name: str) -> Input | None:
+        """What `label` or `stack` has under this name."""
+        facts = self._labels if root == "label" else self._facts
         if name not in facts:
             return None
         if (root, name) not in self._facts_read:
