@@ -30,6 +30,10 @@ class Benches:
         self._guard = Lock()
         self._idle: list[tuple[Scratch, Escorted]] = []
 
+    def start_one(self) -> None:
+        """Ahead of need, so that its escort starts while the caller does other work."""
+        self._idle.append(self._take())
+
     @contextmanager
     def borrow(self) -> Iterator[Bench]:
         scratch, escort = self._take()

@@ -40,29 +40,14 @@ def run(args: Namespace) -> int:
     asks = goal is not Goal.PLAN and not (args.auto_approve or args.plans_from)
     if asks:
         require_terminal("Pass --auto-approve.")
-    with open_delivery(args, [word.partition("@")[0] for word in args.stacks], acts=Acts.WRITES) as opened:
-        opened.readers.setup.access.permit_local_run()
-        keyring = opened.deliverers.history.keyring
-        named = _named(args, opened)
-        saved = PlanFolder.open(Path(args.plans_from).absolute(), keyring) if args.plans_from else None
-        stacks = _chosen(args, opened, list(named), saved)
-        among_many = _is_for_many(args)
-        order = RunOrder(
-            goal,
-            _request(args, opened, stacks),
-            Intent(adopt=args.adopt, force=args.force),
-            asks=asks,
-            among_many=among_many,
-            counts=among_many or args.detailed_exitcode,
-            named=named,
-            options=options,
-            value_flags=sorted({flag for flag, _ in args.values}),
-            save_to=PlanFolder.create(Path(args.out).absolute(), stacks, keyring) if args.out else None,
-            apply_from=saved,
-        )
-        with signals_as_interrupts() as interrupts, closing(Benches(interrupts)) as benches:
+    with signals_as_interrupts() as interrupts, closing(Benches(interrupts)) as benches:
+        benches.start_one()
+        names = [word.partition("@")[0] for word in args.stacks]
+        # The tasks must have ended before the project's checkouts are removed.
+        with open_delivery(args, names, acts=Acts.WRITES) as opened, closing(benches):
+            stacks, order = _order(args, opened, goal, options, asks=asks)
             fleet = build_fleet(opened.readers, opened.deliverers, benches)
-            if among_many:
+            if order.among_many:
                 results = _run_many(args, fleet, stacks, order, interrupts)
             else:
                 results = [fleet.run_one(stacks[0], order, PlainWatcher())]
@@ -72,6 +57,30 @@ def run(args: Namespace) -> int:
     if not all(each.outcome.is_success for each in results):
         return 1
     return 2 if args.detailed_exitcode and has_changes(results) else 0
+
+
+def _order(
+    args: Namespace, opened: OpenedProject, goal: Goal, options: EngineOptions, *, asks: bool
+) -> tuple[list[Stack], RunOrder]:
+    opened.readers.setup.access.permit_local_run()
+    keyring = opened.deliverers.history.keyring
+    named = _named(args, opened)
+    saved = PlanFolder.open(Path(args.plans_from).absolute(), keyring) if args.plans_from else None
+    stacks = _chosen(args, opened, list(named), saved)
+    among_many = _is_for_many(args)
+    return stacks, RunOrder(
+        goal,
+        _request(args, opened, stacks),
+        Intent(adopt=args.adopt, force=args.force),
+        asks=asks,
+        among_many=among_many,
+        counts=among_many or args.detailed_exitcode,
+        named=named,
+        options=options,
+        value_flags=sorted({flag for flag, _ in args.values}),
+        save_to=PlanFolder.create(Path(args.out).absolute(), stacks, keyring) if args.out else None,
+        apply_from=saved,
+    )
 
 
 def _run_many(
