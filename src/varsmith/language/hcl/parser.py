@@ -25,6 +25,7 @@ from varsmith.language.hcl.syntax import (
     TupleOf,
     Unary,
 )
+from varsmith.language.limits import MAX_DEPTH, MAX_VALUES
 from varsmith.language.places import Document
 from varsmith.language.regexes import lazy_regex
 from varsmith.language.values.numbers import LEADING_ZEROS, parse_number
@@ -35,11 +36,11 @@ Reading = Literal["parse", "outline", "skip"]
 
 _PLAIN_STRING = re.compile(r'"([^"\\$%\n]*)"')
 _NUMBER = lazy_regex(r"[0-9]+(?:\.?(?=[eE][-+]?[0-9])|\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_LONE = re.compile(
-    r'(?:"(?P<text>[^"\\$%\n]*)"|(?P<whole>[1-9][0-9]{0,30})|(?P<word>[a-z_][a-z0-9_]*))'
-    r"(?=(?P<line_end>\n)| ?[],)}]| = )"
-)
+# Two short cuts, for the commonest text. Whatever they do not match takes the long way, to the same result.
+_PLAIN_ASSIGNMENT = re.compile(r"[ \n]*+([a-z][a-z0-9_]*+) ++= (?![ \t\r#/\n])")
+_LONE = re.compile(r' ?("([^"\\$%\n]*)"|([1-9][0-9]{0,30})|([a-z_][a-z0-9_]*))(?=(\n)| ?[],)}]| = )')
 _TERM_ENDS = (",", ")", "]", "}")
+_TERM_OR_LINE_ENDS = (*_TERM_ENDS, "\n")
 _INDEX = lazy_regex(r"[0-9]+")
 _FUNCTION_NAME = lazy_regex(rf"{IDENTIFIER.pattern}(?:::{IDENTIFIER.pattern})*")
 _OPERATOR = lazy_regex(r"\|\||&&|[=!<>]=|[-+*%<>]|/(?!\*)")
@@ -70,35 +71,45 @@ def parse_template(document: Document) -> Expression:
 class Parser(Scanner):
     def body(self, readings: Mapping[str, Reading], reading: Reading, opened: int | None) -> Body:
         body = Body({}, [])
-        while (character := self.peek(over_lines=True)) != ("" if opened is None else "}"):
-            start = self.position
-            if not character:
-                raise self.fail("the block is never closed", opened)
-            if not (found := self.match(IDENTIFIER)):
-                raise self.fail("expected a name", hint="Names are not quoted." if character == '"' else "")
-            name, where = found[0], self.since(start)
-            if self.peek() == "=" and not self.text.startswith("==", self.position):
-                if name in body.attributes:
-                    raise self.fail(
-                        f'duplicate key "{name}"', start, f"It is also set at {body.attributes[name].where}."
-                    )
+        closer = "" if opened is None else "}"
+        while True:
+            if name := _PLAIN_ASSIGNMENT.match(self.text, self.position):
+                self.position = name.end()
+                self.attribute(body, name[1], name.start(1), reading)
+            elif self.peek(over_lines=True) == closer:
                 self.position += 1
-                self.peek()
-                first = self.position
-                expression = self.expression() if reading == "parse" else None
-                if expression is None:
-                    self.skip_expression()
-                span = self.since(first)
-                body.attributes[name] = Attribute(name, where, self.text[first : self.position], span, expression)
+                return body
             else:
-                labels, inner = self.block(readings, readings.get(name, "skip" if opened is None else reading))
-                body.blocks.append(Block(name, labels, where, inner))
-            character = self.peek()
-            if character not in ("\n", "") and not (character == "}" and opened is not None):
+                self.entry(body, readings, reading, opened)
+            if not self.text.startswith("\n", self.position) and (character := self.peek()) not in ("\n", "", closer):
                 hint = "Entries are not separated by commas or semicolons." if character in ",;" else ""
                 raise self.fail("expected a new line after the value", hint=hint)
-        self.position += 1
-        return body
+
+    def entry(self, body: Body, readings: Mapping[str, Reading], reading: Reading, opened: int | None) -> None:
+        start = self.position
+        if start >= len(self.text):
+            raise self.fail("the block is never closed", opened)
+        if not (found := self.match(IDENTIFIER)):
+            raise self.fail("expected a name", hint="Names are not quoted." if self.text[start] == '"' else "")
+        name = found[0]
+        if self.peek() == "=" and not self.text.startswith("==", self.position):
+            self.position += 1
+            self.peek()
+            self.attribute(body, name, start, reading)
+        else:
+            labels, inner = self.block(readings, readings.get(name, "skip" if opened is None else reading))
+            body.blocks.append(Block(name, labels, self.document.at(start, found.end()), inner))
+
+    def attribute(self, body: Body, name: str, start: int, reading: Reading) -> None:
+        """From the first character of its value. `start` is that of its name."""
+        if name in body.attributes:
+            raise self.fail(f'duplicate key "{name}"', start, f"It is also set at {body.attributes[name].where}.")
+        first = self.position
+        expression = self.expression() if reading == "parse" else None
+        if expression is None:
+            self.skip_expression()
+        where, span = self.document.at(start, start + len(name)), self.document.at(first, self.position)
+        body.attributes[name] = Attribute(name, where, self.text[first : self.position], span, expression)
 
     def block(self, readings: Mapping[str, Reading], reading: Reading) -> tuple[list[str], Body]:
         self.count()
@@ -122,17 +133,20 @@ class Parser(Scanner):
         return labels, body
 
     def expression(self) -> Expression:
+        # Most expressions are one token, and this spares them the descent through the grammar.
+        lone = _LONE.match(self.text, self.position)
+        if lone and self.depth < MAX_DEPTH and self.values < MAX_VALUES:
+            _, text, whole, word, line_end = lone.groups()
+            if not (line_end and self.multiline):
+                self.values += 1
+                start, self.position = lone.span(1)
+                where = self.document.at(start, self.position)
+                if word:
+                    return Value(_KEYWORDS[word], where) if word in _KEYWORDS else Name(where, word)
+                return Value(Decimal(whole) if whole else text, where)
         self.descend()
         self.peek()
         start = self.position
-        # Most expressions are one token, and this spares them the descent through the grammar.
-        if (lone := _LONE.match(self.text, start)) and not (self.multiline and lone["line_end"]):
-            self.count()
-            self.position, self.depth = lone.end(), self.depth - 1
-            where = self.since(start)
-            if word := lone["word"]:
-                return Value(_KEYWORDS[word], where) if word in _KEYWORDS else Name(where, word)
-            return Value(Decimal(lone["whole"]) if lone["whole"] else lone["text"], where)
         result = self.term()
         end = self.position
         if self.peek() not in ",\n]})":
@@ -174,7 +188,8 @@ class Parser(Scanner):
                 return Value(operand.data.copy_negate(), self.since(start))
             return Unary(self.since(start), character, operand)
         source = self.primary(character)
-        steps = [] if self.text.startswith(_TERM_ENDS, self.position) else self.steps()
+        has_ended = self.text.startswith(_TERM_ENDS if self.multiline else _TERM_OR_LINE_ENDS, self.position)
+        steps = [] if has_ended else self.steps()
         return Traversal(self.since(start), source, steps) if steps else source
 
     def primary(self, character: str) -> Expression:
@@ -184,14 +199,12 @@ class Parser(Scanner):
             return Value(found[1], self.since(start)) if found else templates.parse_quoted(self)
         if character and character in "[{(":
             return self.bracketed(character)
-        if found := self.match(_NUMBER):
+        if character.isdigit() and (found := self.match(_NUMBER)):
             return self.number(found)
         if found := self.match(_FUNCTION_NAME):
             name, end = found[0], self.position
             if self.peek() == "(":
-                call = self.bracketed("call")
-                assert isinstance(call, Call)
-                return call._replace(where=self.since(start), name=name)
+                return self.call(name, start)
             self.position = end
             return Value(_KEYWORDS[name], self.since(start)) if name in _KEYWORDS else Name(self.since(start), name)
         if found := self.match(HEREDOC):
@@ -239,6 +252,13 @@ class Parser(Scanner):
         self.depth -= 1
         return Splat(self.since(start), steps)
 
+    def call(self, name: str, start: int) -> Call:
+        self.position += 1
+        outer, self.multiline = self.multiline, True
+        arguments, expands = self.items(")", self.position - 1)
+        self.multiline = outer
+        return Call(self.since(start), name, arguments, expands)
+
     def bracketed(self, opener: str) -> Expression:
         start = self.position
         self.position += 1
@@ -249,9 +269,6 @@ class Parser(Scanner):
             inner = self.expression()
             self.expect(")", "to close the parenthesis")
             result = Operation(self.since(start), inner, []) if isinstance(inner, Name) else inner
-        elif opener == "call":
-            arguments, expands = self.items(")", start)
-            result = Call(self.since(start), "", arguments, expands)
         elif self.keyword("for"):
             result = self.loop(start, "]" if opener == "[" else "}")
         elif opener == "[":
@@ -268,14 +285,19 @@ class Parser(Scanner):
     def items(self, closer: str, start: int) -> tuple[list[Expression], bool]:
         """The elements or arguments, and whether "..." follows the last."""
         items = []
-        while (character := self.peek()) != closer:
+        character = self.peek()
+        while character != closer:
             if not character:
                 raise self.fail("the bracket is never closed", start)
             items.append(self.expression())
-            if closer == ")" and self.take("..."):
+            character = self.peek()
+            if character == ",":
+                self.position += 1
+                character = self.peek()
+            elif character == "." and closer == ")" and self.take("..."):
                 self.expect(")", 'after "..."')
                 return items, True
-            if not self.take(",") and self.peek() not in (closer, ""):
+            elif character not in (closer, ""):
                 raise self.fail(f'expected "," or "{closer}" after the element')
         self.position += 1
         return items, False
@@ -292,10 +314,13 @@ class Parser(Scanner):
                 key = Name(key.where, word)
             elif isinstance(key, Name) and character == '"':
                 key = Operation(key.where, key, [])
-            if not (self.take("=") or self.take(":")):
+            if self.peek() not in ("=", ":"):
                 raise self.fail('expected "=" and a value after the key')
+            self.position += 1
             items.append((key, self.expression()))
-            if not self.take(",") and self.peek() not in "\n}":
+            if (character := self.peek()) == ",":
+                self.position += 1
+            elif character not in "\n}":
                 raise self.fail("expected a comma or a new line between entries")
         self.position += 1
         entries = {}
