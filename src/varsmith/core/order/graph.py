@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 from varsmith.language.places import Location
@@ -17,17 +16,19 @@ from varsmith.model.manifest.sources import OutputsSource
 _LONGEST_LOOP_SHOWN = 20
 
 
-@dataclass(eq=False, slots=True)
 class Link:
     """One entry's worth of dependencies.
 
     Stacks with the same selector share one, so a ring that waits for another costs the sum of their sizes.
     """
 
-    ids: Sequence[str]
-    level: Level  # that holds the entry
-    source: OutputsSource | None = None  # if it is implied by reading their outputs
-    soak: float = 0  # in seconds
+    __slots__ = ("ids", "level", "soak", "source")
+
+    def __init__(self, ids: Sequence[str], level: Level, source: OutputsSource | None = None, soak: float = 0) -> None:
+        self.ids = ids
+        self.level = level  # that holds the entry
+        self.source = source  # if it is implied by reading their outputs
+        self.soak = soak  # in seconds
 
     @property
     def at(self) -> Location:

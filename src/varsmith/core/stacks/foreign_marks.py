@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cache, partial
 
 from varsmith.core.resolution.offers import Tier
@@ -24,22 +22,23 @@ from varsmith.core.stacks.origins import (
 )
 from varsmith.language.places import Document
 from varsmith.language.problems import VarsmithError
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.manifest.project import Level, Project, Stack
 from varsmith.model.module.model import Module
 
 # In a manifest that is no longer YAML. Any other way to write a module leaves the group empty.
-_MODULE_FOLDER = re.compile(r"""\bmodule\b(?:\W+path\W*?:\s*["']?([^\s"',}$]+)[\s"',}])?""")
+_MODULE_FOLDER = lazy_regex(r"""\bmodule\b(?:\W+path\W*?:\s*["']?([^\s"',}$]+)[\s"',}])?""")
 
 
-@dataclass(eq=False)
 class _Users:
     """The stacks of one module."""
 
-    subject: str  # for a message
-    read: Callable[[], Module | None]
-    stacks: list[Stack] = field(default_factory=list)  # none if their manifest cannot be read
+    def __init__(self, subject: str, read: Callable[[], Module | None]) -> None:
+        self.subject = subject  # for a message
+        self.read = read
+        self.stacks: list[Stack] = []  # none if their manifest cannot be read
 
     def marks(self) -> Set[str] | None:
         """None if the module cannot be read, and so may mark anything."""

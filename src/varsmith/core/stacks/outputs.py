@@ -8,7 +8,7 @@ from varsmith.core.ports.access import Access
 from varsmith.core.ports.clock import Clock
 from varsmith.core.sources.modules import Modules
 from varsmith.core.sources.reading import Reading
-from varsmith.core.sources.state import LocalState, Outputs, RemoteOutputs, ask_engine
+from varsmith.core.sources.state import LocalState, Outputs, RemoteOutputs
 from varsmith.core.sources.workspaces import DATA_FOLDER, marked_workspace, stack_home
 from varsmith.core.stacks.neighbours import Neighbours, Trail
 from varsmith.language.places import Location, display_path
@@ -95,6 +95,8 @@ class OutputsReader:
 
     def _read_state(self, state: LocalState, at: Location) -> Reading:
         def ask() -> Outputs:
+            from varsmith.core.sources.engine_outputs import ask_engine  # few projects need `subprocess`
+
             backend = self._modules.in_folder(state.folder, at).backend if self._access.is_offline else None
             if backend and backend.kind != "local":
                 self._access.permit_host(f"the {backend.kind} backend of {display_path(state.folder)}", at)

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from varsmith.core.ports.access import Access
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.programs import run_program
+from varsmith.core.sources.engine_outputs import engine_fault
 from varsmith.core.sources.modules import Modules
-from varsmith.core.sources.state import NO_STATE, RemoteOutputs, StackState, engine_fault, read_state
+from varsmith.core.sources.state import NO_STATE, RemoteOutputs, StackState, read_state
 from varsmith.core.stacks.evaluation import Evaluation, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.tasks.arguments import value_commands, with_flag

@@ -6,13 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from varsmith.language.places import Location, real_path
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.cache import Cache
-from varsmith.model.discovered import DiscoveredStack, Discovery
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.faults import Doubt
 from varsmith.model.manifest.inheritance import carries_settings, inherited
@@ -21,6 +21,9 @@ from varsmith.model.manifest.objects import SHARED_NAMESPACE, DataObject
 from varsmith.model.manifest.references import value_files
 from varsmith.model.manifest.schema import BackendFiles, ClusterVarLayer, LevelSpec, StackSpec, VarLayer
 from varsmith.model.manifest.selectors import matches, parse_selector
+
+if TYPE_CHECKING:
+    from varsmith.model.discovered import DiscoveredStack, Discovery
 
 STACK_PRIORITY = 100
 

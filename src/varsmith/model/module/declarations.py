@@ -159,7 +159,7 @@ class _Reader:
         return self.evaluator.evaluate(expression_of(attribute), {}).keyed(attribute.where)
 
     def scalar(self, attribute: Attribute, wanted: Type) -> object:
-        converted = convert(self.evaluate(attribute), wanted)[0]
+        converted = convert(self.evaluator.evaluate(expression_of(attribute), {}), wanted)[0]
         if converted is None:
             raise failure("declaration", f'"{attribute.name}" must be a {wanted}', attribute.span)
         return converted.data
