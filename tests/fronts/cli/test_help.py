@@ -18,7 +18,7 @@ def help_of(work, *words):
     return work.capfd.readouterr().out
 
 
-@pytest.mark.parametrize("words", [[], ["--help"], ["-h"]])
+@pytest.mark.parametrize("words", [[], ["--help"], ["-h"], ["help"]])
 def test_each_command_is_in_one_group(work, words):
     text = help_of(work, *words)
     groups = re.findall(r"(?m)^\S.*:\n((?:  (?!varsmith ).*\n)+)", text)
@@ -33,6 +33,7 @@ def test_each_command_is_in_one_group(work, words):
 )
 def test_a_commands_help_names_its_namesake(work, command, other):
     assert f"`varsmith {other}`" in help_of(work, command, "--help")
+    assert help_of(work, "help", command) == help_of(work, command, "--help")
 
 
 def test_each_apply_ends_by_naming_the_other(work):

@@ -62,6 +62,8 @@ def _synopsis(action: argparse.Action) -> str:
 
 def parse(words: list[str]) -> argparse.Namespace:
     """Options may come before the command, or between its arguments."""
+    if words[:1] == ["help"]:  # as in git and kubectl
+        words = [*words[1:2], "--help"]
     position = _command_position(words)
     if position is None:
         return whole_parser().parse_args(words or ["--help"])
