@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from varsmith.fronts.cli.commands import COMMANDS, Command
 from varsmith.fronts.cli.output import report
+from varsmith.language.durations import read_seconds
 from varsmith.language.problems import did_you_mean, failure, warning
 from varsmith.version import VERSION
 
@@ -112,7 +113,7 @@ def _refuse_stray_values(args: argparse.Namespace, actions: list[argparse.Action
 
 
 def parse_duration(text: str) -> float:
-    found = re.fullmatch(r"(\d{1,6}(?:\.\d+)?)([smh]?)", text)
-    if not found:
-        raise failure("usage", f'cannot read the duration "{text}"', hint="Examples: 90s, 10m, 1h")
-    return float(found[1]) * {"m": 60, "h": 3600}.get(found[2], 1)
+    seconds = read_seconds(text)
+    if seconds is None:
+        raise failure("usage", f'cannot read the duration "{text}"', hint="Examples: 90s, 10m, 1h30m")
+    return seconds

@@ -6,17 +6,14 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
+from varsmith.language.durations import GO_UNITS, SECOND, read_nanoseconds
 from varsmith.language.functions.signature import CALL, TEXT, Call, CallError, function
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import NUMBER, STRING
 
 _STRICT = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d):(\d\d):(\d\d)(?:\.(\d+))?(Z|[-+](?:[01]\d|2[0-3]):[0-5]\d)", re.A)
 _LENIENT = re.compile(r"(\d{4})-(\d\d)-(\d\d)T(\d\d?):(\d\d):(\d\d)(?:[.,](\d+))?(Z|[-+]\d\d:\d\d)", re.A)
-_DURATION_PART = re.compile(r"(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?([^0-9.]++)")
 _TOKEN = re.compile(r"''|'((?:[^']|'')*+)('?)|([A-Za-z])\3*")
-_SECOND = 10**9
-_UNITS = {"ns": 1, "us": 10**3, "\xb5s": 10**3, "\u03bcs": 10**3, "ms": 10**6}
-_UNITS |= {"s": _SECOND, "m": 60 * _SECOND, "h": 3600 * _SECOND}
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # The calendar repeats every 400 years, which brings the years that Python lacks, such as 0, within its reach.
@@ -30,11 +27,11 @@ class Moment(NamedTuple):
 
     @property
     def instant(self) -> int:
-        return self.nanoseconds - self.offset * 60 * _SECOND
+        return self.nanoseconds - self.offset * 60 * SECOND
 
     def calendar(self) -> tuple[int, datetime]:
         """The year, and the same day and time in a year like it."""
-        cycles, seconds = divmod(self.nanoseconds // _SECOND, _CYCLE_SECONDS)
+        cycles, seconds = divmod(self.nanoseconds // SECOND, _CYCLE_SECONDS)
         time = _CYCLE_START + timedelta(seconds=seconds)
         return 400 * cycles + time.year - _CYCLE_START.year, time
 
@@ -60,7 +57,7 @@ def moment_of(fields: Sequence[int], fraction: str, zone: str) -> Moment | None:
         return None
     seconds = year // 400 * _CYCLE_SECONDS + (time - _CYCLE_START) // timedelta(seconds=1)
     offset = 60 * hours + minutes
-    return Moment(seconds * _SECOND + int(fraction[:9].ljust(9, "0")), -offset if zone[0] == "-" else offset)
+    return Moment(seconds * SECOND + int(fraction[:9].ljust(9, "0")), -offset if zone[0] == "-" else offset)
 
 
 def _read(call: Call, pattern: re.Pattern[str], text: str, argument: int) -> Moment:
@@ -82,25 +79,9 @@ def timecmp(call: Call, first: str, second: str) -> int:
 def timeadd(call: Call, timestamp: str, duration: str) -> str:
     moment = _read(call, _STRICT, timestamp, 0)
     call.spend(len(duration))
-    if (nanoseconds := _duration(duration)) is None:
+    if (nanoseconds := read_nanoseconds(duration, GO_UNITS)) is None:
         raise CallError('is not a duration, such as "1h30m"', 1)
     return moment._replace(nanoseconds=moment.nanoseconds + nanoseconds).text()
-
-
-def _duration(text: str) -> int | None:
-    rest = text[1:] if text.startswith(("-", "+")) else text
-    if rest in ("", "0"):
-        return 0 if rest else None
-    total = position = 0
-    while position < len(rest):
-        found = _DURATION_PART.match(rest, position)
-        if not found or found[3] not in _UNITS:
-            return None
-        unit, fraction = _UNITS[found[3]], (found[2] or "0")[:18]
-        total += int(found[1].lstrip("0")[:20] or "0") * unit + int(int(fraction) * (unit / 10 ** len(fraction)))
-        position = found.end()
-    total = -total if text.startswith("-") else total
-    return total if -(2**63) <= total < 2**63 else None
 
 
 @function(CALL, TEXT, TEXT, returns=STRING)

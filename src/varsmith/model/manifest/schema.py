@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
 from msgspec import field
 
+from varsmith.language.durations import whole_seconds
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, digest_field, doc
@@ -54,7 +55,7 @@ class Dependency(Part):
 
     @property
     def seconds(self) -> int:
-        return int(self.soak[:-1]) * {"s": 1, "m": 60, "h": 3600}[self.soak[-1]]
+        return whole_seconds(self.soak)
 
 
 class Script(Part):

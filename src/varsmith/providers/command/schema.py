@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
+from varsmith.language.durations import whole_seconds
 from varsmith.model.manifest.base import doc
 from varsmith.plugins import SourceSpec
-
-_UNITS = {"s": 1, "m": 60}
 
 
 class CommandSource(SourceSpec, tag="Command", kw_only=True):
@@ -26,4 +25,4 @@ class CommandSource(SourceSpec, tag="Command", kw_only=True):
 
     @property
     def seconds(self) -> int:
-        return int(self.timeout.rstrip("sm")) * _UNITS.get(self.timeout[-1], 1)
+        return whole_seconds(self.timeout)
