@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
+
+from varsmith.language.regexes import lazy_regex
 
 SECOND = 10**9
 GO_UNITS = {"ns": 1, "us": 10**3, "\xb5s": 10**3, "\u03bcs": 10**3, "ms": 10**6}
 GO_UNITS |= {"s": SECOND, "m": 60 * SECOND, "h": 3600 * SECOND}
 _OWN_UNITS = GO_UNITS | {"d": 24 * GO_UNITS["h"], "w": 7 * 24 * GO_UNITS["h"]}
-_PART = r"(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?([^0-9.]++)"
+_PART = lazy_regex(r"(?=\.?[0-9])([0-9]*+)(?:\.([0-9]*+))?([^0-9.]++)")
 
 
 def read_nanoseconds(text: str, units: Mapping[str, int]) -> int | None:
@@ -17,10 +18,9 @@ def read_nanoseconds(text: str, units: Mapping[str, int]) -> int | None:
     rest = text[1:] if text.startswith(("-", "+")) else text
     if rest in ("", "0"):
         return 0 if rest else None
-    part = re.compile(_PART)
     total = position = 0
     while position < len(rest):
-        found = part.match(rest, position)
+        found = _PART.match(rest, position)
         if not found or found[3] not in units:
             return None
         unit, fraction = units[found[3]], (found[2] or "0")[:18]
@@ -34,7 +34,7 @@ def read_seconds(text: str) -> float | None:
     """As flags and manifests write it: with days and weeks too, with no sign, and in seconds if it has no unit."""
     if text.startswith(("-", "+")):
         return None
-    nanoseconds = read_nanoseconds(f"{text}s" if re.fullmatch(r"[0-9.]+", text) else text, _OWN_UNITS)
+    nanoseconds = read_nanoseconds(f"{text}s" if text.replace(".", "").isdecimal() else text, _OWN_UNITS)
     return None if nanoseconds is None else nanoseconds / SECOND
 
 

@@ -9,7 +9,7 @@ from tests.servers.operator import API, CHART, HOME, Replica, Tenant, helm, inst
 from tests.support import config_map, layer, secret, stack
 
 
-def test_an_upgrade_writes_to_no_target_and_starts_no_job(python, tmp_path):  # noqa: F811
+def test_an_upgrade_writes_to_no_target_and_starts_no_job(python, tmp_path, work):  # noqa: F811
     source = python.parents[2] / "source"
     pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
     output(*pip, "--constraint", source / "constraints.txt", f"{source}[operator]")
@@ -55,5 +55,8 @@ def test_an_upgrade_writes_to_no_target_and_starts_no_job(python, tmp_path):  # 
                 status = team.settles(reason, name=name)
                 for field in ("version", "digest", "lastTransitionTime"):
                     assert status[field] == statuses[name][field]
-            team.apply(secret("keys", key="new"))
+            team.apply(secret("keys", key="new"), manager="rotator")
             assert team.settles(saying="v2")
+            work.setenv(KUBECONFIG=cluster.kubeconfig)
+            told = work.run("history", "app", "-n", team.name, "--variable", "key").out
+            assert (f"  ~key: Secret {team.name}/keys, by rotator\n" in told, "  +key\n" in told) == (True, True)

@@ -7,8 +7,10 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from varsmith.core.ports.workers import Turns, Workers
+from varsmith.core.sync.comparison import changes_since
+from varsmith.core.sync.differences import note_changes
 from varsmith.core.sync.guards import Guards
-from varsmith.core.sync.history import Ending, History
+from varsmith.core.sync.history import Ending, History, Witness, no_witness
 from varsmith.core.sync.ledger import Ledger
 from varsmith.core.sync.plans import StackPlan, TargetPlan
 from varsmith.core.sync.results import Outcome, StackResult, TargetResult
@@ -36,6 +38,7 @@ class Applier(NamedTuple):
     turns: Turns  # stacks that share a target take turns at it
     workers: Workers
     is_in_project: Callable[[Stack], bool]  # False if only -f names it: its later absence is no removal
+    witness: Witness = no_witness
 
     def apply_all(self, plans: Sequence[StackPlan]) -> list[StackResult]:
         return self.workers.each("applying", self.apply, plans)
@@ -175,10 +178,26 @@ class _Application:
         return events
 
     def _event(self, delivery: Delivery, ending: Ending, state: State, detail: str = "") -> Event:
-        version = {} if self._plan.releases else {"version": self._number, "digest": delivery.digest}
-        return self._applier.history.event(
-            delivery.intent.purpose, ending, detail=detail, writes=state.writes, **version
-        )
+        """`state` is still as the delivery found it, but for its writes."""
+        plan, purpose = self._plan, delivery.intent.purpose
+        event = self._applier.history.event(purpose, ending, detail=detail, writes=state.writes)
+        if not plan.releases:
+            event.version, event.digest, event.labels = self._number, delivery.digest, plan.stack.labels
+        if not plan.releases and purpose is not Purpose.DESTROY:
+            previous = self._number if state.active == plan.digest else plan.active_number
+            note_changes(event, previous, self._changes(delivery, state))
+        self._applier.witness(delivery, event, state)
+        return event
+
+    def _changes(self, delivery: Delivery, state: State) -> list[Change]:
+        """Since the active version, and since a failed one, of which the targets may hold a part."""
+        history = self._applier.history
+        changes = [] if state.active == delivery.digest else list(delivery.changes)
+        if state.failed != delivery.digest and (
+            failed := history.store.with_digest(delivery.stack.owner, state.failed)
+        ):
+            changes += changes_since(failed, delivery.content, history.keyring)
+        return changes
 
 
 def _untouched(plan: TargetPlan) -> TargetResult:

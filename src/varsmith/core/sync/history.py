@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from enum import StrEnum, auto
 from typing import Any
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.sync.working_tree import WorkingTree
+from varsmith.core.targets.delivery import Delivery
 from varsmith.core.versions.content import Content
 from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import Event, State
@@ -26,6 +28,15 @@ class Ending(StrEnum):
     PLANNED = auto()
     FAILED = auto()
     DECLINED = auto()
+
+
+# Tells why a delivery came about. It adds the causes to the event, and keeps what it needs in the state's `inputs`.
+Witness = Callable[[Delivery, Event, State], None]
+
+
+def no_witness(delivery: Delivery, event: Event, state: State) -> None:
+    """For a command, whose event names its own cause. What another witness has noted is out of date after it."""
+    state.inputs = ""
 
 
 class History(NamedTuple):

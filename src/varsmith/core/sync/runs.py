@@ -9,6 +9,9 @@ from msgspec import structs
 from varsmith.core.stacks.contents import Contents
 from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
+from varsmith.core.stacks.last_run import all_events
+from varsmith.core.sync.comparison import changes_since
+from varsmith.core.sync.differences import baseline_before, note_changes
 from varsmith.core.sync.guards import Guards
 from varsmith.core.sync.history import Ending, History
 from varsmith.core.sync.ledger import Ledger
@@ -81,6 +84,8 @@ class Runs(NamedTuple):
                     ledger.state.failed = None
             finally:
                 ledger.state.running = None
+                if ending is Ending.DECLINED:
+                    note_changes(begun, None, [])
                 ledger.save(
                     structs.replace(begun, time=self.history.clock.timestamp(), outcome=ending.value, detail=detail)
                 )
@@ -102,13 +107,25 @@ class Runs(NamedTuple):
             detail="interrupted",
             partial=list(attempt.partial),
             plan=attempt.plan_id,
+            labels=attempt.evaluation.stack.labels if attempt.evaluation.stack else None,
         )
         if content is not None:
             event.digest = self.history.digest_of(content, owner, ledger.state)
             event.version = self.history.record_version(owner, content, event.digest)
+            if attempt.goal is Goal.APPLY:
+                self._note_changes(event, owner, content)
         ledger.state.running = event
         ledger.save()
         return event
+
+    def _note_changes(self, event: Event, owner: str, content: Content) -> None:
+        store, keyring = self.history.store, self.history.keyring
+        baseline = baseline_before(event.action, all_events(store, owner))
+        changes = []
+        for number in baseline.versions:
+            if number != event.version:
+                changes += changes_since(store.numbered(owner, number) if number else None, content, keyring)
+        note_changes(event, baseline.held, changes)
 
     def _note_attempt(self, evaluation: Evaluation, content: Content, begun: Event, ledger: Ledger) -> None:
         """Even an apply that fails may change much, which an older checkout must not undo."""

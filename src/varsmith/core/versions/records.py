@@ -49,6 +49,17 @@ class Version(Record):
         return {each.key for each in (*self.values.values(), *self.env.values()) if each.key}
 
 
+class Cause(Record):
+    """An object of a cluster whose change led to an event, or a source outside it."""
+
+    kind: str  # Kubernetes' own, or "source"
+    name: str
+    namespace: str | None = None
+    manager: str | None = None  # the field manager that made the change, where Kubernetes tells
+    deleted: bool = False
+    variables: list[str] = []  # the keys of the event's `changed` that it accounts for
+
+
 class Event(Record):
     time: str
     who: str
@@ -63,6 +74,12 @@ class Event(Record):
     partial: list[str] = []  # the flags, such as -target, that made a run something other than its version
     plan: str | None = None  # the id of the saved plan that a run applied
     replaced: dict[str, StoredValue] = {}  # what an adoption or a deletion was about to destroy
+    # The first release wrote none of the rest, and drops it where it rewrites an event.
+    labels: dict[str, str] | None = None  # the stack's
+    previous: int | None = None  # the version that the stack held before
+    changed: dict[str, str] | None = None  # by name, or env.NAME: create, update or delete
+    module_changed: bool = False
+    causes: list[Cause] = []
 
 
 class TargetRecord(Record):
@@ -86,3 +103,4 @@ class State(Record):
     deletes: bool = False  # deletionPolicy, remembered for when the stack is gone
     reads_cluster: bool = False
     targets: dict[str, TargetRecord] = {}
+    inputs: str = ""  # the witness's note of what the last event's version was made of

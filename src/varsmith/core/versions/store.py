@@ -69,6 +69,10 @@ class Store(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def has_dropped_events(self, owner: str) -> bool:
+        """Whether its history may once have been longer."""
+        return False
+
     def next_number(self, owner: str) -> int:
         return max(self.numbers(owner, limit=1), default=0) + 1
 

@@ -233,10 +233,14 @@ COMMANDS = {
     ),
     "history": Command(
         "history:run_history",
-        "List a stack's versions, and who did what with them.",
-        "history prod-eu",
+        "List who changed what and why, in one stack or in all.",
+        "history -l env=prod --since 7d --variable kubernetes_version",
         [
-            STACK,
+            flag("stack", nargs="?", metavar="STACK", help="with its versions; default: all, removed ones too"),
+            SELECTOR,
+            flag("--since", metavar="WHEN", help="a duration such as 7d, or a date or time (default zone: UTC)"),
+            flag("--variable", dest="variables", action="append", metavar="NAME", help="only its changes; repeatable"),
+            flag("-A", "--all-namespaces", action="store_true", help="the operator's history, of the whole cluster"),
             flag("--limit", type=whole_number, default=50, metavar="N", help="0 for all; default: 50"),
             formats("text", "json"),
             REVEAL,

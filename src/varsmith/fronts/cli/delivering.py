@@ -11,6 +11,7 @@ from varsmith.fronts.cli.subjects import no_project
 from varsmith.fronts.wiring.actor import actor_of
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
 from varsmith.fronts.wiring.reading import Readers, build_reading
+from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Project
 
@@ -37,8 +38,12 @@ def deliverers_of(readers: Readers) -> Deliverers:
     return build_delivery(readers, actor_of(readers.setup.shell))
 
 
+def opened_project(setup: Setup) -> OpenedProject:
+    readers = build_reading(setup._replace(project=setup.project or _NO_PROJECT))
+    return OpenedProject(readers, deliverers_of(readers))
+
+
 @contextmanager
 def open_delivery(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts) -> Iterator[OpenedProject]:
     with open_setup(args, named, acts=acts) as setup:
-        readers = build_reading(setup._replace(project=setup.project or _NO_PROJECT))
-        yield OpenedProject(readers, deliverers_of(readers))
+        yield opened_project(setup)

@@ -7,24 +7,25 @@ from collections.abc import Collection, Sequence
 
 from varsmith.core.stacks.evaluation import Request
 from varsmith.core.stacks.withholding import masked_names
+from varsmith.core.sync.audit import Query, search
 from varsmith.core.sync.comparison import compare_sides
-from varsmith.core.sync.history import Ending
-from varsmith.core.sync.json_shapes import change_data
+from varsmith.core.sync.json_shapes import Json, change_data
 from varsmith.core.versions.content import SHORT, Content, unseal
 from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import Event, Version
+from varsmith.fronts.cli import fleet_history
 from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
+from varsmith.fronts.cli.events import event_data, event_lines, event_row
 from varsmith.fronts.cli.opening import Acts
-from varsmith.fronts.cli.output import columns, count, paint, printable, report
+from varsmith.fronts.cli.output import columns, paint, printable, report, tell
 from varsmith.fronts.cli.plans import as_text, change_lines
+from varsmith.fronts.cli.queries import gaps, query_of
 from varsmith.fronts.wiring.reading import build_pins, marks_of
 from varsmith.language.formats.json import write_json
 from varsmith.language.hcl.write import write_value
-from varsmith.language.problems import VarsmithError, errors_in
+from varsmith.language.problems import VarsmithError, errors_in, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import MASKED, Value
-
-_EVENT_FIELDS = ("time", "who", "action", "outcome", "digest", "commit", "dirty", "detail", "writes", "partial")
 
 
 class _Logged(NamedTuple):
@@ -33,25 +34,37 @@ class _Logged(NamedTuple):
 
 
 def run_history(args: Namespace) -> int:
+    query = query_of(args)
+    if args.stack is None:
+        return fleet_history.run(args, query)
+    if args.selector or args.all_namespaces:
+        raise failure("usage", "history takes a stack, or -l and -A, but not both")
     with open_delivery(args, [args.stack], acts=Acts.READS) as opened:
         history = opened.deliverers.history
         owner, store, limit = opened.owner_named(args.stack), history.store, args.limit or None
         history.notice_interrupted_run(owner)
-        active, events = store.state(owner).active, store.events(owner, limit)
-        versions = [
-            version for number in store.numbers(owner, limit=limit) if (version := store.numbered(owner, number))
-        ]
-        if not versions and not events:
+        found = search(store, owner, None, query)
+        active, events = store.state(owner).active, found.events
+        is_search = bool(query.since or query.variables)
+        numbers = _numbers_in(events) if is_search else store.numbers(owner, limit=limit)
+        versions = [version for number in numbers if (version := store.numbered(owner, number))]
+        if not (events or store.numbers(owner, limit=1)):
             opened.project().stack(args.stack)
         replaced = {name.removeprefix("env.") for event in events for name in event.replaced}
         secrets = _secret_today(args.stack, replaced, opened) if replaced else set()
         keyring = history.keyring if args.show_sensitive else None
         logged = [_Logged(event, _replaced(event, secrets, keyring)) for event in events]
     report(opened.deliverers.project.problems)
+    report(gaps({args.stack: found}) if is_search else ())
     if args.format == "json":
-        print(write_json(_history_data(owner, versions, active, logged), "", sort=False))
+        data = _history_data(owner, versions, active, logged) | {"more": found.has_more}
+        print(write_json(data, "", sort=False))
     elif versions or events:
-        _print_history(versions, active, logged)
+        _print_history(versions, active, logged, query)
+        if found.has_more:
+            tell(f"These are the newest {len(events)}. `--limit 0` shows all.")
+    elif is_search:
+        print("No event matches.")
     else:
         print(f"{args.stack} has no versions yet. `varsmith apply` records the first.")
     return int(bool(opened.deliverers.project.problems))
@@ -64,6 +77,10 @@ def _secret_today(name: str, stored: Collection[str], opened: OpenedProject) -> 
     return own.union(marks_of(opened.readers).of_stored(stored, stack))
 
 
+def _numbers_in(events: Sequence[Event]) -> list[int]:
+    return sorted({event.version for event in events if event.version}, reverse=True)
+
+
 def _replaced(event: Event, secrets: set[str], keyring: Keyring | None) -> dict[str, Value | None]:
     """With a keyring, secrets are shown."""
     shown: dict[str, Value | None] = {}
@@ -73,7 +90,7 @@ def _replaced(event: Event, secrets: set[str], keyring: Keyring | None) -> dict[
     return shown
 
 
-def _history_data(owner: str, versions: Sequence[Version], active: str | None, logged: Sequence[_Logged]) -> object:
+def _history_data(owner: str, versions: Sequence[Version], active: str | None, logged: Sequence[_Logged]) -> Json:
     def version_data(version: Version) -> object:
         return {
             "name": version.name,
@@ -83,20 +100,17 @@ def _history_data(owner: str, versions: Sequence[Version], active: str | None, l
             "moduleCommit": version.module_commit,
         }
 
-    def event_data(event: Event, replaced: dict[str, Value | None]) -> object:
-        return {field: getattr(event, field) for field in _EVENT_FIELDS} | {
-            "version": f"v{event.version}" if event.version else None,
-            "replaced": {name: value or MASKED for name, value in replaced.items()},
-        }
+    def logged_data(event: Event, replaced: dict[str, Value | None]) -> object:
+        return event_data(event) | {"replaced": {name: value or MASKED for name, value in replaced.items()}}
 
     return {
         "owner": owner,
         "versions": list(map(version_data, versions)),
-        "events": [event_data(*each) for each in logged],
+        "events": [logged_data(*each) for each in logged],
     }
 
 
-def _print_history(versions: Sequence[Version], active: str | None, logged: Sequence[_Logged]) -> None:
+def _print_history(versions: Sequence[Version], active: str | None, logged: Sequence[_Logged], query: Query) -> None:
     rows = [
         [
             each.name,
@@ -111,27 +125,18 @@ def _print_history(versions: Sequence[Version], active: str | None, logged: Sequ
     heading, *lines = columns([["VERSION", "DIGEST", "RECORDED", commits, ""], *rows])
     print(paint(heading, "bold"), *lines, "", sep="\n")
     heading, *lines = columns(
-        [["WHEN", "WHAT", "VERSION", "WHO", "COMMIT", ""], *(_event_row(each.event) for each in logged)]
+        [
+            ["WHEN", "WHAT", "VERSION", "WHO", "COMMIT", ""],
+            *([each.event.time, *event_row(each.event)] for each in logged),
+        ]
     )
     print(paint(heading, "bold"))
     for line, each in zip(lines, logged, strict=True):
         print(line)
+        for remark in event_lines(each.event, query):
+            print(printable(f"  {remark}"))
         for name, value in each.replaced.items():
             print(printable(f"  {name} was {write_value(value) if value else MASKED}"))
-
-
-def _event_row(event: Event) -> list[str]:
-    what = " ".join([event.action, *event.partial]) + (
-        f" ({event.outcome})" if event.outcome != Ending.SUCCEEDED else ""
-    )
-    return [
-        event.time,
-        what,
-        f"v{event.version}" if event.version else "",
-        event.who,
-        (event.commit or "")[:7] + ("-dirty" if event.dirty else ""),
-        event.detail or (count(len(event.writes), "write") if event.writes else ""),
-    ]
 
 
 def run_diff(args: Namespace) -> int:

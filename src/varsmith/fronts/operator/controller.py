@@ -188,7 +188,13 @@ class Controller:
         edited = max(self._edited.get(scope, float("-inf")) for scope in (key.namespace, CLUSTER))
         layers = self._dependents.layers_of(key)
         occasion = Occasion(
-            retry, self._settling(key), edited, partial(self._dependents.note, key), self._directory, self._rollouts
+            retry,
+            self._settling(key),
+            edited,
+            partial(self._dependents.note, key),
+            self._directory,
+            self._rollouts,
+            self.sets,
         )
         try:
             outcome = self._reconciler.reconcile(key, occasion)

@@ -71,7 +71,7 @@ def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReference
         except VarsmithError:  # evaluation will tell of it
             taken |= _selecting_layers(project, stack)
         else:
-            taken = {_layer_of(level) for level in levels if level.is_layer}
+            taken = {layer_of(level) for level in levels if level.is_layer}
             objects = {Reference(*each, level.is_cluster) for level in levels for each in object_references(level.spec)}
     finally:
         on_references(stack, objects | taken)
@@ -90,7 +90,7 @@ def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReference
     return ReadStack(stack, project, inputs)
 
 
-def _layer_of(level: Level) -> Reference:
+def layer_of(level: Level) -> Reference:
     return Reference(CLUSTER_VAR_LAYER.name if level.is_cluster else VAR_LAYER.name, level.name)
 
 

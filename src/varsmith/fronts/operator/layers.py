@@ -19,6 +19,7 @@ class Layers(NamedTuple):
     project: Project = Project(None)  # of them alone
     stamps: Mapping[str, Hashable] = {}
     faults: Mapping[str, VarsmithError] = {}
+    bodies: Mapping[str, Json] = {}
 
 
 def layer_kind(namespace: str) -> Kind:
@@ -28,15 +29,15 @@ def layer_kind(namespace: str) -> Kind:
 def read_layers(client: KubernetesClient, namespace: str, kinds: Kinds) -> Layers:
     """A faulty layer is there with its selectors alone, so that its fault falls only on the stacks that take it."""
     builder, stamps, faults, kind = ProjectBuilder(kinds), {}, {}, layer_kind(namespace)
-    for body in client.list(kind, namespace):
-        name = body["metadata"]["name"]
+    bodies = {body["metadata"]["name"]: body for body in client.list(kind, namespace)}
+    for name, body in bodies.items():
         stamps[name] = manifest_stamp(body)
         try:
             builder.add(as_document(kind, body))
         except VarsmithError as cause:
             faults[name] = cause
             builder.add(selectors_only(kind, body))
-    return Layers(builder.build(), stamps, faults)
+    return Layers(builder.build(), stamps, faults, bodies)
 
 
 def selectors_only(kind: Kind, layer: Json) -> Value:

@@ -9,15 +9,18 @@ from functools import partial
 from varsmith.core.order.graph import Graph
 from varsmith.core.ports.clock import Clock
 from varsmith.core.targets.delivery import Intent
+from varsmith.fronts.operator.causes import ClusterWitness
 from varsmith.fronts.operator.directory import Directory
 from varsmith.fronts.operator.inputs import OnReferences, ReadStack, read_stack
 from varsmith.fronts.operator.outcomes import Outcome
 from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.resources import StackKey
 from varsmith.fronts.operator.rollouts import Needs, Rollouts, needs_of
+from varsmith.fronts.operator.sets import Sets
 from varsmith.fronts.operator.settings import Settings
 from varsmith.fronts.operator.settling import Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ClusterSnapshot
+from varsmith.fronts.operator.stack_objects import StackObjects
 from varsmith.fronts.operator.stack_resource import StackResource
 from varsmith.fronts.operator.tenancy import Tenancy
 from varsmith.fronts.operator.verdicts import NOTHING_TO_DO, REMEDIES, ReadyReason, Verdict, verdict_of_error
@@ -39,6 +42,7 @@ class Occasion(NamedTuple):
     on_references: OnReferences  # hears what the stack reads, before that is read
     directory: Directory
     rollouts: Rollouts
+    sets: Sets
 
 
 class Reconciler:
@@ -114,5 +118,7 @@ class Reconciler:
             partial(occasion.rollouts.hold, resource.key, needs, is_told=resource.is_waiting) if needs.soaks else None
         )
         with self._tenancy.open(stack, project, snapshot) as deliverers:
-            work = Work(resource, stack, deliverers, intent, occasion.settling, may_run_jobs)
+            objects = StackObjects(resource.body, project, snapshot, occasion.sets.writes_to, self._settings.home)
+            applier = deliverers.applier._replace(witness=ClusterWitness(objects, deliverers.history).testify)
+            work = Work(resource, stack, deliverers._replace(applier=applier), intent, occasion.settling, may_run_jobs)
             return work.clean_up() if resource.is_deleting else work.deliver(snapshot.read_at, gate)

@@ -18,11 +18,12 @@ from varsmith.language.problems import failure
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import Json, KubernetesClient
+from varsmith.providers.kubernetes.field_managers import Write, writes_in
 from varsmith.providers.kubernetes.project import VAR_STACK, VAR_STACK_SET, as_document
 from varsmith.providers.kubernetes.watch import Seen
 
 MAX_STACKS = 1000
-_MANAGER = "varsmith-set"
+SET_MANAGER = "varsmith-set"
 _DIGEST_ANNOTATION = "varsmith.dev/template"  # shows that a field has left the template
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 _RETRY_SECONDS = 10.0
@@ -34,22 +35,29 @@ class Sets:
         self._client, self._kinds, self._interval = client, kinds, interval
         self._stamps: dict[StackKey, Hashable] = {}
         self._set_of: dict[StackKey, StackKey] = {}  # by stack
+        self._writes: dict[StackKey, list[Write]] = {}
         self.queue = WorkQueue(self._work, 1)
 
     def on_set(self, seen: Seen, body: Json) -> None:
         key = key_of(body)
         earlier = self._stamps.pop(key, None)
-        if seen is not Seen.DELETED:  # Kubernetes deletes a deleted set's stacks
+        if seen is Seen.DELETED:  # Kubernetes deletes a deleted set's stacks
+            self._writes.pop(key, None)
+        else:
+            self._writes[key] = writes_in(body["metadata"].get("managedFields"))
             self._stamps[key] = manifest_stamp(body)
             if self._stamps[key] != earlier:
                 self.queue.add(key)
+
+    def writes_to(self, key: StackKey) -> list[Write]:
+        return self._writes.get(key, [])
 
     def on_stack(self, seen: Seen, body: Json) -> None:
         """For a change to more than its status."""
         key = key_of(body)
         if earlier := self._set_of.pop(key, None):
             self.queue.add(earlier)
-        if seen is not Seen.DELETED and (owner := _owning_set(body)):
+        if seen is not Seen.DELETED and (owner := owning_set(body)):
             self._set_of[key] = StackKey(key.namespace, owner["name"])
 
     def _work(self, key: StackKey) -> None:
@@ -106,14 +114,14 @@ class Sets:
         """Nothing is deleted until all that is wanted exists."""
         namespace, uid = body["metadata"]["namespace"], body["metadata"]["uid"]
         found = {each["metadata"]["name"]: each for each in self._client.list(VAR_STACK, namespace)}
-        ours = {name for name, each in found.items() if (_owning_set(each) or {}).get("uid") == uid}
+        ours = {name for name, each in found.items() if (owning_set(each) or {}).get("uid") == uid}
         if taken := sorted(wanted.keys() & found.keys() - ours):
             hint = "Delete that stack, or leave it out with `exclude`."
             raise failure("conflict", f"stack {taken[0]} exists, and is not this set's", hint=hint)
         try:
             for name, stack in wanted.items():
                 if name not in found or not _is_as_wanted(found[name], stack):
-                    self._client.apply(VAR_STACK, namespace, stack, _MANAGER)
+                    self._client.apply(VAR_STACK, namespace, stack, SET_MANAGER)
             for name in sorted(ours - wanted.keys()):
                 if not is_deleting(found[name]):
                     self._client.delete(VAR_STACK, namespace, name)
@@ -124,7 +132,7 @@ class Sets:
             raise failure("refused", cause.problems[0].message, hint=hint) from None
 
 
-def _owning_set(stack: Json) -> Json | None:
+def owning_set(stack: Json) -> Json | None:
     owners = stack["metadata"].get("ownerReferences") or []
     return next((each for each in owners if VAR_STACK_SET.header.items() <= each.items()), None)
 

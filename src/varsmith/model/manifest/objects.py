@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import base64
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.places import Location
@@ -25,6 +27,7 @@ class DataObject(NamedTuple):
     entries: dict[str, Value]  # one that cannot be read as text is Invalid: a problem only for whoever uses it
     where: Location
     is_shared: bool = False  # a ClusterVarLayer may read it
+    managed_fields: Sequence[Mapping[str, Any]] = ()  # if it was read from a cluster
 
 
 def read_object(document: Value, kind: str) -> DataObject:

@@ -26,4 +26,4 @@ def read_data_object(client: KubernetesClient, kind: str, name: str, namespace: 
         hint = f"Share it with: kubectl label {kind.lower()} -n {home} {name} {SHARED_LABEL}=true"
         raise failure("refused", f"{kind} {home}/{name} is not shared, so no ClusterVarLayer may read it", hint=hint)
     document = {"metadata": {"name": name}, "data": body.get("data"), "binaryData": body.get("binaryData")}
-    return read_object(from_plain(document), kind)
+    return read_object(from_plain(document), kind)._replace(managed_fields=body["metadata"].get("managedFields") or ())

@@ -15,7 +15,8 @@ import msgspec
 
 from varsmith.core.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.core.versions.store import Store, locked_elsewhere
-from varsmith.language.problems import failure
+from varsmith.language.places import Location
+from varsmith.language.problems import Problem, VarsmithError, failure, warning
 from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, KubernetesClient
 from varsmith.providers.kubernetes.cluster import ClusterView
 from varsmith.providers.kubernetes.lease import Lease
@@ -137,6 +138,28 @@ class KubernetesStore(Store):
         return sorted(
             self._unpack(secret, _Head).owner for secret in self._client.list(SECRET, "*", {STORE_LABEL: "head"})
         )
+
+    def read_heads(self, namespace: str) -> tuple[list[str], list[Problem]]:
+        """The owners in a namespace, or in "*", from one list. One tenant's damaged history hides no other."""
+        owners, problems = [], []
+        for secret in self._client.list(SECRET, namespace, {STORE_LABEL: "head"}):
+            metadata = secret["metadata"]
+            place = Location(label=f"in namespace {metadata['namespace']}")
+            try:
+                head = self._unpack(secret, _Head)
+            except VarsmithError as cause:
+                problems += [problem._replace(location=place) for problem in cause.problems]
+                continue
+            if (self._namespace(head.owner), object_name(head.owner)) == (metadata["namespace"], metadata["name"]):
+                self._heads[head.owner] = (head, metadata["resourceVersion"])
+                owners.append(head.owner)
+            else:  # a copy, or a tenant's word about another's stack
+                message = f"Secret {metadata['name']} is left out, as the history that it holds belongs elsewhere"
+                problems.append(warning("store", message, place))
+        return sorted(owners), problems
+
+    def has_dropped_events(self, owner: str) -> bool:
+        return len(self._head(owner).events) >= KEPT_EVENTS
 
     @contextmanager
     def lock(self, owner: str) -> Iterator[None]:
