@@ -93,7 +93,7 @@ def test_a_faulty_manifest_says_where_and_what(work, spec, told):
         (["resolve"], "holds no Terraform files"),
         (["plan"], "varsmith init"),
         (["exec"], "needs a command after --"),
-        (["history"], "STACK"),
+        (["promote"], "STACK"),
     ],
 )
 def test_wrong_usage_exits_1_and_echoes_no_value(work, words, told):

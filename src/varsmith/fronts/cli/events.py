@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ from varsmith.core.sync.audit import Query
 from varsmith.core.sync.differences import ENV_PREFIX
 from varsmith.core.sync.history import Ending
 from varsmith.core.versions.records import Cause, Event
-from varsmith.fronts.cli.output import count
+from varsmith.fronts.cli.output import count, tell
 
 _FIELDS = ("time", "who", "action", "outcome", "digest", "commit", "dirty", "detail", "writes", "partial", "labels")
 _SIGNS: dict[str, str] = {Action.CREATE: "+", Action.UPDATE: "~", Action.DELETE: "-"}
@@ -73,6 +74,11 @@ def event_lines(event: Event, query: Query) -> Iterator[str]:
             yield f"{_listed(names)}: {_cause_text(cause)}"
         elif not cause.variables:
             yield _cause_text(cause)
+
+
+def tell_of_more(shown: int) -> None:
+    sys.stdout.flush()
+    tell(f"These are the newest {shown}. `--limit 0` shows all.")
 
 
 def _listed(names: Sequence[str]) -> str:

@@ -10,9 +10,9 @@ from varsmith.core.sync.audit import Found, Query, search
 from varsmith.core.sync.history import History
 from varsmith.core.versions.records import Event
 from varsmith.fronts.cli.delivering import open_delivery, opened_project
-from varsmith.fronts.cli.events import event_data, event_lines, event_row
+from varsmith.fronts.cli.events import event_data, event_lines, event_row, tell_of_more
 from varsmith.fronts.cli.opening import Acts, machine_of, manifest_paths
-from varsmith.fronts.cli.output import columns, paint, printable, report, tell
+from varsmith.fronts.cli.output import columns, paint, printable, report
 from varsmith.fronts.cli.queries import gaps
 from varsmith.fronts.wiring.fleet import Fleet, Member, cluster_fleet, project_fleet
 from varsmith.fronts.wiring.machine import Machine
@@ -80,7 +80,7 @@ def _answer(history: History, fleet: Fleet, workers: Workers, query: Query, form
     elif shown:
         _print_entries(shown, query)
         if has_more:
-            tell(f"These are the newest {len(shown)}. `--limit 0` shows all.")
+            tell_of_more(len(shown))
     elif not has_errors(problems):
         print("No event matches." if fleet.members else f"There is no history in {history.store.label}.")
     return int(has_errors(problems))

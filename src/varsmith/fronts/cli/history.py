@@ -15,9 +15,9 @@ from varsmith.core.versions.keys import Keyring
 from varsmith.core.versions.records import Event, Version
 from varsmith.fronts.cli import fleet_history
 from varsmith.fronts.cli.delivering import OpenedProject, open_delivery
-from varsmith.fronts.cli.events import event_data, event_lines, event_row
+from varsmith.fronts.cli.events import event_data, event_lines, event_row, tell_of_more
 from varsmith.fronts.cli.opening import Acts
-from varsmith.fronts.cli.output import columns, paint, printable, report, tell
+from varsmith.fronts.cli.output import columns, paint, printable, report
 from varsmith.fronts.cli.plans import as_text, change_lines
 from varsmith.fronts.cli.queries import gaps, query_of
 from varsmith.fronts.wiring.reading import build_pins, marks_of
@@ -62,7 +62,7 @@ def run_history(args: Namespace) -> int:
     elif versions or events:
         _print_history(versions, active, logged, query)
         if found.has_more:
-            tell(f"These are the newest {len(events)}. `--limit 0` shows all.")
+            tell_of_more(len(events))
     elif is_search:
         print("No event matches.")
     else:
