@@ -100,7 +100,7 @@ def test_the_finder_finds_a_code_or_says_that_it_cannot(text, codes):
 
 def options_in(cell):
     """Each option with its choices, where the cell gives some."""
-    spans = re.findall(r"`(--?[a-z][-a-z]*)(?: ([^`]*))?`", cell)
+    spans = re.findall(r"`(--?[a-zA-Z][-a-z]*)(?: ([^`]*))?`", cell)
     return {name: set(value.split("|")) if value.islower() else set() for name, value in spans}
 
 
