@@ -29,6 +29,7 @@ from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 
 _STALE_HINT = "Nothing was written there. Plan again."
+_LONGEST_ERROR = 500  # characters that a history keeps
 
 
 class Applier(NamedTuple):
@@ -152,10 +153,12 @@ class _Application:
         """Brings `state` up to date, and gives what to log."""
         plan, applier = self._plan, self._applier
         events = []
-        if failed := [target.id for target in self._results if target.outcome is Outcome.FAILED]:
+        if failed := [target for target in self._results if target.outcome is Outcome.FAILED]:
             # The operator's retries log nothing, unless they wrote.
             if state.failed != plan.digest or delivery.intent.retry or state.writes:
-                events.append(self._event(delivery, Ending.FAILED, state, ", ".join(failed)))
+                event = self._event(delivery, Ending.FAILED, state, ", ".join(target.id for target in failed))
+                event.errors = [f"{target.id}: {target.detail[:_LONGEST_ERROR]}" for target in failed]
+                events.append(event)
             state.failed, state.writes = plan.digest or None, []
         elif not any(target.outcome is Outcome.PENDING for target in self._results):
             reached = (state.planned or state.active) if plan.awaits_approval else state.active

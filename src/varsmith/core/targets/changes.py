@@ -19,6 +19,7 @@ class Change(NamedTuple):
     after: Item | None = None
     reason: str = ""  # in words, for people
     cause: Reason | None = None  # where the ownership rule gave one
+    is_edited: bool = False  # the target can tell that someone else has changed what we wrote
     withholds_before: bool = False  # these two: it may be another stack's secret, which matters only to `shown`
     withholds_after: bool = False
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
-from varsmith.core.ownership.actions import Action
+from varsmith.core.ownership.actions import Action, Reason
 from varsmith.core.ownership.claims import Claim
 from varsmith.core.ownership.rule import Decision, Existing, Key, Rules, decide, decide_rekey, decide_release
 from varsmith.core.targets.changes import ITSELF, Change
@@ -94,7 +94,8 @@ class SharedTarget(Target[_B]):
             else:
                 before = found[key].item if key in found else None
                 after = wanted[key].item if key in wanted else None
-                changes[key] = Change(action, key.name, key.category, before, after, reason, decision.reason)
+                is_edited = key in existing and _is_edited(decision, existing[key], after)
+                changes[key] = Change(action, key.name, key.category, before, after, reason, decision.reason, is_edited)
         return Comparison(wanted, found, decisions, changes, problems)
 
     def under_current_key(self, claim: Claim, digests: Callable[[Keyring], Iterable[str]]) -> Claim:
@@ -116,3 +117,11 @@ class SharedTarget(Target[_B]):
         if decision.action is Action.CONFLICT or self.mode.leaves:
             return error("conflict", f"{subject} {reason}")
         return warning("conflict", f"{subject} is left alone: it {reason}")
+
+
+def _is_edited(decision: Decision, existing: Existing, wanted: Item | None) -> bool:
+    """A secret of ours that is to become a plain value is not as wanted either, and nobody has touched it."""
+    if decision.reason is Reason.EDITED:
+        return True
+    can_tell = existing.readable or bool(wanted and wanted.sensitive)
+    return decision.action in (Action.UPDATE, Action.DELETE) and existing.intact is False and can_tell

@@ -70,6 +70,7 @@ class Event(Record):
     commit: str | None = None
     dirty: bool = False  # the checkout had changes that the commit lacks
     detail: str = ""
+    errors: list[str] = []  # of a failed delivery, each as "TARGET: MESSAGE"
     writes: list[str] = []  # each as "TARGET: ACTION NAME"
     partial: list[str] = []  # the flags, such as -target, that made a run something other than its version
     plan: str | None = None  # the id of the saved plan that a run applied

@@ -27,6 +27,7 @@ from varsmith.model.module.filenames import holds_module
 
 
 class Acts(Enum):
+    LOOKS = auto()  # as READS, and it leaves nothing behind, not even a new key
     READS = auto()  # it gets what can be read of a faulty project
     RUNS = auto()  # it needs whole manifests, but they may be a preview
     WRITES = auto()
@@ -64,7 +65,8 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts)
         message = f"{args.command} does not take -f with -n: the cluster does not hold those files"
         hint = "`plan` previews them there. To change the cluster, use `kubectl apply`, and the operator delivers."
         raise failure("usage", message, hint=hint)
-    with machine_of(args) as machine:
+    with machine_of(args) as opened:
+        machine = opened._replace(keeps_key=acts is not Acts.LOOKS)
         paths = manifest_paths(args, machine.files)
         store = args.store or machine.environ.get("VARSMITH_STORE") or None
         if args.namespace or (not paths and store == "kubernetes" and not vars(args).get("discover")):
@@ -78,7 +80,7 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts)
         else:
             setup = machine.setup(read_manifests(machine.files, paths) if paths else None, store)
         faults = manifest_faults(setup)
-        if acts is not Acts.READS and faults:
+        if acts in (Acts.RUNS, Acts.WRITES) and faults:
             raise VarsmithError(*faults)
         try:
             yield setup

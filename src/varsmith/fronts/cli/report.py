@@ -14,22 +14,26 @@ from varsmith.fronts.report.page import render
 from varsmith.fronts.report.survey import Surveyor
 from varsmith.fronts.report.table import tabulate
 from varsmith.fronts.wiring.delivery import build_delivery
+from varsmith.fronts.wiring.reading import upstream_of
+from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.places import display_path
 from varsmith.language.problems import has_errors
 from varsmith.model.files.writing import write_atomically
-from varsmith.model.manifest.project import Project
+from varsmith.model.manifest.project import Stack
+from varsmith.model.manifest.selectors import matches, parse_selector
 
 
 def run(args: Namespace) -> int:
     """A failing stack does not fail the command, since the page is there to show it. A faulty manifest does."""
-    with open_readers(args, args.stacks, acts=Acts.READS) as readers:
+    with open_readers(args, args.stacks, acts=Acts.LOOKS) as readers:
         project = require_project(readers.setup)
-        stacks = select_stacks(readers.setup, args.stacks, args.selector)
+        stacks = _stacks(args, readers.setup)
         delivery = build_delivery(readers, actor="")  # nothing is recorded
         surveys = Surveyor(delivery.planner, args.offline).survey(stacks)
-        facts = _facts(args, project, delivery.guards.tree)
+        table = tabulate(surveys, upstream_of(readers).graph)
+        facts = _facts(args, delivery.guards.tree)
     title = project.root.name if project.root else args.namespace or "cluster"
-    page = render(tabulate(surveys), title=title, facts=facts)
+    page = render(table, title=title, facts=facts, faults=project.problems)
     page = page.encode(errors="replace").decode()  # a folder's name need not be Unicode
     if args.html == "-":
         print(page, end="")
@@ -42,7 +46,19 @@ def run(args: Namespace) -> int:
     return 1 if project.problems else 0
 
 
-def _facts(args: Namespace, project: Project, tree: WorkingTree) -> list[str]:
+def _stacks(args: Namespace, setup: Setup) -> list[Stack]:
+    """One that is asked for may be in a faulty manifest. The page then tells of that, and has the others."""
+    project = require_project(setup)
+    if not project.problems:
+        return select_stacks(setup, args.stacks, args.selector)
+    named = [name for name in args.stacks if project.find(name)]
+    if args.stacks and not named:
+        return []
+    wanted = parse_selector(args.selector or "")
+    return [stack for stack in project.select(named) if matches(wanted, stack.labels)]
+
+
+def _facts(args: Namespace, tree: WorkingTree) -> list[str]:
     facts = [f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"]
     if tree.commit:
         suffix = "-dirty" if tree.is_dirty else ""
@@ -51,6 +67,4 @@ def _facts(args: Namespace, project: Project, tree: WorkingTree) -> list[str]:
         facts.append(args.selector)
     if args.offline:
         facts.append("offline: no target or service was read")
-    if project.problems:
-        facts.append("incomplete: a manifest is faulty, so stacks or values may be missing")
     return facts

@@ -22,7 +22,8 @@ def key_file(environ: Mapping[str, str]) -> Path:
     return user_config_path("varsmith") / "key"
 
 
-def local_key(environ: Mapping[str, str]) -> str:
+def local_key(environ: Mapping[str, str], *, keeps: bool) -> str:
+    """Where there is none, one is made. Unless it `keeps` that, it lasts only as long as the command."""
     if "VARSMITH_KEY" in environ:
         return environ["VARSMITH_KEY"]
     path = key_file(environ)
@@ -31,6 +32,8 @@ def local_key(environ: Mapping[str, str]) -> str:
             raise failure(
                 "key", "VARSMITH_PREVIOUS_KEYS is set, and VARSMITH_KEY is not", hint="Set it to the new key."
             )
+        if not keeps:
+            return new_key()
         draft = path.with_name(f"key.{secrets.token_hex(4)}")
         write_atomically(draft, new_key() + "\n", private=True)
         try:

@@ -45,6 +45,7 @@ class Machine(NamedTuple):
     workers: Workers
     cleanup: ExitStack
     offline: bool = False
+    keeps_key: bool = True  # one that it has to make
 
     def setup(self, project: Project | None, store_address: str | None) -> Setup:
         access = MachineAccess(self.environ, offline=self.offline)
@@ -59,7 +60,7 @@ class Machine(NamedTuple):
         def load() -> Storage:
             from varsmith.fronts.wiring.storage import open_storage
 
-            return open_storage(address, root, self.cluster, self.environ, self.cleanup)
+            return open_storage(address, root, self.cluster, self.environ, self.cleanup, keeps_key=self.keeps_key)
 
         return lambda: opened.get(None, load)
 

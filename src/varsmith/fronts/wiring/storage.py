@@ -21,12 +21,18 @@ if TYPE_CHECKING:
 
 
 def open_storage(
-    address: str | None, root: Path, cluster: Cluster, environ: Mapping[str, str], cleanup: ExitStack
+    address: str | None,
+    root: Path,
+    cluster: Cluster,
+    environ: Mapping[str, str],
+    cleanup: ExitStack,
+    *,
+    keeps_key: bool,
 ) -> Storage:
     store = open_store(address, root, cluster)
     cleanup.callback(store.close)
     has_cluster_keys = address == "kubernetes" and "VARSMITH_KEY" not in environ
-    return Storage(store, _keyring(cluster if has_cluster_keys else None, environ), is_own=not address)
+    return Storage(store, _keyring(cluster if has_cluster_keys else None, environ, keeps_key), is_own=not address)
 
 
 def open_store(address: str | None, root: Path, cluster: Cluster) -> Store:
@@ -52,7 +58,7 @@ def open_store(address: str | None, root: Path, cluster: Cluster) -> Store:
     return SqliteStore(Path(address.removeprefix("sqlite:///")).absolute() if address else root / FOLDER / "state.db")
 
 
-def _keyring(cluster: Cluster | None, environ: Mapping[str, str]) -> Keyring:
+def _keyring(cluster: Cluster | None, environ: Mapping[str, str], keeps_key: bool) -> Keyring:
     """The operator's keys if there is a cluster that has them, else this machine's."""
     fetched: Cache[None, str] = Cache()
 
@@ -61,7 +67,7 @@ def _keyring(cluster: Cluster | None, environ: Mapping[str, str]) -> Keyring:
         return _operators_keys(cluster, environ.get("VARSMITH_OPERATOR_NAMESPACE")) if cluster else None
 
     def current() -> str:
-        return keys.current if (keys := in_cluster()) else local_key(environ)
+        return keys.current if (keys := in_cluster()) else local_key(environ, keeps=keeps_key)
 
     def previous() -> list[str]:
         stored = keys.previous if (keys := in_cluster()) else ""

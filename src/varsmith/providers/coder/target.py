@@ -140,7 +140,8 @@ class CoderTarget(Target[CoderBasis]):
         elif seen.version and active:
             problems += values.turned_back(client.variables(seen.version["id"]), name)
         if active and self._spec.activate:
-            changes.append(Change(Action.ACTIVATE, f"version {name}", ITSELF, reason=f"{active['name']} is active"))
+            reason, is_theirs = f"{active['name']} is active", not caption_of(active).mark
+            changes.append(Change(Action.ACTIVATE, f"version {name}", ITSELF, reason=reason, is_edited=is_theirs))
         return Publication(caption, seen, values, self._tags(active), archive, problems), [*changes, *values.changes]
 
     def _tags(self, active: Version | None) -> dict[str, str]:

@@ -86,7 +86,8 @@ class FileTarget(Target[NewFile | None]):
         if changes := compare(existing.items or {}, wanted):
             return Proposal(new, notes, changes)
         reason = "others can read it" if is_exposed else "its header or layout differs"
-        return Proposal(new, notes, [Change(Action.UPDATE, "the file", ITSELF, reason=reason)])
+        is_ours = existing.owner == self.delivery.stack.owner
+        return Proposal(new, notes, [Change(Action.UPDATE, "the file", ITSELF, reason=reason, is_edited=is_ours)])
 
     def _propose_leaving(self, notes: Notes) -> Proposal[NewFile | None]:
         existing = self._read()
