@@ -50,5 +50,5 @@ def test_a_resolve_with_a_manifest(work, loaded_by):
 def test_an_apply_of_one_stack_to_a_file(work, loaded_by):
     work.manifests(stack(module={"path": "."}, targets=[{"file": {"path": "out/values.tfvars"}}]))
     loaded = loaded_by("apply", "--auto-approve")
-    assert loaded & (NEVER_NEEDED | EVALUATION | {"varsmith.core.tasks.runner"}) == set()
+    assert loaded & (NEVER_NEEDED | EVALUATION | {"dataclasses", "varsmith.core.tasks.sites"}) == set()
     assert schemas(loaded) == {"varsmith.providers.local.schema"}

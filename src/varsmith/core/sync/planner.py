@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.ports.workers import Workers
@@ -82,22 +81,21 @@ class Planner(NamedTuple):
             return plan
         if unknowns := evaluation.unknowns():
             reasons = {name: value.reason for name, value in unknowns.items()}
-            return replace(plan, unknowns=reasons, refusals=unknown_errors(evaluation))
+            return plan._replace(unknowns=reasons, refusals=unknown_errors(evaluation))
         try:
             state = self.history.store.state(evaluation.stack.owner)
             plan = self._with_delivery(plan, self.delivery(evaluation, state, intent), state)
             found = self.guards.check_checkout(state, intent) if plan.pending else []
         except VarsmithError as cause:
             found = list(cause.problems)
-        plan = replace(plan, problems=[*plan.problems, *found])
-        return replace(plan, delivery=None, targets=()) if has_errors(found) else plan
+        plan = plan._replace(problems=[*plan.problems, *found])
+        return plan._replace(delivery=None, targets=()) if has_errors(found) else plan
 
     def _with_delivery(self, plan: StackPlan, delivery: Delivery, state: State) -> StackPlan:
         owner, store = plan.stack.owner, self.history.store
         known = store.numbers(owner, delivery.digest)
         active = store.numbers(owner, state.active) if state.active else []
-        return replace(
-            plan,
+        return plan._replace(
             delivery=delivery,
             number=known[0] if known else store.next_number(owner),
             is_new=not known,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 from varsmith.core.targets.changes import Change
 from varsmith.core.targets.delivery import Assignment, Delivery
@@ -17,6 +16,7 @@ from varsmith.language.problems import (
     failure,
     has_errors,
 )
+from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
 
 # Values that the module, or a rule of the manifests, does not accept. Other errors keep a check from being made.
@@ -25,15 +25,17 @@ FAILED_CHECKS = frozenset(
 )
 
 
-@dataclass(frozen=True)
-class TargetPlan:
+class TargetPlan(NamedTuple):
     id: str  # only its kind, if it could not be opened
-    assignment: Assignment = field(repr=False)
+    assignment: Assignment
     changes: Sequence[Change] = ()
     problems: Sequence[Problem] = ()
     awaiting: str = ""  # what a person must do before the delivery takes effect
-    record: TargetRecord | None = field(default=None, repr=False)  # for the store; None if it could not be opened
-    sole_place: str = field(default="", repr=False)  # as its proposal says
+    record: TargetRecord | None = None  # for the store; None if it could not be opened
+    sole_place: str = ""  # as its proposal says
+
+    def __repr__(self) -> str:
+        return f"<TargetPlan for {self.id}>"  # its assignment may hold secrets
 
     @property
     def leaving(self) -> bool:
@@ -61,19 +63,21 @@ class TargetPlan:
         }
 
 
-@dataclass(frozen=True)
-class StackPlan:
-    stack: Stack = field(repr=False)
+class StackPlan(NamedTuple):
+    stack: Stack
     problems: Sequence[Problem] = ()
     targets: Sequence[TargetPlan] = ()
-    delivery: Delivery | None = field(default=None, repr=False)  # None if suspended, or if it could not be planned
+    delivery: Delivery | None = None  # None if suspended, or if it could not be planned
     number: int = 0  # the version's, which for a new one is the number that it would get
     is_new: bool = False
     active_digest: str | None = None
     active_number: int | None = None
     releases: bool = False  # the stack is giving up all its targets
-    unknowns: Mapping[str, str] = field(default_factory=dict)  # by variable, why it has no value yet, and so no version
+    unknowns: Mapping[str, str] = {}  # by variable, why it has no value yet, and so no version
     refusals: Sequence[Problem] = ()  # what an apply says while it has those
+
+    def __repr__(self) -> str:
+        return f"<StackPlan of {self.stack.title}>"  # its manifests and its delivery may hold secrets
 
     @property
     def digest(self) -> str:
@@ -114,8 +118,7 @@ class StackPlan:
         return (moves and not self.awaits_approval) or any(target.pending for target in self.targets)
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     stacks: Sequence[StackPlan]
     own_problems: Sequence[Problem] = ()  # of no one stack
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import replace
 
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.evaluation import Evaluation
@@ -67,7 +66,7 @@ class Releaser(NamedTuple):
         if first is None:
             hint = "Name a stack whose targets to search, and give the owner in full, as NAMESPACE/STACK."
             raise failure("usage", f'nothing here is known to belong to "{owner}"', hint=hint)
-        return replace(first, targets=list(found.values()))
+        return first._replace(targets=list(found.values()))
 
     def with_removed_stacks(self, plan: Plan, intent: Intent) -> Plan:
         """A whole project's plan, with the stacks that asked for `deletionPolicy: delete` and have left it."""

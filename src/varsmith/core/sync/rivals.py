@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from varsmith.core.stacks.target_files import rivalry
 from varsmith.core.sync.plans import StackPlan, TargetPlan
@@ -22,6 +21,6 @@ def with_rivals_refused(plans: Sequence[StackPlan]) -> Sequence[StackPlan]:
         if target.sole_place not in contested:
             return target
         problem = rivalry(contested[target.sole_place], target.id, target.assignment.entry)
-        return replace(target, changes=(), problems=[*target.problems, problem])
+        return target._replace(changes=(), problems=[*target.problems, problem])
 
-    return [replace(plan, targets=list(map(judged, plan.targets))) for plan in plans]
+    return [plan._replace(targets=list(map(judged, plan.targets))) for plan in plans]

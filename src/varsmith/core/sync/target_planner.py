@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from copy import deepcopy
-from dataclasses import replace
 from typing import Any
 
 from varsmith.core.ports.access import Access
@@ -50,7 +49,7 @@ class TargetPlanner(NamedTuple):
         for index, plan in enumerate(plans):
             if plan.record and ids.count(plan.id) > 1:
                 twice = error("manifest", f"{plan.id} is listed twice", stack.spec.at("targets"))
-                plans[index] = replace(plan, problems=[*plan.problems, twice])
+                plans[index] = plan._replace(problems=[*plan.problems, twice])
         if mode is Mode.DELIVER and stack.spec.deletion_policy != "delete":
             return plans
         # A target that could not be opened has no id, and must not be taken for a removed one.
@@ -65,14 +64,14 @@ class TargetPlanner(NamedTuple):
         plan = TargetPlan(assignment.entry.kind, assignment)
         try:
             target = self._open(assignment)
-            plan = replace(plan, id=target.id, record=self.record_of(target, _notes(target, state)))
+            plan = plan._replace(id=target.id, record=self.record_of(target, _notes(target, state)))
             if assignment.mode is Mode.DELIVER and (faults := list(assignment.entry.spec.faults())):
                 raise VarsmithError(*faults)
             if assignment.mode is Mode.DELIVER and (conflict := self.target_files.conflict(assignment.entry)):
                 raise VarsmithError(conflict)
             return self._proposed(target, assignment, state, fresh=False).plan
         except VarsmithError as cause:
-            return replace(plan, problems=cause.problems)
+            return plan._replace(problems=cause.problems)
 
     def reopen(self, earlier: TargetPlan, state: State) -> OpenedTarget:
         """The same target, read again. Raises VarsmithError if it cannot be written now."""

@@ -13,7 +13,7 @@ from varsmith.core.targets.delivery import Intent
 from varsmith.fronts.api.projects import Project, open_project
 from varsmith.fronts.wiring.actor import actor_of
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
-from varsmith.fronts.wiring.running import build_sequencer
+from varsmith.fronts.wiring.sequencing import build_sequencer
 from varsmith.language.problems import Problem, failure
 from varsmith.language.values.value import from_plain
 

@@ -13,9 +13,10 @@ from varsmith.fronts.cli.commands import COMMANDS, Command
 from varsmith.fronts.cli.output import report
 from varsmith.language.durations import read_seconds
 from varsmith.language.problems import did_you_mean, failure, warning
+from varsmith.language.regexes import lazy_regex
 from varsmith.version import VERSION
 
-_ASSIGNMENT = re.compile(r"([\w.-]+)=.*", re.DOTALL)
+_ASSIGNMENT = lazy_regex(r"([\w.-]+)=.*", re.DOTALL)
 _AFTER_DASHES = {"exec": "-- COMMAND...", "run": "[-- ENGINE_FLAG...]"}
 
 

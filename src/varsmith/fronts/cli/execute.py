@@ -14,7 +14,8 @@ from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.signals import signals_as_interrupts
 from varsmith.fronts.cli.subjects import find_subject
 from varsmith.fronts.wiring.reading import Readers
-from varsmith.fronts.wiring.tasks import build_lister, build_sites
+from varsmith.fronts.wiring.sites import build_sites
+from varsmith.fronts.wiring.tasks import build_lister
 from varsmith.language.problems import Problem, VarsmithError, failure, warning
 
 

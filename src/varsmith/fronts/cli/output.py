@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import TextIO
@@ -43,6 +44,12 @@ def columns(rows: Sequence[Sequence[str]], gap: str = "   ") -> list[str]:
     return [
         printable(gap.join(cell.ljust(w) for cell, w in zip(row, widths, strict=True) if w).rstrip()) for row in rows
     ]
+
+
+def fenced(language: str, rows: list[str]) -> str:
+    body = printable("\n".join(rows))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
+    return f"{fence}{language}\n{body}\n{fence}"
 
 
 def report(problems: Iterable[Problem], *, name_stacks: bool = True) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -12,7 +11,7 @@ from varsmith.core.sync.plans import Plan, StackPlan
 from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.core.targets.delivery import Purpose
 from varsmith.core.versions.content import SHORT
-from varsmith.fronts.cli.output import count, paint, printable
+from varsmith.fronts.cli.output import count, fenced, paint, printable
 from varsmith.language.hcl.write import write_key, write_value
 from varsmith.language.problems import grouped, has_errors
 from varsmith.language.tuples import NamedTuple
@@ -209,9 +208,3 @@ def plan_markdown(plan: Plan, *, reveal: bool) -> str:
         rows = [f"{problem.severity}: {problem} [{', '.join(stacks[:5])}]" for problem, stacks in problems.items()]
         blocks += ["#### Problems", fenced("text", rows)]
     return "\n\n".join(blocks)
-
-
-def fenced(language: str, rows: list[str]) -> str:
-    body = printable("\n".join(rows))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", body))])
-    return f"{fence}{language}\n{body}\n{fence}"

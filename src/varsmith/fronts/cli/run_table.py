@@ -8,8 +8,7 @@ from collections.abc import Mapping, Sequence
 from varsmith.core.sync.run_orders import RunOutcome, RunResult
 from varsmith.core.tasks.changes import Counts
 from varsmith.core.tasks.listing import Goal
-from varsmith.fronts.cli.output import columns, count, paint, printable
-from varsmith.fronts.cli.plans import fenced
+from varsmith.fronts.cli.output import columns, count, fenced, paint, printable
 from varsmith.language.problems import Problem, grouped, problems_data
 
 _HEADINGS = ("Stack", "Result", "Add", "Change", "Destroy", "Outputs", "Version")

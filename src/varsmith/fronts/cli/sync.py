@@ -6,7 +6,6 @@ import sys
 import time
 from argparse import Namespace
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from threading import Lock
 
@@ -29,7 +28,7 @@ from varsmith.fronts.cli.output import ask, columns, confirm, count, paint, repo
 from varsmith.fronts.cli.plans import plan_markdown, plan_text
 from varsmith.fronts.cli.reminders import remind_of_run
 from varsmith.fronts.wiring.reading import upstream_of
-from varsmith.fronts.wiring.running import build_sequencer
+from varsmith.fronts.wiring.sequencing import build_sequencer
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import failure
 from varsmith.model.manifest.project import Stack
@@ -47,7 +46,7 @@ def _plan(args: Namespace, opened: OpenedProject) -> Plan:
     plan = opened.deliverers.planner.plan(project.select(args.stacks, args.selector), intent)
     if not (args.stacks or args.selector or args.files):
         plan = opened.deliverers.releaser.with_removed_stacks(plan, intent)
-    return replace(plan, own_problems=[*project.problems, *plan.own_problems])
+    return plan._replace(own_problems=[*project.problems, *plan.own_problems])
 
 
 def run_plan(args: Namespace) -> int:

@@ -1,39 +1,33 @@
-"""The parts that take stacks in the order of their dependencies."""
+"""The parts that run stacks on this machine."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
 
-from varsmith.core.sync.plans import StackPlan
-from varsmith.core.sync.sequencer import Sequencer
-from varsmith.core.sync.standing import Gate
-from varsmith.core.targets.delivery import Intent
+from varsmith.core.sync.fleet import Fleet
+from varsmith.core.sync.runs import Runs
+from varsmith.core.tasks.benches import Benches
+from varsmith.core.tasks.inits import Inits
+from varsmith.core.tasks.runner import TaskRunner
 from varsmith.fronts.wiring.delivery import Deliverers
 from varsmith.fronts.wiring.reading import Readers, upstream_of
-from varsmith.fronts.wiring.tasks import build_runner
-
-if TYPE_CHECKING:
-    from varsmith.core.sync.fleet import Fleet
-    from varsmith.core.tasks.benches import Benches
+from varsmith.fronts.wiring.sequencing import build_gate
+from varsmith.fronts.wiring.sites import build_sites
+from varsmith.fronts.wiring.tasks import build_lister
+from varsmith.providers.catalog import LOGIN_VARIABLES
 
 
 def build_fleet(readers: Readers, deliverers: Deliverers, benches: Benches) -> Fleet:
-    from varsmith.core.sync.fleet import Fleet
-    from varsmith.core.sync.runs import Runs
-
-    runner = build_runner(readers, benches)
+    setup = readers.setup
+    lister, sites = build_lister(readers), build_sites(readers)
+    runner = TaskRunner(setup.engine, setup.shell, _logins(setup.shell), lister, sites, Inits(setup.root), benches)
     runs = Runs(readers.evaluator, deliverers.contents, deliverers.history, deliverers.guards, runner)
-    return Fleet(runs, upstream_of(readers), _gate(readers, deliverers, for_runs=True), readers.setup.access)
+    return Fleet(runs, upstream_of(readers), build_gate(readers, deliverers, for_runs=True), setup.access)
 
 
-def build_sequencer(
-    readers: Readers, deliverers: Deliverers, intent: Intent, approve: Callable[[StackPlan], None]
-) -> Sequencer:
-    gate = _gate(readers, deliverers, for_runs=False)
-    return Sequencer(deliverers.planner, upstream_of(readers), gate, readers.setup.workers, intent, approve)
-
-
-def _gate(readers: Readers, deliverers: Deliverers, *, for_runs: bool) -> Gate:
-    graph = upstream_of(readers).graph
-    return Gate(graph, readers.evaluator, deliverers.contents, deliverers.history, for_runs=for_runs)
+def _logins(shell: Mapping[str, str]) -> list[str]:
+    """The keys and tokens that Varsmith itself knows of."""
+    globs = ("VARSMITH_KEY", *LOGIN_VARIABLES)
+    logins = [text for name, text in shell.items() if any(fnmatchcase(name, glob) for glob in globs)]
+    return logins + shell.get("VARSMITH_PREVIOUS_KEYS", "").split(",")
