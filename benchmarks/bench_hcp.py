@@ -1,4 +1,4 @@
-"""`plan` and `apply` on 1,000 workspaces of 20 variables, against the tests' local HCP Terraform."""
+"""`import`, `plan` and `apply` on 1,000 workspaces of 20 variables, against the tests' local HCP Terraform."""
 
 import yaml
 
@@ -24,6 +24,25 @@ def write_project(folder, names, release):
     (folder / "varsmith.yaml").write_text(yaml.safe_dump_all(documents))
 
 
+def imported(hcp, folder, command):
+    """From workspaces that are filled for this, and left empty again."""
+    values = {f"shared_{number}": str(number) for number in range(SHARED)}
+    for number, each in enumerate(hcp.workspaces.values()):
+        each.tag_bindings = {"env": ("dev", "prod")[number % 2], "team": f"team-{number % 50}"}
+        for key, value in (values | each.tag_bindings | {f"own_{n}": each.name for n in range(OWN)}).items():
+            hcp.set_variable(each, key, value)
+    cost = command("import", "--organization", "acme", "-o", "varsmith.yaml")
+    requests = len(hcp.requests) / WORKSPACES
+    assert (folder / "varsmith.yaml").read_text().count("shared_0") == 1
+    (folder / "varsmith.yaml").unlink()
+    for each in hcp.workspaces.values():
+        for key in hcp.values(each):
+            hcp.delete_variable(each, key)
+    measured = f"{requests:.2f} requests a workspace, {cost.megabytes:.0f} MB"
+    is_met = requests <= 1.2 and cost.megabytes < 200
+    return Figure("`import --organization`, 1,000 workspaces", measured, "at most 1.2, under 200 MB", is_met)
+
+
 def run(folder):
     with HcpServer() as hcp:
         names = [hcp.add_workspace(f"w{number:04}").name for number in range(WORKSPACES)]
@@ -33,6 +52,8 @@ def run(folder):
         def command(*words):
             hcp.requests.clear()
             return measure([VARSMITH, *words], folder, env)
+
+        yield imported(hcp, folder, command)
 
         write_project(folder, names, "one")
         costs = [command("apply", "--auto-approve"), command("plan", "--detailed-exitcode")]

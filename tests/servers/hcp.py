@@ -35,6 +35,7 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
         self.organization_token = "test.atlasv1.organization"  # may do everything but start runs
         self.freeze_sensitive_descriptions = False  # the docs say that they are; unconfirmed
         self.omit_version_ids = False  # as some releases of Terraform Enterprise may
+        self.has_tag_bindings = True  # older releases of Terraform Enterprise have only flat tags
         self.run_list_limit = 30, 60.0  # requests, and seconds
         self.require_patch_id = True  # documented, though pytfe leaves it out
         self.workspaces, self.projects, self.varsets = {}, {}, {}  # by name
@@ -48,9 +49,9 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
 
     # What a person does in the web page. A `holder` is a workspace or a set, as the object or its name.
 
-    def add_project(self, name):
+    def add_project(self, name, **settings):
         with self.lock:
-            return self._register(Project(self._id("prj"), name), self.projects)
+            return self._register(Project(self._id("prj"), name, **settings), self.projects)
 
     def add_workspace(self, name, project="Default Project", **settings):
         with self.lock:
@@ -182,7 +183,19 @@ class HcpServer(VarsetRoutes, RunRoutes, Server):
             and tags.issubset(each.tags)
             and all(k in each.tag_bindings and v in (None, "", each.tag_bindings[k]) for k, v in bindings.items())
         ]
-        return self._page(request, found, self._show_workspace)
+        status, page = self._page(request, found, self._show_workspace)
+        if "include" in query:
+            if query["include"] != "effective_tag_bindings" or not self.has_tag_bindings:
+                raise Refusal(400, title="Invalid include parameter")
+            page["included"] = [binding for each in page["data"] for binding in self._include_bindings(each)]
+        return status, page
+
+    def _include_bindings(self, document):
+        pairs = self._objects[document["id"]].effective_tag_bindings.items()
+        kind = "effective-tag-bindings"
+        bindings = [resource(kind, self._id("etb"), {"key": key, "value": value}) for key, value in pairs]
+        document["relationships"][kind] = {"data": [link_to(kind, each["id"]) for each in bindings]}
+        return bindings
 
     @route("GET", API + "/organizations/{}/workspaces/{}")
     def _workspace_by_name(self, request, organization, name):

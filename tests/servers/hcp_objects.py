@@ -29,6 +29,7 @@ class Configuration:
 class Project:
     id: str
     name: str
+    tag_bindings: dict = field(default_factory=dict)
 
 
 @dataclass(eq=False)
@@ -53,6 +54,10 @@ class Workspace(Level):
     extracting: int = 0  # how many more requests for its outputs are answered with 503
     configurations: list = field(default_factory=list, repr=False)  # oldest first
     runs: list = field(default_factory=list, repr=False)
+
+    @property
+    def effective_tag_bindings(self):
+        return self.project.tag_bindings | self.tag_bindings
 
 
 @dataclass(eq=False, kw_only=True)

@@ -39,7 +39,7 @@ def _check(request, template, operation):
     parameters = {each["name"]: each for each in operation.get("parameters", []) if each["in"] == "query"}
     for name, value in request.query.items():
         if name in parameters:
-            if not re.fullmatch(QUERY_FORMS.get(parameters[name]["schema"]["type"], ".*"), value):
+            if not re.fullmatch(QUERY_FORMS.get(parameters[name]["schema"]["type"], "(?s:.*)"), value):
                 yield f"query parameter {name} has the wrong type"
         elif not re.fullmatch(ALLOWED_QUERY.get(template, ""), name):
             yield f"query parameter {name} is not described"

@@ -1013,9 +1013,9 @@ spec:
                             description: The organization.
                             type: string
                           name:
-                            description: The object's name.
+                            description: The workspace's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                            pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                           run:
                             description: The run to start after a change.
                             enum:
@@ -1875,6 +1875,9 @@ spec:
                 priority:
                   description: A higher one wins. The stack stands at 100.
                   type: integer
+                variableSet:
+                  type: string
+                  description: The variable set that gives runs these values, so that a workspace target leaves them out.
                 vars:
                   description: Values written here.
                   type: array
@@ -2822,9 +2825,9 @@ spec:
                             description: The organization.
                             type: string
                           name:
-                            description: The object's name.
+                            description: The workspace's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                            pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                           run:
                             description: The run to start after a change.
                             enum:
@@ -3629,6 +3632,9 @@ spec:
                 priority:
                   description: A higher one wins. The stack stands at 100.
                   type: integer
+                variableSet:
+                  type: string
+                  description: The variable set that gives runs these values, so that a workspace target leaves them out.
                 namespaceSelector:
                   description: 'The namespaces that it is for; default: all. With no selector, it takes all their stacks.'
                   type: object
@@ -4612,9 +4618,9 @@ spec:
                             description: The organization.
                             type: string
                           name:
-                            description: The object's name.
+                            description: The workspace's name.
                             type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                            pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                           run:
                             description: The run to start after a change.
                             enum:
@@ -6377,9 +6383,9 @@ spec:
                                 description: The organization.
                                 type: string
                               name:
-                                description: The object's name.
+                                description: The workspace's name.
                                 type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                                pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                               run:
                                 description: The run to start after a change.
                                 enum:

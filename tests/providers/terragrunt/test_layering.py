@@ -3,9 +3,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from varsmith.providers.common.importing.layering import Key
 from varsmith.providers.terragrunt.layering import layers_for
 from varsmith.providers.terragrunt.marks import pieces
-from varsmith.providers.terragrunt.settings import Key
 
 LABELS = st.tuples(st.sampled_from(["dev", "prod"]), st.sampled_from(["eu", "us", "prod"]), st.sampled_from("abc"))
 ENTRIES = st.dictionaries(

@@ -188,7 +188,8 @@ def _layer_for(trial: Trial, label: tuple[str, str], floor: int | None) -> tuple
         selector, priority = layer.spec.selector, layer.spec.priority
         is_for_label = selector and selector.match_labels == dict([label]) and not selector.match_expressions
         is_strong_enough = (floor is None or floor < priority) and priority < STACK_PRIORITY
-        if is_for_label and is_strong_enough and (entries := trial.places.layer_entries(layer)):
+        is_fit = is_for_label and is_strong_enough and layer.spec.variable_set is None  # a set serves others too
+        if is_fit and (entries := trial.places.layer_entries(layer)):
             return trial.draft, entries
     return with_new_layer(
         trial.draft, trial.project, "-".join(label), Selector(dict([label])), 0 if floor is None else floor + 1

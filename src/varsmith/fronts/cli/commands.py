@@ -321,11 +321,13 @@ COMMANDS = {
     ),
     "import": Command(
         "importing:run",
-        "Write a manifest from a workspace, Terragrunt or another operator's resource.",
+        "Write a manifest from HCP Terraform, Terragrunt or another operator's resource.",
         "import --workspace acme/prod-eu -o prod-eu.varsmith.yaml",
         [
             flag("resource", nargs="?", metavar="FILE", help="YAML of a Workspace or Terraform resource"),
             flag("--workspace", action="append", metavar="ORG/NAME", help="an HCP Terraform workspace; repeatable"),
+            flag("--organization", metavar="ORG", help="all its workspaces and variable sets"),
+            flag("--tag", action="append", metavar="TAG", help="only workspaces with KEY or KEY=VALUE; repeatable"),
             flag("--terragrunt", metavar="DIR", help="a folder of Terragrunt units"),
             flag("--address", metavar="HOST", help="default: TFE_ADDRESS, else app.terraform.io"),
             flag("--module", metavar="DIR", help="the module that the values are for"),

@@ -9,7 +9,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from varsmith.core.sources.modules import Modules
-from varsmith.fronts.cli.init import manifest_path, refuse_existing, stack_name, write_manifest
+from varsmith.fronts.cli.init import manifest_path, refuse_existing, write_manifest
 from varsmith.fronts.cli.opening import machine_of
 from varsmith.fronts.cli.output import report, tell
 from varsmith.fronts.cli.resources import import_resources
@@ -26,11 +26,12 @@ from varsmith.model.manifest.schema import StackSpec
 from varsmith.model.module.model import Module
 from varsmith.providers.catalog import KINDS
 from varsmith.providers.common.addresses import base_url
-from varsmith.providers.common.importing.draft import Draft
+from varsmith.providers.common.importing.draft import Draft, stack_name
 from varsmith.providers.hcp.schema import WorkspaceSpec
 
 _USAGE = (
-    "Name a FILE of resources, a --workspace or a --terragrunt folder, or a --module that has a cloud or remote block."
+    "Name a FILE of resources, a --workspace, an --organization or a --terragrunt folder, "
+    "or a --module that has a cloud or remote block."
 )
 
 
@@ -38,6 +39,10 @@ def run(args: Namespace) -> int:
     if args.resource and args.workspace:
         raise failure("usage", "import takes a FILE or a --workspace, not both")
     output = args.output or "-"
+    if args.organization is not None:
+        return _from_organization(args, output)
+    if args.tag:
+        raise failure("usage", "--tag chooses among the workspaces of an --organization")
     if args.terragrunt:
         return _from_terragrunt(args, output)
     home = Path.cwd() if output == "-" else real_path(Path(output)).parent
@@ -64,7 +69,21 @@ def run(args: Namespace) -> int:
         notes.append(Problem("note", "import", f"Resources of these kinds are not copied: {', '.join(passed_over)}."))
     report(notes, name_stacks=len(drafts) > 1)
     if output != "-":
-        tell(f"Read it, then run: varsmith check {_naming(files, drafts, Path(output))}".rstrip())
+        names = [draft.name for draft in drafts]
+        tell(f"Read it, then run: varsmith check {_naming(files, names, Path(output))}".rstrip())
+    return 0
+
+
+def _from_organization(args: Namespace, output: str) -> int:
+    from varsmith.fronts.cli.organization import imported_manifest
+
+    if any((args.resource, args.workspace, args.terragrunt, args.name)):
+        raise failure("usage", "--organization goes with no other source, and no --name")
+    refuse_existing(output)
+    with machine_of(args) as machine:
+        write_manifest(imported_manifest(args, machine, manifest_path(output)), output)
+        if output != "-":
+            tell(f"Read it, then run: varsmith plan {_naming(machine.files, [], Path(output))}".rstrip())
     return 0
 
 
@@ -86,11 +105,11 @@ def _refuse_twins(drafts: list[Draft]) -> None:
         raise failure("usage", f'several of the workspaces would make a stack "{twin}"', hint=hint)
 
 
-def _naming(files: Files, drafts: list[Draft], manifest: Path) -> str:
+def _naming(files: Files, stacks: list[str], manifest: Path) -> str:
     """The arguments by which other commands find the new stacks."""
     root = find_root(files, Path.cwd())
     if root and real_path(manifest) in manifest_files(files, root):
-        return "" if drafts[1:] else drafts[0].name
+        return stacks[0] if len(stacks) == 1 else ""
     return shlex.join(["-f", str(manifest)])
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from argparse import Namespace
 from pathlib import Path
 
@@ -24,6 +23,7 @@ from varsmith.model.manifest.base import API_VERSION
 from varsmith.model.manifest.discover import ROOT_FILE, find_root
 from varsmith.model.manifest.project import Project
 from varsmith.model.module.filenames import auto_var_files
+from varsmith.providers.common.importing.draft import stack_name
 
 
 def run(args: Namespace) -> int:
@@ -59,11 +59,6 @@ def _refuse_taken_name(name: str, project: Project) -> None:
         raise VarsmithError(*project.problems)
     if stack := project.find(name):
         raise failure("usage", f'a stack "{name}" exists already', stack.spec.at(), "Choose another with --name.")
-
-
-def stack_name(text: str) -> str:
-    """One that Kubernetes takes too."""
-    return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:63].strip("-.") or "stack"
 
 
 def refuse_existing(output: str) -> None:

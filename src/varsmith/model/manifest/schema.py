@@ -193,6 +193,9 @@ class LayerSpec(LevelSpec):
 
     selector: Selector | None = None
     priority: Annotated[int, doc("A higher one wins. The stack stands at 100.")] = 0
+    variable_set: Annotated[
+        str | None, doc("The variable set that gives runs these values, so that a workspace target leaves them out.")
+    ] = None
 
 
 class ClusterLayerSpec(LayerSpec):

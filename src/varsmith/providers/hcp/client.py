@@ -20,7 +20,7 @@ from varsmith.providers.common.rate import RateLimiter
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.hcp import replies
 from varsmith.providers.hcp.listing import WorkspaceListing
-from varsmith.providers.hcp.objects import RemoteVariable, Run, VariableSet, Workspace, applies
+from varsmith.providers.hcp.objects import RemoteVariable, Run, Tag, VariableSet, Workspace, applies
 
 Json = dict[str, Any]
 _A = TypeVar("_A")
@@ -52,6 +52,7 @@ class HcpClient(Api):
         self._workspace_sets: Cache[str, list[VariableSet]] = Cache()  # by the workspace's id
         self._outputs: Cache[str, dict[str, Value]] = Cache()  # by the workspace's id
         self._variables: dict[str, list[RemoteVariable]] = {}  # by path. Unlike a Cache, it keeps no failure
+        self._first_variables: Cache[str, list[RemoteVariable]] = Cache()  # by the set's id
         self._turns = Turns()
 
     def reason(self, content: bytes, *, confidential: bool) -> str:
@@ -86,13 +87,19 @@ class HcpClient(Api):
     def _pages(
         self, attributes: type[_A], path: str, params: Mapping[str, str] | None = None, **request: Any
     ) -> Iterator[replies.Resource[_A]]:
+        for page in self._whole_pages(attributes, path, params, **request):
+            yield from page.data
+
+    def _whole_pages(
+        self, attributes: type[_A], path: str, params: Mapping[str, str] | None = None, **request: Any
+    ) -> Iterator[replies.Page[_A]]:
         guard = PageGuard(self.name, path)
         number = 1
         while True:
             query = {**(params or {}), "page[number]": number, "page[size]": _PAGE}
             reply = self._api("GET", path, params=query, **request)
             page = self.read(reply, replies.page(attributes))
-            yield from page.data
+            yield page
             if not page.following:
                 return
             if page.following <= number:
@@ -135,14 +142,35 @@ class HcpClient(Api):
         query = tuple(params.items())
         return self._tagged.get((organization, query), lambda: list(self._list_workspaces(organization, params)))
 
-    def project_id(self, organization: str, name: str) -> str:
+    def workspaces_with_tags(self, organization: str) -> dict[Workspace, list[Tag]]:
+        """All of them. The tags include those that a workspace has from its project."""
+        path = f"/organizations/{segment(organization)}/workspaces"
+
+        def listed(params: Mapping[str, str]) -> dict[Workspace, list[Tag]]:
+            pages = self._whole_pages(replies.WorkspaceFields, path, params)
+            # One that is made meanwhile pushes another onto the next page too.
+            by_id = {each[0].id: each for page in pages for each in replies.tagged_workspaces(organization, page)}
+            return dict(by_id.values())
+
+        try:
+            return listed({"include": "effective_tag_bindings"})
+        except ApiError as cause:
+            if cause.status != 400:
+                raise
+            return listed({})  # a server that has only flat tags
+
+    def project_ids(self, organization: str) -> dict[str, str]:
+        """By name."""
         path = f"/organizations/{segment(organization)}/projects"
 
         def listed() -> dict[str, str]:
             with _explaining_404(_NO_PROJECTS):
                 return {each.attributes.name: each.id for each in self._pages(replies.Named, path)}
 
-        known = self._project_ids.get(organization, listed)
+        return self._project_ids.get(organization, listed)
+
+    def project_id(self, organization: str, name: str) -> str:
+        known = self.project_ids(organization)
         if name not in known:
             raise ApiError(404, f'organization {organization} has no project "{name}"', ACCESS_HINTS[404])
         return known[name]
@@ -151,13 +179,18 @@ class HcpClient(Api):
 
     def sets_of(self, workspace: Workspace) -> list[VariableSet]:
         if self._listing(workspace.organization).is_worth_reading:
-            path = f"/organizations/{segment(workspace.organization)}/varsets"
             try:
-                every_set = self._organization_sets.get(workspace.organization, lambda: self._sets(path))
-                return [each for each in every_set if applies(each, workspace)]
+                return [each for each in self.organization_sets(workspace.organization) if applies(each, workspace)]
             except ApiError as cause:
                 if cause.status not in (403, 404):  # a team's token may see only its workspaces' sets
                     raise
+        return self.workspace_sets(workspace)
+
+    def organization_sets(self, organization: str) -> list[VariableSet]:
+        path = f"/organizations/{segment(organization)}/varsets"
+        return self._organization_sets.get(organization, lambda: self._sets(path))
+
+    def workspace_sets(self, workspace: Workspace) -> list[VariableSet]:
         path = f"/workspaces/{segment(workspace.id)}/varsets"
         return self._workspace_sets.get(workspace.id, lambda: self._sets(path))
 
@@ -195,6 +228,10 @@ class HcpClient(Api):
                     listed = list(self._pages(replies.VariableFields, path))
                 self._variables[path] = [each for each in map(replies.variable, listed) if each.category in _CATEGORIES]
             return self._variables[path]
+
+    def variables_as_first_read(self, variable_set: VariableSet) -> list[RemoteVariable]:
+        """Whatever this command has written there since."""
+        return self._first_variables.get(variable_set.id, lambda: self.variables(variable_set))
 
     def write_variable(self, holder: Workspace | VariableSet, id: str | None, attributes: Json) -> RemoteVariable:
         """Create one, or with `id` change the attributes given."""

@@ -24,6 +24,14 @@ class Workspace(NamedTuple):
         return f"/workspaces/{segment(self.id)}/vars"
 
 
+class Tag(NamedTuple):
+    key: str
+    value: str = ""  # a flat tag has none
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}" if self.value else self.key
+
+
 class VariableSet(NamedTuple):
     id: str
     name: str

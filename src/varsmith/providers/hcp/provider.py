@@ -39,6 +39,9 @@ class HcpProvider(Provider):
         """What `spec` leaves out comes from the module's backend block and the environment."""
         return self._workspaces.open(spec, module, None)
 
+    def open_organization(self, spec: WorkspaceSpec, module: Module | None) -> HcpClient:
+        return self._workspaces.open_organization(spec, module, None)[0]
+
     def open_target(self, assignment: Assignment, tools: TargetTools) -> Target[Any]:
         spec, delivery = assignment.entry.spec, assignment.delivery
         module, stack = delivery.evaluation.module, delivery.stack

@@ -17,6 +17,7 @@ from varsmith.model.manifest.targets import TargetEntry
 from varsmith.providers.hcp.client import HcpClient
 from varsmith.providers.hcp.objects import RemoteVariable, VariableSet, Workspace, applies
 from varsmith.providers.hcp.schema import VariableSetSpec
+from varsmith.providers.hcp.set_layers import SetLayers
 from varsmith.providers.hcp.values import remote_value
 
 
@@ -56,15 +57,17 @@ def rank_in_workspace(
         hint = f"Workspace {workspace.name} executes locally, so its variables are not used."
         return Ranking(evaluation.offers, hint, executes_locally=True)
     sets = client.sets_of(workspace)
+    set_layers = SetLayers(evaluation, client, workspace)
+    evaluation = _without_set_layers(evaluation, set_layers) if entry else evaluation
     ours = _Ours(_WORKSPACE, _rules(evaluation, entry)) if entry else _in_our_set(evaluation, client, workspace, sets)
-    containers: list[tuple[_Rank, Workspace | VariableSet]] = [(_set_rank(each, workspace), each) for each in sets]
+    containers: list[tuple[_Rank, Workspace | VariableSet]] = [(set_rank(each, workspace), each) for each in sets]
     containers.append((_WORKSPACE, workspace))
 
     remote: dict[str, _Ranked] = {"terraform": [], "env": []}
     leaving = set()
     for rank, container in containers:
         for variable in client.variables(container):
-            if ours.removes(rank, variable):
+            if ours.removes(rank, variable) and not (entry and set_layers.spares(Key(variable.category, variable.key))):
                 leaving.add(variable.key.removeprefix("TF_VAR_"))
             else:
                 remote[variable.category].append((rank, _offer(variable, container)))
@@ -77,7 +80,18 @@ def rank_in_workspace(
         hint=f"It is not set in workspace {workspace.name} or its variable sets either.",
         hints=dict.fromkeys(leaving, would_delete),
         environment={offer.name: offer for offer in _weakest_first(remote["env"])},
-        problems=list(_shadowed(evaluation, remote, ours)),
+        problems=[*_shadowed(evaluation, remote, ours), *(set_layers.problems() if entry else ())],
+    )
+
+
+def _without_set_layers(evaluation: Evaluation, set_layers: SetLayers) -> Evaluation:
+    """The sets themselves are ranked in their place."""
+    if not set_layers.exist:
+        return evaluation
+    return evaluation._replace(
+        offers=[offer for offer in evaluation.offers if not set_layers.layer_of(offer)],
+        environment={name: offer for name, offer in evaluation.environment.items() if not set_layers.layer_of(offer)},
+        local={name: each for name, each in evaluation.local.items() if ("terraform", name) not in set_layers.winners},
     )
 
 
@@ -86,7 +100,7 @@ def _rules(evaluation: Evaluation, entry: TargetEntry) -> Rules:
     return Rules(owner, fingerprint="").for_target(evaluation.levels, entry)
 
 
-def _set_rank(variable_set: VariableSet, workspace: Workspace) -> _Rank:
+def set_rank(variable_set: VariableSet, workspace: Workspace) -> _Rank:
     """Among priority sets the wider owner and scope win, and among the others the narrower."""
     of_project = variable_set.owning_project is not None
     if variable_set.is_global:
@@ -108,7 +122,7 @@ def _in_our_set(evaluation: Evaluation, client: HcpClient, workspace: Workspace,
         if isinstance(entry.spec, VariableSetSpec):
             planned = _after_apply(entry.spec, client, workspace, sets)
             if applies(planned, workspace):
-                return _Ours(_set_rank(planned, workspace), _rules(evaluation, entry))
+                return _Ours(set_rank(planned, workspace), _rules(evaluation, entry))
     return _Ours(_FILES, None)
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 from msgspec import Struct, field
 
-from varsmith.providers.hcp.objects import SPECULATIVE, RemoteVariable, Run, VariableSet, Workspace
+from varsmith.providers.hcp.objects import SPECULATIVE, RemoteVariable, Run, Tag, VariableSet, Workspace
 
 _A = TypeVar("_A")
 
@@ -49,6 +50,7 @@ class Relationships(Struct, rename="kebab"):
     current_configuration_version: ToOne | None = None
     workspaces: ToMany | None = None
     projects: ToMany | None = None
+    effective_tag_bindings: ToMany | None = None
 
 
 class Resource(Struct, Generic[_A]):
@@ -69,9 +71,15 @@ class Meta(Struct):
     pagination: Pagination | None = None
 
 
+class TagFields(Struct):
+    key: str
+    value: str | None = None
+
+
 class Page(Struct, Generic[_A]):
     data: list[Resource[_A]]
     meta: Meta | None = None
+    included: list[Resource[TagFields]] | None = None  # we ask for no other kind
 
     @property
     def following(self) -> int | None:
@@ -95,6 +103,7 @@ class WorkspaceFields(Struct, rename="kebab"):
     execution_mode: str | None = None
     vcs_repo: dict[str, Any] | None = None
     resource_count: int | None = None
+    tag_names: list[str] | None = None
 
 
 class SetFields(Struct):
@@ -171,6 +180,14 @@ def workspace(organization: str, resource: Resource[WorkspaceFields]) -> Workspa
         current_run=_id(related.current_run),
         has_own_configuration=has_repository or _id(related.current_configuration_version) is not None,
     )
+
+
+def tagged_workspaces(organization: str, page: Page[WorkspaceFields]) -> Iterator[tuple[Workspace, list[Tag]]]:
+    bindings = {each.id: Tag(each.attributes.key, each.attributes.value or "") for each in page.included or ()}
+    for resource in page.data:
+        bound = _ids((resource.relationships or Relationships()).effective_tag_bindings)
+        tags = {*map(Tag, resource.attributes.tag_names or ()), *(bindings[id] for id in bound & bindings.keys())}
+        yield workspace(organization, resource), sorted(tags)
 
 
 def run(resource: Resource[RunFields]) -> Run:

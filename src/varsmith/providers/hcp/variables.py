@@ -23,6 +23,7 @@ from varsmith.providers.common.retry import Retrier
 from varsmith.providers.hcp import values
 from varsmith.providers.hcp.client import HcpClient
 from varsmith.providers.hcp.objects import RemoteVariable, VariableSet, Workspace
+from varsmith.providers.hcp.set_layers import SetLayers
 from varsmith.providers.hcp.survey import VariableSurvey, must_replace, note_name
 from varsmith.providers.hcp.values import MAX_DESCRIPTION, MAX_KEY, MAX_VALUE_BYTES, encode
 from varsmith.providers.hcp.writer import VariableWriter
@@ -47,6 +48,10 @@ class VariablesTarget(SharedTarget[_B]):
         wanted = {} if self.mode.leaves else self._wanted()
         listed = self.client.variables(container, fresh=fresh) if container else []
         remote = {Key(each.category, each.key): each for each in listed}
+        if isinstance(container, Workspace) and self.mode is Mode.DELIVER:
+            set_layers = SetLayers(self.delivery.evaluation, self.client, container)
+            wanted = {key: each for key, each in wanted.items() if key not in set_layers.winners}
+            remote = {key: each for key, each in remote.items() if not set_layers.spares(key)}
         trimmed = [key for key in remote if key in wanted and self._was_trimmed(key, remote[key], wanted[key], notes)]
         found = {
             key: Found(self._existing(key, there, wanted.get(key), key in trimmed, notes), self._item(there))

@@ -11,11 +11,10 @@ from varsmith.language.limits import MAX_STACKS
 from varsmith.model.discovery.naming import distinct, plain_name
 from varsmith.model.drafts import Draft, as_template, label_template
 from varsmith.model.sets.combinations import Labels, every_combination, exclusions
+from varsmith.providers.common.importing.layering import Key, Layer
 from varsmith.providers.terragrunt import marks
 from varsmith.providers.terragrunt.labels import DEPTH
-from varsmith.providers.terragrunt.layering import Layer
 from varsmith.providers.terragrunt.marks import FromExpression, FromLabel
-from varsmith.providers.terragrunt.settings import Key
 
 _ORDER = (
     *("selector", "priority", "module", "backendType", "backendConfig", "stateFromPipeline"),

@@ -1,93 +1,48 @@
-"""The few layers that give each stack its own entries: what most share goes low, and the exceptions above it."""
+"""Layers for units, in which a label may stand for its value."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import cache
 from typing import Any
 
 from varsmith.language.formats.json import write_json
-from varsmith.language.tuples import NamedTuple
 from varsmith.model.sets.combinations import Labels, subsets
+from varsmith.providers.common.importing.layering import Key, Layer, Wording, groups_of, shared_layers
 from varsmith.providers.terragrunt import marks
 from varsmith.providers.terragrunt.labels import DEPTH
 from varsmith.providers.terragrunt.marks import FromLabel, mark_text
-from varsmith.providers.terragrunt.settings import Key
-
-Selector = tuple[tuple[str, str], ...]
 
 # Where a stronger layer's entry takes the place of a weaker one's. The others add up, so allow no exceptions.
 _REPLACED = ("input", "module", "backendType", "backendConfig")
 _TAKE_TEMPLATES = ("input", "module", "backendConfig", "varsFrom", "varFiles", "dependsOn")
 _LITERAL = ("kind", "varsKeys", "mock")  # fields of a source that stay as they are
-_CANDIDATES = 6
-
-
-class Layer(NamedTuple):
-    selector: Selector
-    reach: int  # how many stacks it takes; one that takes fewer is the stronger
-    entries: dict[Key, Any]
 
 
 def layers_for(labels: Sequence[Labels], entries: Sequence[Mapping[Key, Any]]) -> list[Layer]:
-    """Weakest first. No stack's labels may be a subset of another's."""
-    selectors = _selectors(labels)
-    layers = {selector: Layer(selector, len(taken), {}) for selector, taken in selectors.items()}
-    wanted: dict[Key, dict[int, str]] = defaultdict(dict)
-    for index, own in enumerate(entries):
-        for key, data in own.items():
-            wanted[key][index] = write_json(data)
-    for key, texts in wanted.items():
-        for selector, text in _placements(key, texts, labels, selectors):
-            layers[selector].entries[key] = json.loads(text, parse_float=Decimal)
-    return [layer for layer in layers.values() if layer.entries]
+    """Weakest first. They hold every entry, so no stack's labels may be a subset of another's."""
+    groups = groups_of(map(subsets, labels), lambda selector: (len(selector), DEPTH in dict(selector)))
+    assert sum(len(group) == 1 for group in groups.values()) == len(labels)
+    return shared_layers(labels, entries, groups, _WithLabels())
 
 
-def _selectors(labels: Sequence[Labels]) -> dict[Selector, tuple[int, ...]]:
-    """The shortest one for each group of stacks that a selector can take, the widest group first."""
-    taken: dict[Selector, list[int]] = defaultdict(list)
-    for index, own in enumerate(labels):
-        for selector in subsets(own):
-            taken[selector].append(index)
-    shortest: dict[tuple[int, ...], Selector] = {}
-    for selector in sorted(taken, key=lambda each: (-len(taken[each]), len(each), DEPTH in dict(each))):
-        shortest.setdefault(tuple(taken[selector]), selector)
-    return {selector: group for group, selector in shortest.items()}
+class _WithLabels(Wording):
+    def may_override(self, key: Key) -> bool:
+        return key.field in _REPLACED
 
+    def spellings(self, key: Key, text: str, labels: Labels) -> list[str]:
+        return _spellings(text, labels) if key.field in _TAKE_TEMPLATES else [text]
 
-def _placements(
-    key: Key, wanted: Mapping[int, str], labels: Sequence[Labels], selectors: Mapping[Selector, tuple[int, ...]]
-) -> Iterator[tuple[Selector, str]]:
-    spellings = {
-        index: _spellings(text, labels[index]) if key.field in _TAKE_TEMPLATES else [text]
-        for index, text in wanted.items()
-    }
-    right: set[int] = set()
-    reach_of: dict[int, int] = {}  # of the strongest layer so far that gives the stack this entry
-    for selector, group in selectors.items():
-        if not all(index in wanted for index in group) or right.issuperset(group):
-            continue
-        may_override = key.field in _REPLACED
-        # Two layers of one reach have one priority, so they must not meet.
-        if any(index in reach_of and (not may_override or reach_of[index] == len(group)) for index in group):
-            continue
-        counts = Counter(text for index in group for text in spellings[index])
-        served = {
-            text: {index for index in group if _filled(text, labels[index]) == wanted[index]}
-            for text, _ in counts.most_common(_CANDIDATES)
-        }
-        best = max(served, key=lambda text: (len(served[text]), -text.count(marks.START)))
-        gain = len(served[best]) - len(right.intersection(group))
-        is_usual = may_override and 2 * len(served[best]) > len(group) and gain > 1
-        if len(served[best]) == len(group) or is_usual:
-            right = right.difference(group) | served[best]
-            reach_of |= dict.fromkeys(group, len(group))
-            yield selector, best
-    assert len(right) == len(wanted)
+    def filled(self, spelling: str, labels: Labels) -> str:
+        for label, value in labels.items():
+            spelling = spelling.replace(_label_mark(label), value)
+        return spelling
+
+    def complexity(self, spelling: str) -> int:
+        return spelling.count(marks.START)
 
 
 def _spellings(text: str, labels: Labels) -> list[str]:
@@ -119,12 +74,6 @@ def _with_values_changed(data: Any, change: Callable[[str], str]) -> Any:
     if isinstance(data, list):
         return [_with_values_changed(item, change) for item in data]
     return change(data) if isinstance(data, str) else data
-
-
-def _filled(text: str, labels: Labels) -> str:
-    for label, value in labels.items():
-        text = text.replace(_label_mark(label), value)
-    return text
 
 
 @cache

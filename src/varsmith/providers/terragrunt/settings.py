@@ -16,6 +16,7 @@ from varsmith.language.problems import VarsmithError
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.types import PRIMITIVES
 from varsmith.model.module.model import Module
+from varsmith.providers.common.importing.layering import Key
 from varsmith.providers.terragrunt import marks
 from varsmith.providers.terragrunt.dependencies import Dependencies
 from varsmith.providers.terragrunt.marks import FromEnv, FromExpression, FromOutput, FromSops, mark_text, marks_in
@@ -30,13 +31,6 @@ _TERRAGRUNTS_OWN = re.compile(
     r"|enable_lock_table_ssencryption|disable_aws_client_checksums|disable_bucket_update|enable_bucket_policy_only"
     r"|project|location"
 )
-
-
-class Key(NamedTuple):
-    """`field` is a field of a layer, or "input" for an entry of `values` or `computed`."""
-
-    field: str
-    name: str = ""
 
 
 class Translation(NamedTuple):

@@ -103,6 +103,11 @@ class Draft:
         return "\n".join([*lines, write_yaml(self.document(), *self.companions)])
 
 
+def stack_name(text: str) -> str:
+    """One that Kubernetes takes too."""
+    return re.sub(r"[^a-z0-9.]+", "-", text.lower())[:63].strip("-.") or "stack"
+
+
 def filled(**fields: object) -> Entry:
     """The fields that say something: those that are not empty, false or None."""
     return {name: value for name, value in fields.items() if value}
