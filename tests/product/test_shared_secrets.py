@@ -159,6 +159,39 @@ def test_other_ways_to_share_it(work, project, way):
     assert work.run("resolve", name, "--format", "json").json == {"password": "hidden"}
 
 
+@pytest.mark.parametrize("from_layer", [False, True])
+def test_a_faulty_stack_hides_only_what_its_module_marks(work, project, from_layer):
+    (work / "a.varsmith.yaml").unlink()
+    template = {"module": {"path": "${label.m}"}}
+    work.manifests(
+        layer("all", selector={}, values={"password": "hidden", "region": "north"}),
+        layer("marking", module={"path": "marks"}) if from_layer else layer("marking"),
+        stack("a", layers=["marking"], oops=1, **({} if from_layer else {"module": "marks"})),
+        stack(matrix={"m": ["plain"]}, template=template) | {"kind": "VarStackSet"},
+    )
+    values = work.run("resolve", "app-plain", "--format", "json", code=1).json
+    assert (values["password"], values["region"]) == ("(sensitive)", "north")
+
+
+def test_an_entry_of_the_environment_that_the_stacks_own_module_lacks(work, project):
+    work.write("plain/main.tf", variables(other="default = 1"))
+    entries = [{"name": "TF_VAR_password", "value": "hidden"}, {"name": "LOGIN", "computed": "me:${var.password}"}]
+    work.manifests(layer("all", selector={}, variables=[{"env": entries}]), stack("b", module="plain"))
+    shown = work.run("plan", "b").out
+    assert "env LOGIN = (sensitive)" in shown
+    assert "hidden" not in shown
+
+
+def test_in_a_discovered_repository_from_within_a_module(work):
+    work.write("app/main.tf", variables(size="", password="sensitive = true"))
+    work.write("db/main.tf", variables(size="", password=""))
+    for env in ("dev", "prod"):
+        work.write(f"environments/{env}/{env}.tfvars", 'size = 1\npassword = "hidden"\n')
+    work.commit()
+    work.monkeypatch.chdir(work / "db")
+    assert work.run("list", "--discover", "--variable", "password").out.startswith("password = (sensitive)")
+
+
 def test_a_module_in_another_repository_counts(work, project):
     work.write("../remote/main.tf", MARKS)
     work.commit(cwd=work / "../remote")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.resolution.variable import Resolved
@@ -20,16 +21,12 @@ from varsmith.core.stacks.origins import (
     overlap,
     template_inputs,
 )
-from varsmith.language.places import Document
 from varsmith.language.problems import VarsmithError
-from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
+from varsmith.model.manifest.lost_modules import lost_modules
 from varsmith.model.manifest.project import Level, Project, Stack
 from varsmith.model.module.model import Module
-
-# In a manifest that is no longer YAML. Any other way to write a module leaves the group empty.
-_MODULE_FOLDER = lazy_regex(r"""\bmodule\b(?:\W+path\W*?:\s*["']?([^\s"',}$]+)[\s"',}])?""")
 
 
 class _Users:
@@ -144,14 +141,11 @@ class ForeignMarks:
         return found.values()
 
     def _of_faulty_manifests(self) -> Iterator[_Users]:
-        """The stacks that they hold are lost, but their text may still name a module."""
-        for document in dict.fromkeys(problem.location.document for problem in self._project.problems):
-            for written in dict.fromkeys(_MODULE_FOLDER.findall(document.text)) if document else ():
-                assert document
-                yield _Users(f"a module in {document.name}", partial(self._module_in, document, written))
+        def read(folder: Path | None) -> Module | None:
+            return self._modules.in_folder(folder) if folder else None
 
-    def _module_in(self, manifest: Document, written: str) -> Module | None:
-        return self._modules.in_folder(manifest.path.parent / written) if written and manifest.path else None
+        for manifest, folder in lost_modules(self._project):
+            yield _Users(f"the module of a stack in {manifest}", partial(read, folder))
 
 
 def _marks_in(module: Module | None) -> Set[str]:
