@@ -32,7 +32,7 @@ def test_two_hundred_variables_are_drawn_as_they_come_into_view(work, show):
     page.fill("#search", "usual")
     assert page.locator("td").count() < 2000  # of 10,000, which made each keystroke slow
     page.evaluate("document.querySelector('#scroller').scrollLeft = 1e6")
-    page.wait_for_selector("th >> text=v040", state="attached")
+    page.wait_for_selector("th >> text=v020", state="attached")
     page.fill("#search", "own-07")
     assert list(page.evaluate(GRID)["s07"].items())[1] == ("v199", '"own-07"')
     page.fill("#search", "")

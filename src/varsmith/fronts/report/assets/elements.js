@@ -18,8 +18,8 @@ function sign(symbol, meaning, className) {
   return node;
 }
 
-// A long name wraps after its separators, so that all of it can be read.
-const breakable = (name) => name.split(/(?<=[-_/.])/).flatMap((part) => [part, element("wbr")]);
+// A long name wraps after its separators, as it does after a hyphen, so that all of it can be read.
+const breakable = (name) => name.split(/(?<=.{20}[_/.])/).flatMap((part) => [part, element("wbr")]);
 
 function stateOf(stack) {
   const version = stack.version ? `v${stack.version}${stack.pinned ? " pinned" : ""} · ` : "";

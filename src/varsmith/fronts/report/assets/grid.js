@@ -2,7 +2,7 @@
 
 const PAGE_ROWS = 50;
 const FIXED_COLUMNS = 2; // the stack's name and its state
-const COLUMNS_AT_ONCE = 16;
+const COLUMNS_AT_ONCE = 12;
 const CELL_CHARACTERS = 120;
 const TONE_SIGNS = {
   outlier: ["◆", "differs from most"],
@@ -66,7 +66,7 @@ function drawColumns(view, upTo) {
 }
 
 function fillWindow(view) {
-  const isNearEnd = () => scroller.scrollWidth - scroller.scrollLeft < 1.5 * scroller.clientWidth;
+  const isNearEnd = () => scroller.scrollWidth - scroller.scrollLeft < 1.2 * scroller.clientWidth;
   while (drawnColumns() < view.columns.length && isNearEnd()) drawColumns(view, drawnColumns() + COLUMNS_AT_ONCE);
 }
 
