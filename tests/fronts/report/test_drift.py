@@ -120,6 +120,8 @@ def test_a_failed_delivery_shows_its_error_and_no_drift(work, hcp, show):
     assert states(page) == {"app": "v1 failed"}
     assert re.search(rf"the apply of v2 failed at \S+ workspace \S+ {re.escape(said)}", details(page, "app", "State"))
     assert kinds(page, "app") == {"pending"}
+    assert said in work.history()["events"][0]["errors"][0]
+    assert said in work.run("history", "app").out
 
     work.manifests(stack(values={"size": "small"}, targets=targets))  # the workspace still has part of v2
     assert changes(show(), "app") == [("pending", '"large"', '"small"')]

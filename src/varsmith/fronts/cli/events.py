@@ -24,6 +24,7 @@ def event_data(event: Event) -> dict[str, Any]:
         "version": f"v{event.version}" if event.version else None,
         "previous": f"v{event.previous}" if event.previous else None,
         "changes": None if changed is None else [_name_data(key) | {"action": changed[key]} for key in changed],
+        "errors": event.errors,
         "moduleChanged": event.module_changed,
         "causes": list(map(_cause_data, event.causes)),
     }
@@ -51,7 +52,8 @@ def event_row(event: Event) -> list[str]:
 
 
 def event_lines(event: Event, query: Query) -> Iterator[str]:
-    """What it changed, with a line for each cause. If variables are asked for, only what bears on them."""
+    """Its errors, and what it changed, with a line for each cause. Of the changes, only those asked for."""
+    yield from event.errors
     if event.changed is None:
         yield "what it changed is not known: the store no longer has the versions to compare"
     changed = event.changed or {}
