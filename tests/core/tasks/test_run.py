@@ -293,6 +293,13 @@ def test_a_slow_shutdown_is_waited_for_although_its_shell_has_died(work):
         assert process.communicate(timeout=50)[0] == "state saved\n"
 
 
+def test_a_run_that_is_refused_leaves_no_escort_and_no_private_files(work):
+    work.manifests(stack(module="m"))
+    # An escort that outlived it would hold its output open, and `spawn` would time out.
+    assert "nope" in work.spawn("run", "nope", "plan", code=1).err
+    assert not leftovers(work)
+
+
 def test_a_signal_at_the_question_removes_the_private_files(work):
     work.manifests(stack(module="m"))
     keyboard, terminal = pty.openpty()
