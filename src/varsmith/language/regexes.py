@@ -6,16 +6,16 @@ Compiling one costs as much as importing a small module, and a short command use
 from __future__ import annotations
 
 import re
-from typing import cast
+from typing import AnyStr, cast
 
 
-def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+def lazy_regex(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """Call its methods: the functions of `re` would not know it for a pattern."""
-    return cast("re.Pattern[str]", _Deferred(pattern, flags))
+    return cast("re.Pattern[AnyStr]", _Deferred(pattern, flags))
 
 
 class _Deferred:
-    def __init__(self, pattern: str, flags: int) -> None:
+    def __init__(self, pattern: str | bytes, flags: int) -> None:
         self.pattern, self._flags = pattern, flags
 
     def __getattr__(self, name: str) -> object:

@@ -36,9 +36,10 @@ TARGETS = {
 PLUGINS = "plugin"  # serves what installed packages add
 REMOTE_BACKENDS = "hcp"  # a module's `cloud` or `remote` block, and the outputs of such a workspace
 MODULE_REPOSITORIES = "git"
-# The variables that hold a login, as globs. `run` masks their values in what its tasks print.
+# The variables that hold a login, and how the names of more begin. `run` masks their values in what its tasks print.
+LOGIN_PREFIXES = ("TF_TOKEN_",)
 LOGIN_VARIABLES = (
-    *("TFE_TOKEN", "TF_TOKEN_*", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY"),
+    *("TFE_TOKEN", "CODER_SESSION_TOKEN", "VAULT_TOKEN", "BAO_TOKEN", "SOPS_AGE_KEY"),
     *("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN", "GOOGLE_OAUTH_ACCESS_TOKEN"),
     *("AZURE_CLIENT_SECRET", "ARM_CLIENT_SECRET", "AZURE_CLIENT_CERTIFICATE_PASSWORD", "AZURE_PASSWORD"),
 )

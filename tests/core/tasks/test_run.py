@@ -196,6 +196,13 @@ def test_a_plan_is_shown_even_if_its_script_saves_none(work):
 # Masking
 
 
+def test_the_logins_of_the_shell_are_masked(work):
+    work.setenv(VAULT_TOKEN="login-by-name", TF_TOKEN_example_com="login-by-prefix", TF_TOKENS="no-login")
+    spill = 'echo "<$VAULT_TOKEN $TF_TOKEN_example_com $TF_TOKENS>"'
+    work.manifests(stack(module="m", taskOptions=[script("setup", spill)]))
+    assert "<(sensitive) (sensitive) no-login>" in work.run("run", "app", "plan").out
+
+
 def test_secrets_are_masked_in_the_output_of_engines_and_scripts(work):
     phrase, key = "my dog has six legs and a hat " * 4, "first-line-of-key\nsecond-line-of-key\n"
     rule = """

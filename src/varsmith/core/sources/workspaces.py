@@ -19,7 +19,7 @@ DATA_FOLDER = "data"  # in a stack's home: its TF_DATA_DIR
 def stack_home(root: Path, stack: Stack) -> Path:
     """By owner, so that a renamed stack keeps its folder, and with it any local state."""
     namespace, _, name = stack.owner.rpartition("/")
-    return root / ".varsmith" / "stacks" / _folder_name(namespace) / _folder_name(name)
+    return root.joinpath(".varsmith", "stacks", _folder_name(namespace), _folder_name(name))
 
 
 def _folder_name(name: str) -> str:

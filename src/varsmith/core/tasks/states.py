@@ -47,7 +47,8 @@ def local_state_file(folder: Path, settings: dict[str, Value], workspace: str | 
     texts = {name: value.text for name, value in settings.items()}
     if workspace == "default":
         return real_path(folder / (texts.get("path") or "terraform.tfstate"))
-    return real_path(folder / (texts.get("workspace_dir") or "terraform.tfstate.d") / workspace / "terraform.tfstate")
+    workspaces = texts.get("workspace_dir") or "terraform.tfstate.d"
+    return real_path(folder.joinpath(workspaces, workspace, "terraform.tfstate"))
 
 
 def state_name(module: Module, settings: dict[str, Value], workspace: str | None, origin: str) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from fnmatch import fnmatchcase
 
 from varsmith.core.sync.fleet import Fleet
 from varsmith.core.sync.runs import Runs
@@ -15,7 +14,7 @@ from varsmith.fronts.wiring.reading import Readers, upstream_of
 from varsmith.fronts.wiring.sequencing import build_gate
 from varsmith.fronts.wiring.sites import build_sites
 from varsmith.fronts.wiring.tasks import build_lister
-from varsmith.providers.catalog import LOGIN_VARIABLES
+from varsmith.providers.catalog import LOGIN_PREFIXES, LOGIN_VARIABLES
 
 
 def build_fleet(readers: Readers, deliverers: Deliverers, benches: Benches) -> Fleet:
@@ -28,6 +27,6 @@ def build_fleet(readers: Readers, deliverers: Deliverers, benches: Benches) -> F
 
 def _logins(shell: Mapping[str, str]) -> list[str]:
     """The keys and tokens that Varsmith itself knows of."""
-    globs = ("VARSMITH_KEY", *LOGIN_VARIABLES)
-    logins = [text for name, text in shell.items() if any(fnmatchcase(name, glob) for glob in globs)]
+    names = ("VARSMITH_KEY", *LOGIN_VARIABLES)
+    logins = [text for name, text in shell.items() if name in names or name.startswith(LOGIN_PREFIXES)]
     return logins + shell.get("VARSMITH_PREVIOUS_KEYS", "").split(",")

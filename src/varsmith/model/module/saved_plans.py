@@ -6,10 +6,11 @@ import io
 import re
 from pathlib import Path
 
+from varsmith.language.regexes import lazy_regex
 from varsmith.model.files.port import Files
 
 _HEAD, _TAIL = 4096, 1024
-_COLOR = re.compile(rb"\x1b\[[0-9;]*m")
+_COLOR = lazy_regex(rb"\x1b\[[0-9;]*m")
 _TEXT_SUFFIXES = ("", ".json", ".txt", ".md", ".out", ".log")
 # Each is a pattern for how the file starts, and one for something that it then holds.
 _JSON_PLANS = (
@@ -18,11 +19,11 @@ _JSON_PLANS = (
     (rb'"@level":', rb'"@module":\s*"(terraform|tofu)\.ui"'),  # plan -json
     (rb'"meta":', rb'"encryption_version":'),  # OpenTofu's encrypted plan
 )
-_TEXT_START = re.compile(
+_TEXT_START = lazy_regex(
     rb"\s*(### Varsmith plan\r?\n|(Terraform|OpenTofu) (used the selected providers|will perform the following)"
     rb"|No changes\. Your infrastructure|Changes to Outputs:|\S+: (Refreshing state|Reading)\.\.\.)"
 )
-_OUR_SUMMARY = re.compile(
+_OUR_SUMMARY = lazy_regex(
     rb"^(Plan [0-9a-f]{8,}: \d+ to add, .*|No changes\. \(Plan [0-9a-f]{8,}\)"
     rb"|\d+ stacks? cannot be applied in full\.)\s*\Z",
     re.MULTILINE,

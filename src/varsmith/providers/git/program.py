@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,12 +11,13 @@ from threading import Event
 from varsmith.core.ports.programs import run_program
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import VarsmithError, error, failure
+from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 
 _TIMEOUT = 120
-_USER_INFO = re.compile(r"(?<=://)[^/@\s]+@")
-_DENIED = re.compile(r"could not read Username|Authentication failed|Permission denied \(|Host key verification")
-_NAMES_A_REPOSITORY = re.compile(
+_USER_INFO = lazy_regex(r"(?<=://)[^/@\s]+@")
+_DENIED = lazy_regex(r"could not read Username|Authentication failed|Permission denied \(|Host key verification")
+_NAMES_A_REPOSITORY = lazy_regex(
     r"GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|(ALTERNATE_)?OBJECT_DIRECTOR(Y|IES)|QUARANTINE_PATH|SHALLOW_FILE"
     r"|GRAFT_FILE|IMPLICIT_WORK_TREE|NAMESPACE|PREFIX|REPLACE_REF_BASE)"
 )
