@@ -1456,6 +1456,10 @@ spec:
                           destroyOnDelete:
                             description: Run the -delete tasks when the stack is deleted.
                             type: boolean
+                          outputs:
+                            type: boolean
+                            description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
+                              never. Unset: try.'
                           timeout:
                             description: Seconds to wait for it to end.
                             type: integer
@@ -3268,6 +3272,10 @@ spec:
                           destroyOnDelete:
                             description: Run the -delete tasks when the stack is deleted.
                             type: boolean
+                          outputs:
+                            type: boolean
+                            description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
+                              never. Unset: try.'
                           timeout:
                             description: Seconds to wait for it to end.
                             type: integer
@@ -5061,6 +5069,10 @@ spec:
                           destroyOnDelete:
                             description: Run the -delete tasks when the stack is deleted.
                             type: boolean
+                          outputs:
+                            type: boolean
+                            description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
+                              never. Unset: try.'
                           timeout:
                             description: Seconds to wait for it to end.
                             type: integer
@@ -6833,6 +6845,10 @@ spec:
                               destroyOnDelete:
                                 description: Run the -delete tasks when the stack is deleted.
                                 type: boolean
+                              outputs:
+                                type: boolean
+                                description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
+                                  never. Unset: try.'
                               timeout:
                                 description: Seconds to wait for it to end.
                                 type: integer

@@ -69,6 +69,14 @@ def read_state(content: bytes) -> StackState | None:
         return None
 
 
+def read_printed_outputs(printed: bytes) -> Outputs | None:
+    """From what `output -json` prints. None for anything else."""
+    try:
+        return listed_outputs(json.loads(json_part(printed), parse_float=Decimal))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
 def json_part(printed: bytes) -> bytes:
     """The engines can print warnings first."""
     start = re.search(rb"(?m)^\{", printed)

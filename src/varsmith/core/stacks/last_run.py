@@ -12,6 +12,7 @@ from varsmith.model.manifest.project import Stack
 from varsmith.model.module.model import Module
 
 RUNS = ("run apply", "run destroy")
+DELIVERIES = ("apply", "promote", "rollback")
 _RECENT = 50  # events, which nearly always hold the answer
 
 
@@ -26,6 +27,12 @@ def all_events(store: Store, owner: str) -> Iterator[Event]:
 def last_run(store: Store, owner: str) -> Event | None:
     """Its last apply or destroy that was not declined."""
     return next((each for each in all_events(store, owner) if each.action in RUNS and each.outcome != "declined"), None)
+
+
+def has_run_last(store: Store, owner: str) -> bool:
+    """Whether it has been run on a machine since it was last delivered."""
+    done = (each for each in all_events(store, owner) if each.outcome in ("succeeded", "failed"))
+    return next((each.action in RUNS for each in done if each.action in (*RUNS, *DELIVERIES)), False)
 
 
 def has_run_module(stack: Stack, module: Module, store: Store, contents: Contents) -> bool:

@@ -9,9 +9,9 @@ from itertools import tee
 from msgspec import structs
 
 from varsmith.core.stacks.engine_inputs import PREFIX
-from varsmith.core.stacks.last_run import all_events
+from varsmith.core.stacks.last_run import DELIVERIES, all_events
 from varsmith.core.sync.comparison import compare_contents
-from varsmith.core.sync.differences import DELIVERIES, ENV_PREFIX, RUN_APPLY, baseline_before, note_changes
+from varsmith.core.sync.differences import ENV_PREFIX, RUN_APPLY, baseline_before, note_changes
 from varsmith.core.targets.changes import Change
 from varsmith.core.versions.content import Content, stored_content
 from varsmith.core.versions.records import Event

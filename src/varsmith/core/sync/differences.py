@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from varsmith.core.stacks.last_run import DELIVERIES, RUNS
 from varsmith.core.targets.changes import ITSELF, Change
 from varsmith.core.versions.records import Event
 from varsmith.language.tuples import NamedTuple
 
 ENV_PREFIX = "env."  # sets an entry of the environment apart from a variable of its name
-DELIVERIES = ("apply", "promote", "rollback")
 RUN_APPLY = "run apply"
-_TRACKS = ((*DELIVERIES, "release", "destroy"), (RUN_APPLY, "run destroy"))
+_TRACKS = ((*DELIVERIES, "release", "destroy"), RUNS)
 
 
 class Baseline(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from varsmith.core.ports.access import Access
 from varsmith.core.ports.clock import Clock
@@ -47,12 +47,15 @@ class StateReader(NamedTuple):
     lister: TaskLister
     sites: Sites
     inits: Inits
+    ran_here_last: Callable[[Stack], bool]  # by the store, a `run` is newer than any delivery
 
     def read(self, stack: Stack) -> StackState:
         module = self.modules.of_stack(stack)
         if module:
             stack = self.lister.gatherer.neighbours.settled(stack, module)
         runner = next((entry for entry in stack.spec.targets if entry.capabilities.holds_state), None)
+        if runner and runner.capabilities.takes_module and module and module.backend and self.ran_here_last(stack):
+            runner = None  # both use the module's backend, so what the target knows of it is out of date
         if runner or (module and module.remote_backend):
             state = self.remote.state_of(runner, stack, module)
             if state is not None:

@@ -22,6 +22,12 @@ from varsmith.model.manifest.schema import GitModule
 from varsmith.model.module.model import Checkout, Module
 from varsmith.providers.common.git_login import CREDENTIAL_HELPER
 from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES
+from varsmith.providers.kubernetes.job_publishing import (
+    printing_commands,
+    publishes,
+    publishing_commands,
+    publishing_module,
+)
 from varsmith.providers.kubernetes.job_states import BACKEND_FILE, StateAddress
 from varsmith.providers.kubernetes.plan_counts import counting_commands
 from varsmith.providers.kubernetes.schema import JobSpec
@@ -72,10 +78,20 @@ class JobInputBuilder:
         steps = [
             Step(task.name, launcher, self._environment(task)) for task, launcher in zip(tasks, launchers, strict=True)
         ]
+        if goal is Goal.APPLY and publishes(self._spec, module):
+            applying = next(step for step in steps if step.name == "apply")
+            steps += self._publishing_steps(enter, applying.env_keys, namespace)
         if sum(map(len, self._data.values())) > MAX_SECRET_BYTES:
             message = "the Job's values, scripts and module are larger than a Secret's 1 MiB"
             raise failure("limit", message, self._spec.at())
         return JobInput(self._data, self._paths, steps)
+
+    def _publishing_steps(self, enter: str, env_keys: Mapping[str, str], namespace: str) -> list[Step]:
+        folder = f"{WORK_FOLDER}/outputs"
+        module_file = self._mount("publish.tf.json", publishing_module(namespace, self._delivery.stack.owner))
+        printing = self._mount_launcher("outputs", [enter, *printing_commands(self._spec, folder)])
+        publishing = self._mount_launcher("publish", publishing_commands(self._spec, folder, module_file))
+        return [Step("outputs", printing, env_keys), Step("publish", publishing, {})]
 
     def _module(self) -> Module:
         module = self._delivery.evaluation.module
@@ -158,7 +174,10 @@ class JobInputBuilder:
             commands[-1:] = counting_commands(commands[-1], engine, places.plan_file)
         elif commands:  # the last one takes the shell's place, so that it gets the pod's signals
             commands[-1] = f"exec {commands[-1]}"
-        return self._mount(f"{task.name}.sh", "\n".join(["set -e", *preamble, *commands, ""]))
+        return self._mount_launcher(task.name, [*preamble, *commands])
+
+    def _mount_launcher(self, name: str, commands: Sequence[str]) -> str:
+        return self._mount(f"{name}.sh", "\n".join(["set -e", *commands, ""]))
 
 
 def _ssh_file(text: str) -> str:

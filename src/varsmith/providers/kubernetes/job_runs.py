@@ -17,6 +17,7 @@ GOAL_LABEL = "varsmith.dev/goal"
 STACK_ANNOTATION = "varsmith.dev/stack"
 RUN_ANNOTATION = "varsmith.dev/run"  # "SERIAL GOAL DIGEST"
 TEMPLATE_ANNOTATION = "varsmith.dev/pod-template"  # its digest
+OUTPUTS_ANNOTATION = "varsmith.dev/outputs"  # it is there if the Job must publish them
 _TASKS_BEFORE_APPLY = APPLY_TASKS[: APPLY_TASKS.index("apply")]
 _POD_COUNTS = ("active", "succeeded", "failed", "terminating", "uncountedTerminatedPods")
 

@@ -20,9 +20,11 @@ from varsmith.providers.kubernetes.job_claims import CLAIM_ANNOTATION, StateClai
 from varsmith.providers.kubernetes.job_input import JobInput, JobInputBuilder
 from varsmith.providers.kubernetes.job_manifest import input_secret, job_manifest
 from varsmith.providers.kubernetes.job_outputs import state_suffix
+from varsmith.providers.kubernetes.job_publishing import PublishedOutputs, publishes
 from varsmith.providers.kubernetes.job_runs import (
     GOAL_LABEL,
     JOB_LABEL,
+    OUTPUTS_ANNOTATION,
     RUN_ANNOTATION,
     STACK_ANNOTATION,
     TEMPLATE_ANNOTATION,
@@ -67,6 +69,7 @@ class JobTarget(Target[JobBasis]):
         self._goal = _goal_of(spec, assignment.delivery)
         self._states = AppliedStates(client, self._namespace, self._base)
         self._claims = StateClaims(client, self._namespace, stack)
+        self._outputs = PublishedOutputs(client, self._namespace, stack.owner)
 
     def locator(self) -> dict[str, Any]:
         return {"job": {}}
@@ -88,7 +91,7 @@ class JobTarget(Target[JobBasis]):
             if history.must_follow:
                 follow = Change(Action.FOLLOW, f"Job {self._name(serving)}", ITSELF)
                 return Proposal(JobBasis(history), notes, [follow], awaiting=awaiting)
-            if serving.succeeded and not doomed:
+            if serving.succeeded and not doomed and not self._owes_outputs():
                 return Proposal(JobBasis(history), notes, awaiting=awaiting)
             if serving.failed and not self.delivery.intent.retry:
                 raise self._failure(serving)
@@ -100,7 +103,9 @@ class JobTarget(Target[JobBasis]):
         if claim and not doomed:
             self._claims.require_free(claim)
         stops = [self._stop_of(last)] if last and is_stuck else []
-        start = Change(Action.START, f"a Job that will {self._goal}", ITSELF, reason=awaiting)
+        is_for_outputs = serving and serving.succeeded and not doomed
+        reason = "the last one left no outputs" if is_for_outputs else awaiting
+        start = Change(Action.START, f"a Job that will {self._goal}", ITSELF, reason=reason)
         changes = [*stops, start, *self.delivery.changes]
         return Proposal(
             JobBasis(history, NextJob(address, given, None if doomed else claim)), notes, changes, awaiting=awaiting
@@ -125,6 +130,7 @@ class JobTarget(Target[JobBasis]):
                 raise Pending("another state that was applied has yet to be destroyed")
             journal.notes.pop(APPLIED_NOTE, None)
             self._states.remove()
+            self._outputs.remove()
             self._claims.release()
 
     def _name(self, run: Run) -> str:
@@ -135,6 +141,11 @@ class JobTarget(Target[JobBasis]):
         """A version that has been applied needs no plan, even once its approval is taken away."""
         applied = run.goal is Goal.APPLY and self._goal is Goal.PLAN and not run.failed
         return run.digest == self.delivery.digest and (run.goal is self._goal or applied)
+
+    def _owes_outputs(self) -> bool:
+        """Only `outputs: true` makes them worth a Job of their own."""
+        is_required = self._spec.outputs and publishes(self._spec, self.delivery.evaluation.module)
+        return bool(is_required) and self._goal is Goal.APPLY and not self._outputs.exists()
 
     def _is_stuck(self, history: JobHistory) -> bool:
         """Whether the last Job has no pod, and has a ServiceAccount or podTemplate that has since been replaced."""
@@ -169,6 +180,7 @@ class JobTarget(Target[JobBasis]):
             self._claims.take(next_job.claim)
         self._states.begin(run, next_job.address, self._states.after(last, history.last_job))
         if run.goal is Goal.APPLY:
+            self._outputs.expect()
             journal.notes[APPLIED_NOTE] = run.digest  # even a failed apply can leave something to destroy
             journal.save()
         # Named for its content, so that a rival with other values cannot change what this Job runs.
@@ -193,6 +205,8 @@ class JobTarget(Target[JobBasis]):
         }
         if next_job.claim:
             annotations[CLAIM_ANNOTATION] = next_job.claim
+        if self._spec.outputs and publishes(self._spec, self.delivery.evaluation.module):
+            annotations[OUTPUTS_ANNOTATION] = "required"
         if digest := template_digest(self._spec.pod_template):
             annotations[TEMPLATE_ANNOTATION] = digest
         self._client.apply(SECRET, self._namespace, input_secret(given, {"name": secret, "labels": labels}), "varsmith")
@@ -222,6 +236,8 @@ class JobTarget(Target[JobBasis]):
             return None if now.is_running else now
 
         ended = self.wait(f"Job {name}{remark}", self._spec.timeout, finished) if run.is_running else run
+        if ended.succeeded and ended.goal is Goal.APPLY:  # before the note, after which nobody looks at this Job
+            self._collect_outputs(name)
         journal.notes[_LAST_NOTE] = ended.as_note()
         if ended.succeeded and ended.goal in _EFFECTS and ended.digest == self.delivery.digest:
             journal.wrote(Change(_EFFECTS[ended.goal], f"in Job {name}", ITSELF))
@@ -231,6 +247,11 @@ class JobTarget(Target[JobBasis]):
             journal.notes[_COUNTS_NOTE] = counts
             self.say(f"the plan has {counts}")
         return ended
+
+    def _collect_outputs(self, job_name: str) -> None:
+        job = self._client.get(JOB, self._namespace, job_name)
+        metadata: Json = job["metadata"] if job else {"uid": job_name, "annotations": {}}
+        self._outputs.collect(metadata["uid"], is_required=OUTPUTS_ANNOTATION in metadata["annotations"])
 
     def _claim_of(self, job_name: str) -> str | None:
         job = self._client.get(JOB, self._namespace, job_name)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from varsmith.core.sources.state import StackState
+from varsmith.language.problems import VarsmithError
 from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.targets import TargetEntry
 from varsmith.model.module.model import Module
 from varsmith.plugins import Assignment, Ports, Provider, Target, TargetTools
+from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.common.retry import Retrier
 from varsmith.providers.kubernetes.cluster import ClusterView
 from varsmith.providers.kubernetes.job_outputs import read_job_state
+from varsmith.providers.kubernetes.job_publishing import published_state, state_from_jobs
 from varsmith.providers.kubernetes.job_target import JobTarget
 from varsmith.providers.kubernetes.schema import JobSpec, SecretSpec
 from varsmith.providers.kubernetes.secret_reads import SecretReads
@@ -35,9 +38,24 @@ class KubernetesProvider(Provider):
 
     def state_of(self, entry: TargetEntry | None, stack: Stack, module: Module | None) -> StackState | None:
         assert entry
-        if module is None or module.backend:
+        spec = entry.spec
+        assert isinstance(spec, JobSpec)
+        if module is None:
             return None
-        return read_job_state(self._cluster.client(entry.spec.at()), stack)
+        if module.backend is None:
+            return read_job_state(self._cluster.client(spec.at()), stack)
+        try:
+            self.ports.access.permit_local_run()
+        except VarsmithError:
+            return state_from_jobs(self._cluster, spec, stack, module)
+        if self.ports.access.is_offline or not self._cluster.is_configured():
+            return None
+        try:
+            return published_state(self._cluster, spec, stack, module)
+        except ApiError as cause:  # who may not read that Secret may still open the backend
+            if cause.status != 403:
+                raise
+            return None
 
 
 def provide(ports: Ports, cluster: ClusterView) -> Provider:

@@ -76,6 +76,10 @@ class JobSpec(TargetSpec):
         | None
     ) = None
     destroy_on_delete: Annotated[bool, doc("Run the -delete tasks when the stack is deleted.")] = False
+    outputs: Annotated[
+        bool | None,
+        doc("Keep the outputs of a module with its own backend in a Secret. true: must. false: never. Unset: try."),
+    ] = None
     timeout: Timeout = 3600
     pod_template: PodTemplate | None = None
 
