@@ -98,6 +98,7 @@ def test_the_rest_is_shown_and_the_mask_is_explained(work, project):
     ran = work.run("resolve", "b", "--format", "json")
     assert (ran.json["region"], ran.json["size"]) == ("(sensitive)", 7)
     assert "the module of stack a cannot be read" in ran.err
+    assert "the module of stack a cannot be read" in work.run("plan", "b").err
     assert work.run("resolve", "c", "--format", "json").json["region"] == "south"
 
 

@@ -11,6 +11,7 @@ from varsmith.core.stacks.contents import Contents
 from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Request
 from varsmith.core.stacks.evaluator import StackEvaluator
 from varsmith.core.stacks.unmarked_secrets import half_marked_secrets, unmarked_secrets
+from varsmith.core.stacks.withholding import withheld_notes
 from varsmith.core.sync.comparison import changes_since, with_withholding
 from varsmith.core.sync.guards import Guards
 from varsmith.core.sync.history import History
@@ -22,6 +23,7 @@ from varsmith.core.targets.delivery import Assignment, Delivery, Intent, Mode
 from varsmith.core.versions.content import Item
 from varsmith.core.versions.records import State
 from varsmith.language.problems import (
+    Problem,
     VarsmithError,
     has_errors,
 )
@@ -88,7 +90,7 @@ class Planner(NamedTuple):
             found = self.guards.check_checkout(state, intent) if plan.pending else []
         except VarsmithError as cause:
             found = list(cause.problems)
-        plan = plan._replace(problems=[*plan.problems, *found])
+        plan = plan._replace(problems=[*plan.problems, *found, *_masking_notes(plan, evaluation)])
         return plan._replace(delivery=None, targets=()) if has_errors(found) else plan
 
     def _with_delivery(self, plan: StackPlan, delivery: Delivery, state: State) -> StackPlan:
@@ -103,6 +105,13 @@ class Planner(NamedTuple):
             active_number=active[0] if active else None,
             targets=self.targets.plan_all(delivery, Mode.DELIVER, state),
         )
+
+
+def _masking_notes(plan: StackPlan, evaluation: Evaluation) -> list[Problem]:
+    if evaluation.masked is None or plan.delivery is None:
+        return []
+    changes = [*plan.delivery.changes, *(change for target in plan.targets for change in target.changes)]
+    return withheld_notes(evaluation.masked, sorted({change.name for change in changes}))
 
 
 def _is_set_remotely(name: str, item: Item, evaluation: Evaluation) -> bool:
