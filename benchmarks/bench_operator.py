@@ -1,25 +1,26 @@
 """From an edit to the Secrets that depend on it, on a real API server with the chart's rights."""
 
-import base64
 import json
 import os
 import re
 import statistics
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 
+from benchmarks.bare_client import LEASE, BareStack, connect
 from benchmarks.harness import Figure
 from tests.servers.kube import Cluster
-from tests.servers.operator import API, Replica, Tenant, cluster_layer, data_of, install
+from tests.servers.operator import API, HOME, Replica, Tenant, cluster_layer, data_of, install
 from tests.servers.programs import wait_until
 from tests.support import config_map, stack
-from varsmith.providers.kubernetes.store import object_name
 
-STACKS, NAMESPACES, WORKERS = 1000, 100, 4
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", "3"))
+STACKS = int(os.environ.get("BENCH_STACKS", "1000"))
+NAMESPACES, WORKERS = STACKS // 10, 4
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "2"))
 PATIENCE = 1800
+WRITING = ("POST", "PUT", "PATCH", "APPLY", "DELETE")
 
 
 def dependent(name, **spec):
@@ -38,15 +39,12 @@ def places(cluster, labels=None):
 
 def for_all(work, stacks):
     with ThreadPoolExecutor(WORKERS) as pool:
-        list(pool.map(lambda each: work(*each), stacks))
+        return list(pool.map(work, stacks))
 
 
-def writes(cluster):
-    counts = cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE")
-    # The leader's renewals, the edit itself, and the layer's counts, which go by the second and not by the stack.
-    for others in (("PUT", "leases"), ("APPLY", "clustervarlayers"), ("PATCH", "clustervarlayers/status")):
-        del counts[others]
-    return counts
+def for_each_stack(counts):
+    """Rounding drops what goes by the second and not by the stack: the leader's renewals and the layer's counts."""
+    return +Counter({request: round(count / STACKS) for request, count in counts.items()})
 
 
 def latency(tenant, edition):
@@ -72,47 +70,14 @@ def deliver_to_all(cluster, operator, edition):
     return time.perf_counter() - began
 
 
-def prepare_imitation(model, tenant, name):
-    tenant.apply(
-        {"apiVersion": "v1", "kind": "Secret", "type": model["head"]["type"], "metadata": {"name": f"{name}-head"}}
-    )
+def await_all_ready(cluster):
+    def all_ready():
+        time.sleep(0.5)  # asking more often would take time from the operator
+        layer = cluster.get(API, "ClusterVarLayer", "fleet")
+        expected = {"observedGeneration": layer["metadata"]["generation"], "stacks": STACKS, "ready": STACKS}
+        return layer.get("status") == expected
 
-
-def imitate(model, edition, tenant, name):
-    """The operator's writes for one stack, with bodies of the same size, and none of its reads or work."""
-    cluster, core = tenant.cluster, f"/api/v1/namespaces/{tenant.name}"
-    leases = f"/apis/coordination.k8s.io/v1/namespaces/{tenant.name}/leases"
-
-    def send(method, path, body=None):
-        cluster.http.request(method, path, json=body).raise_for_status()
-
-    def secret(name, like):
-        data = like["data"] | {"edition": base64.b64encode(os.urandom(3)).decode()}
-        metadata = {field: like["metadata"].get(field) for field in ("labels", "annotations")} | {"name": name}
-        return {"apiVersion": "v1", "kind": "Secret", "type": like["type"], "metadata": metadata, "data": data}
-
-    send("POST", leases, {"metadata": {"name": name}, "spec": {"holderIdentity": "bare", "leaseDurationSeconds": 15}})
-    tenant.apply(secret(f"{name}-v{edition}", model["version"]))
-    tenant.apply(secret(name, model["target"]))
-    send("PUT", f"{core}/secrets/{name}-head", secret(f"{name}-head", model["head"]))
-    send("DELETE", f"{leases}/{name}")
-    event = {"metadata": {"generateName": name}, "involvedObject": {"name": name, "namespace": tenant.name}}
-    send("POST", f"{core}/events", event | {"reason": "Delivered", "message": f"v{edition} to secret {name}"})
-    cluster.patch(
-        API, "VarStack", name, tenant.name, {"status": model["status"] | {"version": f"v{edition}"}}, "status"
-    )
-
-
-def model_of(tenant, name):
-    base = object_name(f"{tenant.name}/{name}")
-    secrets = {"head": base, "version": f"{base}-v1", "target": name}
-    return {part: tenant.secret(each) for part, each in secrets.items()} | {"status": tenant.stack(name)["status"]}
-
-
-def all_ready(cluster):
-    layer = cluster.get(API, "ClusterVarLayer", "fleet")
-    expected = {"observedGeneration": layer["metadata"]["generation"], "stacks": STACKS, "ready": STACKS}
-    return layer.get("status") == expected
+    wait_until(all_ready, "every status", PATIENCE)
 
 
 def peak_megabytes(process):
@@ -134,17 +99,36 @@ def one_stack(tenant):
 
 
 def operators_round(cluster, operator, edition):
-    start = writes(cluster)
+    writes, reads = cluster.requests(*WRITING), cluster.requests("GET", "LIST")
     seconds = deliver_to_all(cluster, operator, edition)
-    wait_until(lambda: all_ready(cluster), "every status", PATIENCE)
-    return seconds, writes(cluster) - start
+    await_all_ready(cluster)
+    reads = cluster.requests("GET", "LIST") - reads
+    return seconds, for_each_stack(cluster.requests(*WRITING) - writes), reads.total() / STACKS
 
 
-def bare_round(cluster, model, fleet, edition):
+def bare_round(cluster, stacks, edition):
     """With no operator running, whose watches would slow it."""
-    start, began = writes(cluster), time.perf_counter()
-    for_all(partial(imitate, model, edition), fleet)
-    return time.perf_counter() - began, writes(cluster) - start
+    writes, began = cluster.requests(*WRITING), time.perf_counter()
+    for_all(lambda each: each.deliver(edition), stacks)
+    return time.perf_counter() - began, for_each_stack(cluster.requests(*WRITING) - writes)
+
+
+def idle_writes(cluster):
+    """The API server counts a stack's lock with the leader's renewals, so the locks are compared instead."""
+
+    def locks():
+        leases = (each["metadata"] for each in cluster.list(*LEASE))
+        return {each["resourceVersion"] for each in leases if each["namespace"] not in (HOME, "kube-system")}
+
+    with Replica(cluster, "--interval=1s", "--settle=0s") as operator:
+        operator.says("leading")
+        before, locks_before = cluster.requests(*WRITING), locks()
+        while operator.metrics["varsmith_reconcile_seconds_count"] < 2 * STACKS:
+            time.sleep(0.5)
+        made = cluster.requests(*WRITING) - before
+    del made["PUT", "leases"]
+    count = made.total() + len(locks() - locks_before)
+    return Figure(f"writes in a restart and an idle resync of {STACKS:,} stacks", str(count), "0", count == 0)
 
 
 def run(folder):
@@ -154,28 +138,21 @@ def run(folder):
         with Replica(cluster, "--settle=0s"):
             yield one_stack(Tenant(cluster))
         cluster.apply(fleet_layer(1))
-        for_all(lambda tenant, name: tenant.apply(dependent(name)), fleet)
+        for_all(lambda place: place[0].apply(dependent(place[1])), fleet)
         with Replica(cluster) as operator:
-            wait_until(lambda: all_ready(cluster), "every status", PATIENCE)
+            await_all_ready(cluster)
             rounds = [operators_round(cluster, operator, edition) for edition in range(2, 2 + ROUNDS)]
             megabytes = peak_megabytes(operator)
             yield Figure("the operator's peak memory", f"{megabytes:.0f} MB", "under 250 MB", megabytes < 250)
-        with Replica(cluster, "--interval=1s") as operator:
-            operator.says("leading")
-            before = cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE")
-            while operator.metrics["varsmith_reconcile_seconds_count"] < 2 * STACKS:
-                time.sleep(0.5)
-            made = cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE") - before
-            del made["PUT", "leases"]
-            count = made.total()
-            yield Figure(f"writes in a restart and an idle resync of {STACKS:,} stacks", str(count), "0", count == 0)
-        model = model_of(*fleet[0])
-        for_all(partial(prepare_imitation, model), fleet)
-        bare_rounds = [bare_round(cluster, model, fleet, edition) for edition in range(100, 100 + ROUNDS)]
+        yield idle_writes(cluster)
+        with connect(cluster) as http:
+            stacks = BareStack.all_of(cluster, http, fleet)
+            bare_rounds = [bare_round(cluster, stacks, edition) for edition in range(100, 100 + ROUNDS)]
         made = rounds[0][1]
-        assert all(each == made for _, each in (*rounds, *bare_rounds)), (rounds, bare_rounds)
-        ours, theirs = (statistics.median(seconds for seconds, _ in each) for each in (rounds, bare_rounds))
+        assert all(each[1] == made for each in (*rounds, *bare_rounds)), (rounds, bare_rounds)
+        ours, theirs = (statistics.median(seconds for seconds, *_ in each) for each in (rounds, bare_rounds))
         what = f"a ClusterVarLayer's edit to {STACKS:,} stacks in {NAMESPACES} namespaces"
-        measured = f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's for the same {made.total():,} writes"
+        measured = f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's {theirs:.1f} s for the same writes"
         yield Figure(what, measured, "at most 1.5 times", ours <= 1.5 * theirs)
-        yield Figure("writes for each stack", f"{made.total() / STACKS:g}", "under 8", made.total() < 8 * STACKS)
+        yield Figure("writes for each stack", str(made.total()), "under 8", made.total() < 8)
+        yield Figure("reads for each stack", f"{statistics.median(reads for *_, reads in rounds):.1f}")

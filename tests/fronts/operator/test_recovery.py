@@ -55,7 +55,7 @@ def test_the_standby_finishes_what_a_killed_leader_began(tenant, hcp):
             assert standby.metrics["varsmith_leader"] == 1
     assert hcp.values(hcp.workspace) == tenant.data() == values
     assert len(hcp.writes) == len(values)
-    assert tenant.cluster.list(*LEASE, tenant.name) == []
+    assert [lock["spec"] for lock in tenant.cluster.list(*LEASE, tenant.name)] == [{}]  # with no holder
     assert leader.lines[0]["message"] == standby.lines[0]["message"]  # which names the key
 
 
@@ -152,7 +152,7 @@ def test_a_resync_finds_remote_changes_and_otherwise_writes_nothing(tenant, hcp,
     def writes():
         counts = tenant.cluster.requests("POST", "PUT", "PATCH", "APPLY", "DELETE")
         del counts["PUT", "leases"]  # the leader's, and the API server's own
-        return counts, len(hcp.writes)
+        return counts, len(hcp.writes), tenant.cluster.list(*LEASE, tenant.name)
 
     first = publish("a")
     with (

@@ -72,9 +72,13 @@ class Keyring:
 
         return AESGCM(self._derived("seal"))
 
+    @cached_property
+    def _digest_key(self) -> bytes:
+        return self._derived("digest")
+
     def digest(self, *parts: str) -> str:
         message = b"".join(b"%d:%s" % (len(encoded), encoded) for encoded in map(str.encode, parts))
-        return hmac.digest(self._derived("digest"), message, "sha256").hex()
+        return hmac.digest(self._digest_key, message, "sha256").hex()
 
     def seal(self, text: str) -> str:
         nonce = secrets.token_bytes(12)

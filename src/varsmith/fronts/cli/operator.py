@@ -24,7 +24,7 @@ def run(args: Namespace) -> int:
     with ExitStack() as cleanup:
         cluster = Cluster(DiskFiles(), os.environ, args.context, Clock(), LoggedProgress(), cleanup, offline=False)
         client = cluster.client()
-        return run_operator(client, _settings(args, client.namespace), os.environ)
+        return run_operator(client.direct(), _settings(args, client.namespace), os.environ)
 
 
 def _settings(args: Namespace, login_namespace: str) -> Settings:

@@ -34,7 +34,7 @@ from varsmith.model.manifest.schema import ClusterVarLayer, VarLayer
 from varsmith.model.manifest.selectors import matches
 from varsmith.providers.kubernetes.client import SECRET, Json
 from varsmith.providers.kubernetes.job_runs import STACK_ANNOTATION
-from varsmith.providers.kubernetes.project import VAR_LAYER
+from varsmith.providers.kubernetes.project import VAR_LAYER, VAR_STACK
 from varsmith.providers.kubernetes.secret_claims import is_as_written
 from varsmith.providers.kubernetes.watch import Seen
 
@@ -72,6 +72,7 @@ class Controller:
 
     def on_stack(self, seen: Seen, body: Json) -> None:
         key = key_of(body)
+        self._reads.memory.hear(VAR_STACK, body)
         earlier = self._signatures.get(key)
         if seen is Seen.DELETED:
             self._note_edit(seen, key.namespace)
@@ -160,6 +161,7 @@ class Controller:
             for reader in self._dependents.readers(namespace, Reference(kind, name)):
                 self._wake(reader.key, retry=seen is not Seen.FOUND)
         if kind == SECRET.name:
+            self._reads.memory.hear(SECRET, body)
             for writer in self._dependents.writers(namespace, name):
                 in_order = writer.key not in self._failures and is_as_written(body, writer.owner, self._keyring)
                 if seen is Seen.DELETED or not in_order:
@@ -187,6 +189,7 @@ class Controller:
         self._retries.discard(key)
         edited = max(self._edited.get(scope, float("-inf")) for scope in (key.namespace, CLUSTER))
         layers = self._dependents.layers_of(key)
+        last = self._outcomes.get(key)
         occasion = Occasion(
             retry,
             self._settling(key),
@@ -195,6 +198,7 @@ class Controller:
             self._directory,
             self._rollouts,
             self.sets,
+            was_ready=bool(last and last.is_ready),
         )
         try:
             outcome = self._reconciler.reconcile(key, occasion)
@@ -210,6 +214,7 @@ class Controller:
         telemetry.record(key, verdict, time.monotonic() - began)
         failures = self._failures.pop(key, 0)
         if verdict is None:
+            self._reconciler.forget(key)
             self._dependents.forget(key)
             self._settlings.pop(key, None)
             self._owners.forget(key)

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping
 
 from varsmith.core.sources.reading import ABSENT
-from varsmith.fronts.operator.resources import CLUSTER, key_of, manifest_stamp
+from varsmith.fronts.operator.resources import CLUSTER, StackKey, key_of, manifest_stamp
 from varsmith.fronts.operator.snapshot import ClusterSnapshot
 from varsmith.language.problems import VarsmithError
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.cluster_layers import takes_namespace, takes_stack
+from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.loading import ProjectBuilder
 from varsmith.model.manifest.objects import SHARED_NAMESPACE
 from varsmith.model.manifest.project import Level, Project, Stack
@@ -54,11 +55,28 @@ class ReadStack(NamedTuple):
     inputs: Inputs
 
 
-def read_stack(body: Json, snapshot: ClusterSnapshot, on_references: OnReferences) -> ReadStack:
+class Manifests:
+    """Each stack's manifest, decoded once for as long as it stays the same."""
+
+    def __init__(self, kinds: Kinds) -> None:
+        self._kinds = kinds
+        self._decoded: dict[StackKey, tuple[Hashable, Project]] = {}
+
+    def project_of(self, body: Json) -> Project:
+        key, stamp = key_of(body), manifest_stamp(body)
+        if key not in self._decoded or self._decoded[key][0] != stamp:
+            builder = ProjectBuilder(self._kinds)
+            builder.add(as_document(VAR_STACK, body))
+            self._decoded[key] = (stamp, builder.build())
+        return self._decoded[key][1]
+
+    def forget(self, key: StackKey) -> None:
+        self._decoded.pop(key, None)
+
+
+def read_stack(body: Json, manifests: Manifests, snapshot: ClusterSnapshot, on_references: OnReferences) -> ReadStack:
     """Reads all its inputs into the snapshot. `on_references` hears of the objects before they are read."""
-    key, builder = key_of(body), ProjectBuilder(snapshot.kinds)
-    builder.add(as_document(VAR_STACK, body))
-    project = builder.build()
+    key, project = key_of(body), manifests.project_of(body)
     stack = project.stack(str(key))
     taken, objects = _named_layers(stack), set[Reference]()
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import time
+from contextlib import suppress
 from functools import partial
 
 from varsmith.core.order.graph import Graph
@@ -11,7 +12,7 @@ from varsmith.core.ports.clock import Clock
 from varsmith.core.targets.delivery import Intent
 from varsmith.fronts.operator.causes import ClusterWitness
 from varsmith.fronts.operator.directory import Directory
-from varsmith.fronts.operator.inputs import OnReferences, ReadStack, read_stack
+from varsmith.fronts.operator.inputs import Manifests, OnReferences, ReadStack, read_stack
 from varsmith.fronts.operator.outcomes import Outcome
 from varsmith.fronts.operator.owners import Owners
 from varsmith.fronts.operator.resources import StackKey
@@ -28,6 +29,7 @@ from varsmith.fronts.operator.work import Work, needs_clean_up
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Order
+from varsmith.providers.kubernetes.client import Outdated
 from varsmith.providers.kubernetes.project import CLUSTER_VAR_LAYER, VAR_STACK
 
 _log = logging.getLogger("varsmith.operator")
@@ -43,38 +45,59 @@ class Occasion(NamedTuple):
     directory: Directory
     rollouts: Rollouts
     sets: Sets
+    was_ready: bool
 
 
 class Reconciler:
-    """Watches only say when to look. What is acted on is read from the API server, so it is never half-listed."""
+    """Watches only say when to look. What is acted on comes from the API server, so it is never half-listed.
+
+    A stack that was Ready is first tried on its own objects as we left them. That guess is checked on the way: the
+    history by taking the lock, the stack by the read before each write, a Secret by its conditional write, and what
+    is left by a read before the status is written.
+    """
 
     def __init__(self, reads: ClusterReads, owners: Owners, tenancy: Tenancy, settings: Settings) -> None:
         self._reads, self._owners, self._tenancy, self._settings = reads, owners, tenancy, settings
-        self._clock = Clock()
+        self._clock, self._manifests = Clock(), Manifests(reads.kinds)
+
+    def forget(self, key: StackKey) -> None:
+        self._manifests.forget(key)
 
     def reconcile(self, key: StackKey, occasion: Occasion) -> Outcome | None:
         """None once the stack is gone. Raises Unsettled while a change to its inputs may be incomplete."""
+        if occasion.was_ready:
+            with suppress(Outdated):
+                return self._attempt(key, occasion, guesses=True)
+        return self._attempt(key, occasion, guesses=False)
+
+    def _attempt(self, key: StackKey, occasion: Occasion, *, guesses: bool) -> Outcome | None:
         not_before = max(occasion.settling.read_not_before(), occasion.rollouts.read_not_before(key))
-        snapshot = ClusterSnapshot(self._reads, not_before)
-        body = snapshot.client().get(VAR_STACK, *key)
+        snapshot = ClusterSnapshot(self._reads, not_before, guesses=guesses)
+        body = snapshot.client().recall(VAR_STACK, *key)
         if body is None:
             return None
         resource = StackResource(snapshot.client(), self._clock, body)
         if resource.is_deleting and not resource.has_finalizer:
             return None
+        if resource.is_deleting and guesses:  # a clean-up happens once, and rests on reads alone
+            raise Outdated
         read = None
         try:
             if self._is_in_ending_namespace(resource):
                 verdict = NOTHING_TO_DO
             else:
-                read = read_stack(resource.body, snapshot, occasion.on_references)
+                read = read_stack(resource.body, self._manifests, snapshot, occasion.on_references)
                 verdict = self._act(resource, read, snapshot, occasion)
         except Unsettled as waiting:
             if waiting.reason:
+                resource.verify()
                 resource.report(Verdict(ReadyReason.SETTLING, waiting.reason))
+            raise
+        except Outdated:
             raise
         except Exception as cause:
             verdict = verdict_of_error(cause)
+        resource.verify()
         occasion.settling.end_attempt()
         if resource.is_deleting and verdict.reason is ReadyReason.RECONCILED:
             resource.set_finalizer(wanted=False)

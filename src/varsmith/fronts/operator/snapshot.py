@@ -18,6 +18,7 @@ from varsmith.model.manifest.project import Project
 from varsmith.providers.kubernetes.client import KubernetesClient
 from varsmith.providers.kubernetes.objects import read_data_object
 from varsmith.providers.kubernetes.project import read_namespace_labels
+from varsmith.providers.kubernetes.recalling import Memory, RecallingClient
 
 _K = TypeVar("_K", bound=Hashable)
 _V = TypeVar("_V")
@@ -34,6 +35,7 @@ class ClusterReads:
 
     def __init__(self, client: KubernetesClient, lifetime: float, kinds: Kinds, settings: Settings) -> None:
         self.client, self.kinds, self._settings = client, kinds, settings
+        self.memory = Memory()  # of each stack's own objects: itself, its history, its lock and its Secrets
         self.objects = SharedReads[ObjectKey, DataObject](self._read_object, lifetime)
         self.layers = SharedReads[str, Layers](self._read_layers, lifetime)
         self.labels = SharedReads[str, Mapping[str, str]](self._read_labels, lifetime)
@@ -56,8 +58,9 @@ class ClusterReads:
 class ClusterSnapshot:
     """A `ClusterView`. What it has read stays as it is, whatever the watches tell meanwhile."""
 
-    def __init__(self, shared: ClusterReads, not_before: float) -> None:
+    def __init__(self, shared: ClusterReads, not_before: float, *, guesses: bool) -> None:
         self._shared, self._not_before = shared, not_before
+        self._client = RecallingClient(shared.client, shared.memory, guesses=guesses)
         self.kinds = shared.kinds  # with only the plug-ins that the operator allows
         self._objects: dict[ObjectKey, Read[DataObject]] = {}
         self._layers: dict[str, Read[Layers]] = {}
@@ -67,8 +70,8 @@ class ClusterSnapshot:
     def is_configured(self) -> bool:
         return True
 
-    def client(self, at: Location = NOWHERE) -> KubernetesClient:
-        return self._shared.client
+    def client(self, at: Location = NOWHERE) -> RecallingClient:
+        return self._client
 
     def data_object(self, kind: str, name: str, namespace: str | None) -> DataObject:
         key = ObjectKey(kind, name, namespace or self._shared.client.namespace)

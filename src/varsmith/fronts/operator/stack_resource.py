@@ -12,8 +12,9 @@ from varsmith.fronts.operator.resources import annotation, is_deleting, key_of
 from varsmith.fronts.operator.status import next_status, ready_condition, ready_since
 from varsmith.fronts.operator.verdicts import ReadyReason, Verdict
 from varsmith.providers.common.addresses import ApiError
-from varsmith.providers.kubernetes.client import EVENT, Json, KubernetesClient, NamespaceEnding
+from varsmith.providers.kubernetes.client import EVENT, Json, NamespaceEnding
 from varsmith.providers.kubernetes.project import VAR_STACK
+from varsmith.providers.kubernetes.recalling import RecallingClient
 
 FINALIZER = "varsmith.dev/cleanup"
 ADOPT_ANNOTATION = "varsmith.dev/adopt"
@@ -21,7 +22,7 @@ _log = logging.getLogger("varsmith.operator")
 
 
 class StackResource:
-    def __init__(self, client: KubernetesClient, clock: Clock, body: Json) -> None:
+    def __init__(self, client: RecallingClient, clock: Clock, body: Json) -> None:
         self._client, self._clock = client, clock
         self.body, self.key = body, key_of(body)
         self.is_deleting = is_deleting(body)
@@ -52,10 +53,17 @@ class StackResource:
     def read_again(self) -> Json | None:
         """None if it is gone, even if another has taken its name."""
         current = self._client.get(VAR_STACK, *self.key)
-        return current if current and current["metadata"]["uid"] == self.body["metadata"]["uid"] else None
+        if current is None or current["metadata"]["uid"] != self.body["metadata"]["uid"]:
+            return None
+        self._status = current.get("status") or {}
+        return current
+
+    def verify(self) -> None:
+        """Raises Outdated if it, or another of its objects, was recalled wrongly."""
+        self._client.verify()
 
     def report(self, verdict: Verdict) -> None:
-        status = next_status(self.body, verdict, self._clock.timestamp())
+        status = next_status(self.body | {"status": self._status}, verdict, self._clock.timestamp())
         if status != self._status:
             self._client.patch(VAR_STACK, *self.key, {"status": status}, status=True)
             self.post(status_events(self._status, status, verdict))
@@ -70,6 +78,7 @@ class StackResource:
 
     def set_finalizer(self, *, wanted: bool) -> None:
         if wanted != self.has_finalizer:
+            self.verify()
             others = [each for each in self._finalizers if each != FINALIZER]
             finalizers = [*others, FINALIZER] if wanted else others
             self._patch_metadata(

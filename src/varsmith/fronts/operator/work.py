@@ -44,6 +44,8 @@ class Work(NamedTuple):
     def deliver(self, read_at: float, gate: Gate | None) -> Verdict:
         self._permit_jobs()
         plan = self.deliverers.planner.plan([self.stack], self.intent).stacks[0]
+        if gate or plan.failed or not plan.pending:  # no write to a target is sure to follow, and to check the guesses
+            self.resource.verify()
         if plan.delivery:
             has_history = plan.number > 1 or plan.active_digest is not None
             offers = _losable_offers(plan.delivery.evaluation)

@@ -108,11 +108,13 @@ class Connection:
                     content += chunk
                     self._stop_if_past(deadline)
                     if len(content) > MAX_REPLY_BYTES:
-                        message = f"{self._name} answered {method} {path} with more than {MAX_REPLY_BYTES >> 20} MiB"
+                        asked = f"{method} {response.url.path}"
+                        message = f"{self._name} answered {asked} with more than {MAX_REPLY_BYTES >> 20} MiB"
                         raise ReplyTooLarge(502, message, lasting=True)
         except httpx2.HTTPError as cause:
             raise self._no_answer(cause) from None
-        _log.debug("%s %s: %d", method, response.url.copy_with(query=None), response.status_code)
+        if _log.isEnabledFor(logging.DEBUG):
+            _log.debug("%s %s: %d", method, response.url.copy_with(query=None), response.status_code)
         return Reply(method, response.url.path, response.status_code, response.headers, bytes(content))
 
     def _no_answer(self, cause: httpx2.HTTPError) -> ApiError:
@@ -135,3 +137,16 @@ class Connection:
             self._grace_ends = time.monotonic() + self._grace
         if time.monotonic() >= self._grace_ends:
             raise Interrupted
+
+
+class DirectConnection(Connection):
+    """For a trusted server, in a process that cancels nothing. A thread for each request would add half to its cost.
+
+    Connecting, silence and the reply are bounded as ever. Only the resolver bounds a lookup.
+    """
+
+    def __init__(self, http: httpx2.Client, name: str, trust_hint: str) -> None:
+        super().__init__(http, name, trust_hint, Event())
+
+    def exchange(self, method: str, path: str, **request: Any) -> Reply:
+        return self._receive(method, path, request, time.monotonic() + DEADLINE_SECONDS)

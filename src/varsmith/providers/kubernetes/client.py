@@ -6,6 +6,7 @@ import logging
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 import lightkube
 import msgspec
@@ -13,7 +14,7 @@ import msgspec
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError, Interrupted, ReplyTooLarge, segment
-from varsmith.providers.common.connection import Connection, Reply
+from varsmith.providers.common.connection import Connection, DirectConnection, Reply
 from varsmith.providers.common.http import NOT_OF_THAT_SHAPE
 from varsmith.providers.common.paging import PageGuard
 from varsmith.providers.common.retry import Retrier, Trouble, asked_wait
@@ -57,7 +58,11 @@ class NamespaceEnding(ApiError):
     """The namespace is being deleted, so nothing can be created in it."""
 
 
-class _Call(NamedTuple):
+class Outdated(Exception):
+    """Work rests on an object that was recalled, and that has changed since. It must start over, on reads."""
+
+
+class Call(NamedTuple):
     verb: str  # for messages
     kind: Kind
     namespace: str
@@ -89,21 +94,31 @@ class _Call(NamedTuple):
 
 
 class KubernetesClient:
-    def __init__(self, login: ClusterLogin, retrier: Retrier | None = None) -> None:
+    is_long_lived = False  # its process comes back to the same stacks
+    guesses = False  # `recall` may give what is out of date
+
+    def __init__(
+        self, login: ClusterLogin, retrier: Retrier | None = None, connection: Connection | None = None
+    ) -> None:
         self.login = login
         self.namespace = login.config.namespace
         self.server = login.config.cluster.server
-        self._retrier = retrier or Retrier()
+        self.retrier = retrier or Retrier()
         self._name = f"the cluster at {self.server}"
-        self._connection = Connection(
-            open_cluster(login), self._name, TRUST_HINT, self._retrier.cancelled, _CLEANUP_SECONDS
+        self.connection = connection or Connection(
+            open_cluster(login), self._name, TRUST_HINT, self.retrier.cancelled, _CLEANUP_SECONDS
         )
 
+    def direct(self) -> KubernetesClient:
+        """Another client, whose requests cost less and cannot be abandoned."""
+        connection = DirectConnection(open_cluster(self.login), self._name, TRUST_HINT)
+        return KubernetesClient(self.login, self.retrier, connection)
+
     def close(self) -> None:
-        self._connection.close()
+        self.connection.close()
 
     def get(self, kind: Kind, namespace: str, name: str) -> Json | None:
-        call = _Call("read", kind, namespace, name)
+        call = Call("read", kind, namespace, name)
         try:
             return self._object(call, self._send(call, "GET", call.path))
         except ApiError as cause:
@@ -111,9 +126,13 @@ class KubernetesClient:
                 return None
             raise
 
+    def recall(self, kind: Kind, namespace: str, name: str) -> Json | None:
+        """As `get`, for an object that we are likely to have been the last to write. See RecallingClient."""
+        return self.get(kind, namespace, name)
+
     def list(self, kind: Kind, namespace: str, labels: Mapping[str, str] | None = None) -> list[Json]:
         """`namespace` may be "*", as it is for any object that has none."""
-        call = _Call("list", kind, namespace)
+        call = Call("list", kind, namespace)
         guard = PageGuard(self._name, call.collection_path)
         query: dict[str, str | int] = {"limit": _PAGE}
         if labels:
@@ -138,30 +157,30 @@ class KubernetesClient:
             query["continue"] = following
 
     def create(self, kind: Kind, namespace: str, body: Json, manager: str = _MANAGER, *, dry_run: bool = False) -> Json:
-        call = _Call("create", kind, namespace, body["metadata"].get("name", ""))
+        call = Call("create", kind, namespace, body["metadata"].get("name", ""))
         query = {"fieldManager": manager} | ({"dryRun": "All"} if dry_run else {})
         return self._object(call, self._send(call, "POST", call.collection_path, query, kind.header | body))
 
     def replace(self, kind: Kind, namespace: str, body: Json) -> Json:
         """Fails with 409 unless the body's resourceVersion is the current one."""
-        call = _Call("update", kind, namespace, body["metadata"]["name"])
+        call = Call("update", kind, namespace, body["metadata"]["name"])
         return self._object(call, self._send(call, "PUT", call.path, {"fieldManager": _MANAGER}, kind.header | body))
 
     def apply(self, kind: Kind, namespace: str, body: Json, manager: str) -> Json:
-        call = _Call("write", kind, namespace, body["metadata"]["name"])
+        call = Call("write", kind, namespace, body["metadata"]["name"])
         query = {"fieldManager": manager, "force": "true"}
         reply = self._send(call, "PATCH", call.path, query, kind.header | body, "application/apply-patch+yaml")
         return self._object(call, reply)
 
     def patch(self, kind: Kind, namespace: str, name: str, patch: Json, *, status: bool = False) -> Json:
-        call = _Call("update", kind, namespace, name)
+        call = Call("update", kind, namespace, name)
         path = f"{call.path}/status" if status else call.path
         reply = self._send(call, "PATCH", path, {"fieldManager": _MANAGER}, patch, "application/merge-patch+json")
         return self._object(call, reply)
 
     def delete(self, kind: Kind, namespace: str, name: str) -> None:
         """With its dependents, which the API would otherwise leave behind for a Job."""
-        call = _Call("delete", kind, namespace, name)
+        call = Call("delete", kind, namespace, name)
         try:
             self._send(call, "DELETE", call.path, {"propagationPolicy": "Background"})
         except ApiError as cause:
@@ -170,7 +189,7 @@ class KubernetesClient:
 
     def _send(
         self,
-        call: _Call,
+        call: Call,
         method: str,
         path: str,
         query: Mapping[str, str | int] | None = None,
@@ -178,14 +197,16 @@ class KubernetesClient:
         media_type: str = "application/json",
     ) -> Reply:
         """A throttled request was never acted on, so any may be repeated. After another failure, only a read is."""
-        request: Json = {"params": query}
+        # Whole, since the HTTP client would parse it again for each part that it had to add.
+        url = f"{self.server.rstrip('/')}{path}?{urlencode(query or {})}".removesuffix("?")
+        request: Json = {}
         if body is not None:
             request |= {"content": msgspec.json.encode(body), "headers": {"Content-Type": media_type}}
 
         def attempt() -> Reply:
             _log.debug("%s", call.action)
             try:
-                reply = self._connection.exchange(method, path, **request)
+                reply = self.connection.exchange(method, url, **request)
             except (Interrupted, ReplyTooLarge):
                 raise
             except ApiError as cause:
@@ -207,16 +228,16 @@ class KubernetesClient:
             )
 
         if method == "GET":
-            return self._retrier.repeat(attempt, Trouble.THROTTLED, Trouble.FAILED_READ)
-        return self._retrier.repeat(attempt, Trouble.THROTTLED)
+            return self.retrier.repeat(attempt, Trouble.THROTTLED, Trouble.FAILED_READ)
+        return self.retrier.repeat(attempt, Trouble.THROTTLED)
 
-    def _object(self, call: _Call, reply: Reply) -> Json:
+    def _object(self, call: Call, reply: Reply) -> Json:
         try:
             return kube_replies.read_object(reply.content, call.kind.name)
         except NOT_OF_THAT_SHAPE:
             raise self._stranger(call) from None
 
-    def _stranger(self, call: _Call) -> ApiError:
+    def _stranger(self, call: Call) -> ApiError:
         return ApiError(502, f"cannot {call.action}: {self.server} did not answer as Kubernetes does")
 
 

@@ -13,6 +13,8 @@ from threading import Event, Thread
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import LEASE, Json, KubernetesClient
 
+_NOTE = "varsmith.dev/left-at"
+
 
 class Lease:
     def __init__(
@@ -30,6 +32,8 @@ class Lease:
         self._renewed = float("-inf")
         self._released = Event()
         self._keeper: Thread | None = None
+        self._metadata: Json = {}  # as of our last write
+        self.note: str | None = None  # from `leave`, if nobody has held it since
 
     @property
     def held(self) -> bool:
@@ -38,19 +42,40 @@ class Lease:
 
     def acquire(self) -> bool:
         """Try once. If it succeeds, the lease is renewed in the background until `release`."""
-        if not (self._write(None) or self._claim()):
+        if not (self._take_if_free() or self._claim()):
             return False
         self._keeper = Thread(target=self._keep, daemon=True)
         self._keeper.start()
         return True
 
     def release(self) -> None:
+        if self._stop_renewing():
+            with suppress(ApiError):  # it will expire
+                self.client.delete(LEASE, self.namespace, self.name)
+
+    def leave(self, note: str, owner_reference: Json) -> None:
+        """As `release`, but it stays, with no holder and a note for the next. It goes when its owner is deleted."""
+        if self._stop_renewing():
+            metadata = self._metadata | {"annotations": {_NOTE: note}, "ownerReferences": [owner_reference]}
+            with suppress(ApiError):  # it will expire
+                self.client.replace(LEASE, self.namespace, {"metadata": metadata, "spec": {}})
+
+    def _stop_renewing(self) -> bool:
+        """Whether it is still ours to give up."""
         self._released.set()
         if self._keeper:
             self._keeper.join()
-            if self.held:
-                with suppress(ApiError):  # it will expire
-                    self.client.delete(LEASE, self.namespace, self.name)
+        return self.held
+
+    def _take_if_free(self) -> bool:
+        """In one request, if it is as we expect: absent, or for a long-lived client as it was left."""
+        left = self.client.recall(LEASE, self.namespace, self.name) if self.client.is_long_lived else None
+        if left is None:
+            return self._write(None)
+        if (left.get("spec") or {}).get("holderIdentity") or not self._write(left):
+            return False
+        self.note = (left["metadata"].get("annotations") or {}).get(_NOTE)
+        return True
 
     def _claim(self) -> bool:
         current = self.client.get(LEASE, self.namespace, self.name)
@@ -67,14 +92,15 @@ class Lease:
         spec = {"holderIdentity": self.holder, "leaseDurationSeconds": self.seconds, "renewTime": moment}
         try:
             if current:
-                self.client.replace(LEASE, self.namespace, {"metadata": current["metadata"], "spec": spec})
+                # The uid keeps an update from making anew a Lease that has been deleted.
+                written = self.client.replace(LEASE, self.namespace, {"metadata": _identity(current), "spec": spec})
             else:
-                self.client.create(LEASE, self.namespace, {"metadata": {"name": self.name}, "spec": spec})
+                written = self.client.create(LEASE, self.namespace, {"metadata": {"name": self.name}, "spec": spec})
         except ApiError as cause:
             if cause.status == 409:
                 return False
             raise
-        self._renewed = started
+        self._renewed, self._metadata = started, _identity(written)
         return True
 
     def _keep(self) -> None:
@@ -86,3 +112,7 @@ class Lease:
                     if self._on_loss:
                         self._on_loss()
                     return
+
+
+def _identity(lease: Json) -> Json:
+    return {field: each for field, each in lease["metadata"].items() if field != "managedFields"}

@@ -24,7 +24,7 @@ class SecretReads:
 
     def recent(self, client: KubernetesClient, namespace: str, name: str) -> Json | None:
         def read() -> _Read:
-            return _Read(self._clock.monotonic(), client.get(SECRET, namespace, name))
+            return _Read(self._clock.monotonic(), client.recall(SECRET, namespace, name))
 
         asked = self._clock.monotonic()
         if asked - self._reads.get((namespace, name), read).began > _RECENT_SECONDS:

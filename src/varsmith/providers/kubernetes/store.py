@@ -17,7 +17,7 @@ from varsmith.core.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.core.versions.store import Store, locked_elsewhere
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, failure, warning
-from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, KubernetesClient
+from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, KubernetesClient, Outdated
 from varsmith.providers.kubernetes.cluster import ClusterView
 from varsmith.providers.kubernetes.lease import Lease
 
@@ -70,6 +70,7 @@ class KubernetesStore(Store):
         self._cluster = cluster
         self._newest = {} if newest is None else newest
         self._heads: dict[str, tuple[_Head, str | None]] = {}  # with the resourceVersion that each was read at
+        self._uids: dict[str, str] = {}  # of the heads' Secrets
         self._locked: set[str] = set()
         self._unlisted: set[str] = set()  # owners with a version that their stored head has yet to list
 
@@ -101,9 +102,12 @@ class KubernetesStore(Store):
 
     def _head(self, owner: str) -> _Head:
         if owner not in self._heads:
-            secret = self._client.get(SECRET, self._namespace(owner), object_name(owner))
+            read = self._client.get if owner in self._locked else self._client.recall
+            secret = read(SECRET, self._namespace(owner), object_name(owner))
             revision = secret["metadata"]["resourceVersion"] if secret else None
             head = self._unpack(secret, _Head) if secret else _Head(owner=owner)
+            if secret:
+                self._uids[owner] = secret["metadata"]["uid"]
             if head.owner != owner:  # a copy from another namespace would send the next write there
                 raise self.damaged(f"Secret {object_name(owner)} holds the history of another stack")
             if revision and owner in self._locked:
@@ -133,6 +137,7 @@ class KubernetesStore(Store):
         else:
             written = self._client.create(SECRET, self._namespace(owner), body)
         self._heads[owner] = (head, written["metadata"]["resourceVersion"])
+        self._uids[owner] = written["metadata"]["uid"]
 
     def owners(self) -> list[str]:
         return sorted(
@@ -166,15 +171,34 @@ class KubernetesStore(Store):
         lease = Lease(self._client, self._namespace(owner), object_name(owner))
         if not lease.acquire():
             raise locked_elsewhere(owner)
-        self._heads.pop(owner, None)
         self._locked.add(owner)
+        ended_at = None
         try:
+            self._catch_up(owner, lease.note)
             yield
             if owner in self._unlisted:
                 self._write_head(self._head(owner))
+            ended_at = self._revision(owner)
         finally:
             self._locked.discard(owner)
-            lease.release()
+            if ended_at and self._client.is_long_lived:
+                lease.leave(ended_at, SECRET.header | {"name": lease.name, "uid": self._uids[owner]})
+            else:
+                lease.release()
+
+    def _revision(self, owner: str) -> str | None:
+        return self._heads[owner][1] if owner in self._heads else None
+
+    def _catch_up(self, owner: str, left_at: str | None) -> None:
+        """Writers hold the lock. If its last holder left the head as we know it, there is nothing to read again."""
+        known = self._revision(owner)
+        if known and known == left_at:
+            return
+        self._heads.pop(owner, None)
+        if self._client.guesses:
+            self._head(owner)
+            if self._revision(owner) != known:
+                raise Outdated
 
     def state(self, owner: str) -> State:
         return self.decode(msgspec.json.encode(self._head(owner).state), State)  # a copy, for the caller to change
