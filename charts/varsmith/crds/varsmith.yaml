@@ -50,7 +50,7 @@ spec:
                   items:
                     type: string
                 owner:
-                  description: 'The name on claims. Default: NAMESPACE/STACK.'
+                  description: 'The name on claims and history. It starts with NAMESPACE/. Default: NAMESPACE/STACK.'
                   type: string
                   pattern: ^[-\w./@:]{1,200}$
                 pin:
@@ -61,13 +61,13 @@ spec:
                   description: Deliver nothing until this is unset. The targets keep what they have.
                   type: boolean
                 deletionPolicy:
-                  description: Whether the variables stay (the default) or go when the stack or a target is removed.
+                  description: 'Whether the variables stay or go when the stack or a target is removed. Default: "retain".'
                   enum:
                     - delete
                     - retain
                   type: string
                 vars:
-                  description: Values written here.
+                  description: Variables, each with one of value, valueFrom and computed.
                   type: array
                   items:
                     description: One variable's value.
@@ -151,7 +151,7 @@ spec:
                           source:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Any source, as in varsFrom.
+                            description: Any source, with the fields of an entry of varsFrom.
                           key:
                             description: 'A key of the source, or a path into one. Default: the whole.'
                             type: string
@@ -167,7 +167,8 @@ spec:
                         description: Shown in targets that have descriptions, in place of the module's.
                         type: string
                       sensitive:
-                        description: Never print or store the value in the clear.
+                        description: Keep the value out of statuses and logs, and seal it in history. One that is written
+                          inline can still be read here.
                         type: boolean
                       override:
                         description: Beat this layer's or stack's varsFrom.
@@ -224,21 +225,27 @@ spec:
                           - Plugin
                           - configMap
                           - secret
-                        description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
-                          manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. AwsSecret:
-                          A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
-                          a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
-                          Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                          outputs. Plugin: A source that an installed package adds.'
+                        description: |-
+                          File: For the command line only: the operator lends no files or environment, and refuses it.
+                          ConfigMap: A ConfigMap of the stack's namespace, or for a ClusterVarLayer a shared one of the operator's.
+                          Secret: The same for a Secret. Its values are sensitive.
+                          Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                          Vault: A KV secret in Vault or OpenBao.
+                          AwsSecret: A secret in AWS Secrets Manager.
+                          AwsParameters: One parameter of AWS Systems Manager, or all below a path.
+                          GcpSecret: A secret in Google Cloud's Secret Manager.
+                          AzureSecret: A secret in Azure Key Vault.
+                          Command: What a program prints. The operator refuses it.
+                          Outputs: The outputs of one of stack, module and workspace.
+                          Plugin: A source that an installed package adds.
                       use:
-                        description: 'Plugin: The plug-in''s name.'
+                        description: 'Plugin: The plug-in''s name. An operator''s allowedPlugins must list it.'
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                       with:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
-                        description: 'Plugin: The plug-in''s own settings.'
+                        description: 'Plugin: The plug-in''s own settings, which its documentation lists.'
                       varsKeys:
                         type: array
                         items:
@@ -248,17 +255,20 @@ spec:
                         description: Carry on if it does not exist. Any other failure to read it is still an error.
                         type: boolean
                       sensitive:
-                        description: Treat every value as sensitive.
                         type: boolean
+                        description: |-
+                          File, ConfigMap, Secret, Sops, Vault, AwsSecret, AwsParameters, GcpSecret, AzureSecret, Outputs, Plugin: Treat every value as sensitive.
+                          Command: Treat every value as sensitive. Default: true.
                       merge:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
                       stack:
-                        description: 'Outputs: A stack of the project, which is then applied first.'
+                        description: 'Outputs: A stack of this namespace with a job target. This one waits for it.'
                         type: string
                         pattern: ^.+$|[$%]\{
                       mock:
-                        description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
+                        description: 'Outputs: Stand-ins for that stack''s outputs, for `varsmith check`. The operator delivers
+                          none.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -278,7 +288,7 @@ spec:
                             description: The organization.
                             type: string
                           name:
-                            description: The object's name.
+                            description: The workspace's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           address:
@@ -345,7 +355,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -360,7 +370,7 @@ spec:
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
-                        description: 'Command: How its output gives keys.'
+                        description: 'Command: How its output gives keys. Default: "json".'
                         enum:
                           - env
                           - json
@@ -368,22 +378,9 @@ spec:
                           - yaml
                         type: string
                       timeout:
-                        description: 'Command: How long it may take, such as 30s or 2m.'
+                        description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                      vault:
-                        description: 'AzureSecret: The vault''s name, or its URL.'
-                        type: string
-                        pattern: ^[^\s@]+$|[$%]\{
-                      name:
-                        type: string
-                        description: 'ConfigMap, Secret: The object''s name. AwsSecret, AwsParameters: A name or an ARN. GcpSecret:
-                          The secret''s own name. AzureSecret: The secret''s name.'
-                      version:
-                        x-kubernetes-int-or-string: true
-                        description: 'Vault: The secret''s version, in KV version 2. Default: the latest. AwsSecret: A version''s
-                          id or stage. Default: AWSCURRENT. GcpSecret: A version''s number or alias. AzureSecret: A version''s
-                          id. Default: the latest.'
                       credentialsFrom:
                         type: object
                         required:
@@ -393,8 +390,28 @@ spec:
                             description: The object's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login. The
-                          operator needs one.'
+                        description: |-
+                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
+                      vault:
+                        description: 'AzureSecret: The vault''s name, or its URL.'
+                        type: string
+                        pattern: ^[^\s@]+$|[$%]\{
+                      name:
+                        type: string
+                        description: |-
+                          ConfigMap, Secret: The object's name.
+                          AwsSecret, AwsParameters: A name or an ARN.
+                          GcpSecret: The secret's own name.
+                          AzureSecret: The secret's name.
+                      version:
+                        x-kubernetes-int-or-string: true
+                        description: |-
+                          Vault: The secret's version, in KV version 2. Default: the latest.
+                          AwsSecret: A version's id or stage. Default: AWSCURRENT.
+                          GcpSecret: A version's number or alias. Default: "latest".
+                          AzureSecret: A version's id. Default: the latest.
                       project:
                         description: 'GcpSecret: The project''s id or number.'
                         type: string
@@ -405,18 +422,20 @@ spec:
                         pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                       path:
                         type: string
-                        description: 'File, Sops: For the command line only: the operator lends no files or environment, and
-                          refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with a slash.'
+                        description: |-
+                          File, Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                          Vault: The secret's path, without the mount and without data/.
+                          AwsParameters: In place of name: all below this /path.
                       region:
                         description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                         type: string
                         pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                       roleArn:
-                        description: 'AwsSecret, AwsParameters: A role to assume for the read.'
+                        description: 'AwsSecret, AwsParameters: The ARN of a role to assume for the read.'
                         type: string
                         pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
-                        description: 'Vault: Where the KV engine is mounted.'
+                        description: 'Vault: Where the KV engine is mounted. A Vault namespace can lead it. Default: "secret".'
                         type: string
                       address:
                         description: 'Vault: A host name or a URL. Plain http is for loopback only.'
@@ -482,7 +501,7 @@ spec:
                           source:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Any source, as in varsFrom.
+                            description: Any source, with the fields of an entry of varsFrom.
                           key:
                             description: 'A key of the source, or a path into one. Default: the whole.'
                             type: string
@@ -516,7 +535,7 @@ spec:
                       - rule: self.kind != 'Plugin' || has(self.use)
                         message: a Plugin source needs use
                 precedence:
-                  description: Whether varsFrom (the default) or the inline values win here.
+                  description: 'Whether varsFrom or the inline values win here. Default: "varsFrom".'
                   enum:
                     - vars
                     - varsFrom
@@ -529,7 +548,7 @@ spec:
                     type: object
                     properties:
                       env:
-                        description: One environment variable.
+                        description: Environment variables. They beat envFrom.
                         type: array
                         items:
                           description: One environment variable.
@@ -608,7 +627,7 @@ spec:
                                 source:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
-                                  description: Any source, as in varsFrom.
+                                  description: Any source, with the fields of an entry of varsFrom.
                                 key:
                                   description: 'A key of the source, or a path into one. Default: the whole.'
                                   type: string
@@ -623,7 +642,7 @@ spec:
                               description: Never print or store the value in the clear.
                               type: boolean
                       envFrom:
-                        description: Every key of a ConfigMap or Secret.
+                        description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                         type: array
                         items:
                           description: Every key of a ConfigMap or Secret.
@@ -668,7 +687,9 @@ spec:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
                 dependsOn:
-                  description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
+                  description: A new version waits until these stacks are Ready on the same inputs. Each entry is a stack's
+                    name, or a map with `stack` (a name) or `selector` (a label selector), and `soak` (how long they must
+                    have been Ready, such as 10m).
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -704,7 +725,8 @@ spec:
                       - for
                     properties:
                       for:
-                        description: The tasks that this entry is for.
+                        description: 'The tasks that this entry is for: *, setup, or [pre|post]init|plan|apply, with -delete
+                          for destroy.'
                         type: array
                         items:
                           description: '*, setup, or [pre|post]init|plan|apply, with -delete for destroy.'
@@ -747,7 +769,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                       env:
-                        description: One environment variable.
+                        description: Environment variables. They beat envFrom.
                         type: array
                         items:
                           description: One environment variable.
@@ -826,7 +848,7 @@ spec:
                                 source:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
-                                  description: Any source, as in varsFrom.
+                                  description: Any source, with the fields of an entry of varsFrom.
                                 key:
                                   description: 'A key of the source, or a path into one. Default: the whole.'
                                   type: string
@@ -841,7 +863,7 @@ spec:
                               description: Never print or store the value in the clear.
                               type: boolean
                       envFrom:
-                        description: Every key of a ConfigMap or Secret.
+                        description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                         type: array
                         items:
                           description: Every key of a ConfigMap or Secret.
@@ -941,11 +963,11 @@ spec:
                           type: string
                           pattern: ^[^\s-]\S*$|[$%]\{
                         ref:
-                          description: A branch, tag or commit.
+                          description: 'A branch, tag or commit. Default: "HEAD".'
                           type: string
                           pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
                         path:
-                          description: The module's folder in the repository.
+                          description: 'The module''s folder in the repository. Default: ".".'
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                         secretRef:
@@ -957,7 +979,7 @@ spec:
                               description: The object's name.
                               type: string
                               pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          description: Holds username and password, or identity and known_hosts.
+                          description: 'A Secret: username and password, or identity and known_hosts.'
                     configMap:
                       type: object
                       required:
@@ -970,7 +992,7 @@ spec:
                       description: A ConfigMap with a key for each file.
                   x-kubernetes-map-type: atomic
                 targets:
-                  description: Where the values go.
+                  description: Where the values go. Each entry has one kind of target.
                   type: array
                   items:
                     type: object
@@ -991,7 +1013,7 @@ spec:
                           - plugin
                     properties:
                       file:
-                        description: A var file.
+                        description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                         type: object
                         required:
                           - path
@@ -1017,14 +1039,14 @@ spec:
                             type: string
                             pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                           run:
-                            description: The run to start after a change.
+                            description: 'The run to start after a change. Default: "none".'
                             enum:
                               - apply
                               - none
                               - plan
                             type: string
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds that a command waits for the run to end. Default: 3600.'
                             type: integer
                           tokenFrom:
                             description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -1087,7 +1109,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -1216,7 +1238,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -1282,10 +1304,10 @@ spec:
                               type: string
                             description: 'Provisioner tags. Default: those of the active version.'
                           activate:
-                            description: Make each new version the active one.
+                            description: 'Make each new version the active one. Default: true.'
                             type: boolean
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds to wait for the version''s import to end. Default: 600.'
                             type: integer
                           tokenFrom:
                             description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -1348,7 +1370,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -1367,14 +1389,14 @@ spec:
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           format:
-                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file. Default: "keys".'
                             enum:
                               - env
                               - keys
                               - tfvars
                             type: string
                           key:
-                            description: The key of the tfvars format's file.
+                            description: 'The key of the tfvars format''s file. Default: "terraform.tfvars.json".'
                             type: string
                             pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
                           notify:
@@ -1396,7 +1418,7 @@ spec:
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
-                                  description: The resource's kind, which is always Terraform.
+                                  description: 'The resource''s kind. Default: "Terraform".'
                                   enum:
                                     - Terraform
                                   type: string
@@ -1437,10 +1459,10 @@ spec:
                         type: object
                         properties:
                           image:
-                            description: Needs the engine and sh, and git for a git module.
+                            description: 'Needs the engine and sh, and git for a git module. Default: "ghcr.io/opentofu/opentofu:1.11.5".'
                             type: string
                           engine:
-                            description: The program in the image.
+                            description: 'The program in the image. Default: "tofu".'
                             enum:
                               - terraform
                               - tofu
@@ -1461,7 +1483,7 @@ spec:
                             description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
                               never. Unset: try.'
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds until Kubernetes stops the Job. Default: 3600.'
                             type: integer
                           podTemplate:
                             description: Where the Job's pod runs, and what it has besides its tasks.
@@ -1637,13 +1659,13 @@ spec:
                           - use
                         properties:
                           use:
-                            description: The plug-in's name.
+                            description: The plug-in's name. An operator's allowedPlugins must list it.
                             type: string
                             pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                           with:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: The plug-in's own settings.
+                            description: The plug-in's own settings, which its documentation lists.
                           policy:
                             description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                               on its own.
@@ -1841,16 +1863,16 @@ spec:
               type: object
               properties:
                 selector:
-                  description: A Kubernetes label selector. {} takes every stack.
+                  description: The stacks of this namespace that take it, besides those that name it. {} takes all.
                   type: object
                   properties:
                     matchLabels:
-                      description: Labels that a stack must have.
+                      description: Labels that it must have, each with this value.
                       type: object
                       additionalProperties:
                         type: string
                     matchExpressions:
-                      description: A condition on one label.
+                      description: Conditions on labels. All must hold.
                       type: array
                       items:
                         description: A condition on one label.
@@ -1877,13 +1899,13 @@ spec:
                               type: string
                   x-kubernetes-map-type: atomic
                 priority:
-                  description: A higher one wins. The stack stands at 100.
+                  description: A higher one wins. The default is 0, and the stack stands at 100.
                   type: integer
                 variableSet:
                   type: string
                   description: The variable set that gives runs these values, so that a workspace target leaves them out.
                 vars:
-                  description: Values written here.
+                  description: Variables, each with one of value, valueFrom and computed.
                   type: array
                   items:
                     description: One variable's value.
@@ -1967,7 +1989,7 @@ spec:
                           source:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Any source, as in varsFrom.
+                            description: Any source, with the fields of an entry of varsFrom.
                           key:
                             description: 'A key of the source, or a path into one. Default: the whole.'
                             type: string
@@ -1983,7 +2005,8 @@ spec:
                         description: Shown in targets that have descriptions, in place of the module's.
                         type: string
                       sensitive:
-                        description: Never print or store the value in the clear.
+                        description: Keep the value out of statuses and logs, and seal it in history. One that is written
+                          inline can still be read here.
                         type: boolean
                       override:
                         description: Beat this layer's or stack's varsFrom.
@@ -2040,21 +2063,27 @@ spec:
                           - Plugin
                           - configMap
                           - secret
-                        description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
-                          manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. AwsSecret:
-                          A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
-                          a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
-                          Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                          outputs. Plugin: A source that an installed package adds.'
+                        description: |-
+                          File: For the command line only: the operator lends no files or environment, and refuses it.
+                          ConfigMap: A ConfigMap of the stack's namespace, or for a ClusterVarLayer a shared one of the operator's.
+                          Secret: The same for a Secret. Its values are sensitive.
+                          Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                          Vault: A KV secret in Vault or OpenBao.
+                          AwsSecret: A secret in AWS Secrets Manager.
+                          AwsParameters: One parameter of AWS Systems Manager, or all below a path.
+                          GcpSecret: A secret in Google Cloud's Secret Manager.
+                          AzureSecret: A secret in Azure Key Vault.
+                          Command: What a program prints. The operator refuses it.
+                          Outputs: The outputs of one of stack, module and workspace.
+                          Plugin: A source that an installed package adds.
                       use:
-                        description: 'Plugin: The plug-in''s name.'
+                        description: 'Plugin: The plug-in''s name. An operator''s allowedPlugins must list it.'
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                       with:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
-                        description: 'Plugin: The plug-in''s own settings.'
+                        description: 'Plugin: The plug-in''s own settings, which its documentation lists.'
                       varsKeys:
                         type: array
                         items:
@@ -2064,17 +2093,20 @@ spec:
                         description: Carry on if it does not exist. Any other failure to read it is still an error.
                         type: boolean
                       sensitive:
-                        description: Treat every value as sensitive.
                         type: boolean
+                        description: |-
+                          File, ConfigMap, Secret, Sops, Vault, AwsSecret, AwsParameters, GcpSecret, AzureSecret, Outputs, Plugin: Treat every value as sensitive.
+                          Command: Treat every value as sensitive. Default: true.
                       merge:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
                       stack:
-                        description: 'Outputs: A stack of the project, which is then applied first.'
+                        description: 'Outputs: A stack of this namespace with a job target. This one waits for it.'
                         type: string
                         pattern: ^.+$|[$%]\{
                       mock:
-                        description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
+                        description: 'Outputs: Stand-ins for that stack''s outputs, for `varsmith check`. The operator delivers
+                          none.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -2094,7 +2126,7 @@ spec:
                             description: The organization.
                             type: string
                           name:
-                            description: The object's name.
+                            description: The workspace's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           address:
@@ -2161,7 +2193,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -2176,7 +2208,7 @@ spec:
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
-                        description: 'Command: How its output gives keys.'
+                        description: 'Command: How its output gives keys. Default: "json".'
                         enum:
                           - env
                           - json
@@ -2184,22 +2216,9 @@ spec:
                           - yaml
                         type: string
                       timeout:
-                        description: 'Command: How long it may take, such as 30s or 2m.'
+                        description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                      vault:
-                        description: 'AzureSecret: The vault''s name, or its URL.'
-                        type: string
-                        pattern: ^[^\s@]+$|[$%]\{
-                      name:
-                        type: string
-                        description: 'ConfigMap, Secret: The object''s name. AwsSecret, AwsParameters: A name or an ARN. GcpSecret:
-                          The secret''s own name. AzureSecret: The secret''s name.'
-                      version:
-                        x-kubernetes-int-or-string: true
-                        description: 'Vault: The secret''s version, in KV version 2. Default: the latest. AwsSecret: A version''s
-                          id or stage. Default: AWSCURRENT. GcpSecret: A version''s number or alias. AzureSecret: A version''s
-                          id. Default: the latest.'
                       credentialsFrom:
                         type: object
                         required:
@@ -2209,8 +2228,28 @@ spec:
                             description: The object's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login. The
-                          operator needs one.'
+                        description: |-
+                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
+                      vault:
+                        description: 'AzureSecret: The vault''s name, or its URL.'
+                        type: string
+                        pattern: ^[^\s@]+$|[$%]\{
+                      name:
+                        type: string
+                        description: |-
+                          ConfigMap, Secret: The object's name.
+                          AwsSecret, AwsParameters: A name or an ARN.
+                          GcpSecret: The secret's own name.
+                          AzureSecret: The secret's name.
+                      version:
+                        x-kubernetes-int-or-string: true
+                        description: |-
+                          Vault: The secret's version, in KV version 2. Default: the latest.
+                          AwsSecret: A version's id or stage. Default: AWSCURRENT.
+                          GcpSecret: A version's number or alias. Default: "latest".
+                          AzureSecret: A version's id. Default: the latest.
                       project:
                         description: 'GcpSecret: The project''s id or number.'
                         type: string
@@ -2221,18 +2260,20 @@ spec:
                         pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                       path:
                         type: string
-                        description: 'File, Sops: For the command line only: the operator lends no files or environment, and
-                          refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with a slash.'
+                        description: |-
+                          File, Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                          Vault: The secret's path, without the mount and without data/.
+                          AwsParameters: In place of name: all below this /path.
                       region:
                         description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                         type: string
                         pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                       roleArn:
-                        description: 'AwsSecret, AwsParameters: A role to assume for the read.'
+                        description: 'AwsSecret, AwsParameters: The ARN of a role to assume for the read.'
                         type: string
                         pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
-                        description: 'Vault: Where the KV engine is mounted.'
+                        description: 'Vault: Where the KV engine is mounted. A Vault namespace can lead it. Default: "secret".'
                         type: string
                       address:
                         description: 'Vault: A host name or a URL. Plain http is for loopback only.'
@@ -2298,7 +2339,7 @@ spec:
                           source:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Any source, as in varsFrom.
+                            description: Any source, with the fields of an entry of varsFrom.
                           key:
                             description: 'A key of the source, or a path into one. Default: the whole.'
                             type: string
@@ -2332,7 +2373,7 @@ spec:
                       - rule: self.kind != 'Plugin' || has(self.use)
                         message: a Plugin source needs use
                 precedence:
-                  description: Whether varsFrom (the default) or the inline values win here.
+                  description: 'Whether varsFrom or the inline values win here. Default: "varsFrom".'
                   enum:
                     - vars
                     - varsFrom
@@ -2345,7 +2386,7 @@ spec:
                     type: object
                     properties:
                       env:
-                        description: One environment variable.
+                        description: Environment variables. They beat envFrom.
                         type: array
                         items:
                           description: One environment variable.
@@ -2424,7 +2465,7 @@ spec:
                                 source:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
-                                  description: Any source, as in varsFrom.
+                                  description: Any source, with the fields of an entry of varsFrom.
                                 key:
                                   description: 'A key of the source, or a path into one. Default: the whole.'
                                   type: string
@@ -2439,7 +2480,7 @@ spec:
                               description: Never print or store the value in the clear.
                               type: boolean
                       envFrom:
-                        description: Every key of a ConfigMap or Secret.
+                        description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                         type: array
                         items:
                           description: Every key of a ConfigMap or Secret.
@@ -2484,7 +2525,9 @@ spec:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
                 dependsOn:
-                  description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
+                  description: A new version waits until these stacks are Ready on the same inputs. Each entry is a stack's
+                    name, or a map with `stack` (a name) or `selector` (a label selector), and `soak` (how long they must
+                    have been Ready, such as 10m).
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -2520,7 +2563,8 @@ spec:
                       - for
                     properties:
                       for:
-                        description: The tasks that this entry is for.
+                        description: 'The tasks that this entry is for: *, setup, or [pre|post]init|plan|apply, with -delete
+                          for destroy.'
                         type: array
                         items:
                           description: '*, setup, or [pre|post]init|plan|apply, with -delete for destroy.'
@@ -2563,7 +2607,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                       env:
-                        description: One environment variable.
+                        description: Environment variables. They beat envFrom.
                         type: array
                         items:
                           description: One environment variable.
@@ -2642,7 +2686,7 @@ spec:
                                 source:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
-                                  description: Any source, as in varsFrom.
+                                  description: Any source, with the fields of an entry of varsFrom.
                                 key:
                                   description: 'A key of the source, or a path into one. Default: the whole.'
                                   type: string
@@ -2657,7 +2701,7 @@ spec:
                               description: Never print or store the value in the clear.
                               type: boolean
                       envFrom:
-                        description: Every key of a ConfigMap or Secret.
+                        description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                         type: array
                         items:
                           description: Every key of a ConfigMap or Secret.
@@ -2757,11 +2801,11 @@ spec:
                           type: string
                           pattern: ^[^\s-]\S*$|[$%]\{
                         ref:
-                          description: A branch, tag or commit.
+                          description: 'A branch, tag or commit. Default: "HEAD".'
                           type: string
                           pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
                         path:
-                          description: The module's folder in the repository.
+                          description: 'The module''s folder in the repository. Default: ".".'
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                         secretRef:
@@ -2773,7 +2817,7 @@ spec:
                               description: The object's name.
                               type: string
                               pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          description: Holds username and password, or identity and known_hosts.
+                          description: 'A Secret: username and password, or identity and known_hosts.'
                     configMap:
                       type: object
                       required:
@@ -2786,7 +2830,7 @@ spec:
                       description: A ConfigMap with a key for each file.
                   x-kubernetes-map-type: atomic
                 targets:
-                  description: Where the values go.
+                  description: Where the values go. Each entry has one kind of target.
                   type: array
                   items:
                     type: object
@@ -2807,7 +2851,7 @@ spec:
                           - plugin
                     properties:
                       file:
-                        description: A var file.
+                        description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                         type: object
                         required:
                           - path
@@ -2833,14 +2877,14 @@ spec:
                             type: string
                             pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                           run:
-                            description: The run to start after a change.
+                            description: 'The run to start after a change. Default: "none".'
                             enum:
                               - apply
                               - none
                               - plan
                             type: string
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds that a command waits for the run to end. Default: 3600.'
                             type: integer
                           tokenFrom:
                             description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -2903,7 +2947,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -3032,7 +3076,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -3098,10 +3142,10 @@ spec:
                               type: string
                             description: 'Provisioner tags. Default: those of the active version.'
                           activate:
-                            description: Make each new version the active one.
+                            description: 'Make each new version the active one. Default: true.'
                             type: boolean
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds to wait for the version''s import to end. Default: 600.'
                             type: integer
                           tokenFrom:
                             description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -3164,7 +3208,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -3183,14 +3227,14 @@ spec:
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           format:
-                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file. Default: "keys".'
                             enum:
                               - env
                               - keys
                               - tfvars
                             type: string
                           key:
-                            description: The key of the tfvars format's file.
+                            description: 'The key of the tfvars format''s file. Default: "terraform.tfvars.json".'
                             type: string
                             pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
                           notify:
@@ -3212,7 +3256,7 @@ spec:
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
-                                  description: The resource's kind, which is always Terraform.
+                                  description: 'The resource''s kind. Default: "Terraform".'
                                   enum:
                                     - Terraform
                                   type: string
@@ -3253,10 +3297,10 @@ spec:
                         type: object
                         properties:
                           image:
-                            description: Needs the engine and sh, and git for a git module.
+                            description: 'Needs the engine and sh, and git for a git module. Default: "ghcr.io/opentofu/opentofu:1.11.5".'
                             type: string
                           engine:
-                            description: The program in the image.
+                            description: 'The program in the image. Default: "tofu".'
                             enum:
                               - terraform
                               - tofu
@@ -3277,7 +3321,7 @@ spec:
                             description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
                               never. Unset: try.'
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds until Kubernetes stops the Job. Default: 3600.'
                             type: integer
                           podTemplate:
                             description: Where the Job's pod runs, and what it has besides its tasks.
@@ -3453,13 +3497,13 @@ spec:
                           - use
                         properties:
                           use:
-                            description: The plug-in's name.
+                            description: The plug-in's name. An operator's allowedPlugins must list it.
                             type: string
                             pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                           with:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: The plug-in's own settings.
+                            description: The plug-in's own settings, which its documentation lists.
                           policy:
                             description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                               on its own.
@@ -3602,16 +3646,17 @@ spec:
               type: object
               properties:
                 selector:
-                  description: A Kubernetes label selector. {} takes every stack.
+                  description: The stacks that take it, besides those that name it. Tenants set a stack's labels, so a guard
+                    rail has none.
                   type: object
                   properties:
                     matchLabels:
-                      description: Labels that a stack must have.
+                      description: Labels that it must have, each with this value.
                       type: object
                       additionalProperties:
                         type: string
                     matchExpressions:
-                      description: A condition on one label.
+                      description: Conditions on labels. All must hold.
                       type: array
                       items:
                         description: A condition on one label.
@@ -3638,7 +3683,7 @@ spec:
                               type: string
                   x-kubernetes-map-type: atomic
                 priority:
-                  description: A higher one wins. The stack stands at 100.
+                  description: A higher one wins. The default is 0, and the stack stands at 100.
                   type: integer
                 variableSet:
                   type: string
@@ -3648,12 +3693,12 @@ spec:
                   type: object
                   properties:
                     matchLabels:
-                      description: Labels that a stack must have.
+                      description: Labels that it must have, each with this value.
                       type: object
                       additionalProperties:
                         type: string
                     matchExpressions:
-                      description: A condition on one label.
+                      description: Conditions on labels. All must hold.
                       type: array
                       items:
                         description: A condition on one label.
@@ -3680,7 +3725,7 @@ spec:
                               type: string
                   x-kubernetes-map-type: atomic
                 vars:
-                  description: Values written here.
+                  description: Variables, each with one of value, valueFrom and computed.
                   type: array
                   items:
                     description: One variable's value.
@@ -3764,7 +3809,7 @@ spec:
                           source:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Any source, as in varsFrom.
+                            description: Any source, with the fields of an entry of varsFrom.
                           key:
                             description: 'A key of the source, or a path into one. Default: the whole.'
                             type: string
@@ -3780,7 +3825,8 @@ spec:
                         description: Shown in targets that have descriptions, in place of the module's.
                         type: string
                       sensitive:
-                        description: Never print or store the value in the clear.
+                        description: Keep the value out of statuses and logs, and seal it in history. One that is written
+                          inline can still be read here.
                         type: boolean
                       override:
                         description: Beat this layer's or stack's varsFrom.
@@ -3837,21 +3883,27 @@ spec:
                           - Plugin
                           - configMap
                           - secret
-                        description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
-                          manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                          Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. AwsSecret:
-                          A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all below
-                          a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in Azure Key
-                          Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                          outputs. Plugin: A source that an installed package adds.'
+                        description: |-
+                          File: For the command line only: the operator lends no files or environment, and refuses it.
+                          ConfigMap: A ConfigMap of the stack's namespace, or for a ClusterVarLayer a shared one of the operator's.
+                          Secret: The same for a Secret. Its values are sensitive.
+                          Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                          Vault: A KV secret in Vault or OpenBao.
+                          AwsSecret: A secret in AWS Secrets Manager.
+                          AwsParameters: One parameter of AWS Systems Manager, or all below a path.
+                          GcpSecret: A secret in Google Cloud's Secret Manager.
+                          AzureSecret: A secret in Azure Key Vault.
+                          Command: What a program prints. The operator refuses it.
+                          Outputs: The outputs of one of stack, module and workspace.
+                          Plugin: A source that an installed package adds.
                       use:
-                        description: 'Plugin: The plug-in''s name.'
+                        description: 'Plugin: The plug-in''s name. An operator''s allowedPlugins must list it.'
                         type: string
                         pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                       with:
                         x-kubernetes-preserve-unknown-fields: true
                         nullable: true
-                        description: 'Plugin: The plug-in''s own settings.'
+                        description: 'Plugin: The plug-in''s own settings, which its documentation lists.'
                       varsKeys:
                         type: array
                         items:
@@ -3861,17 +3913,20 @@ spec:
                         description: Carry on if it does not exist. Any other failure to read it is still an error.
                         type: boolean
                       sensitive:
-                        description: Treat every value as sensitive.
                         type: boolean
+                        description: |-
+                          File, ConfigMap, Secret, Sops, Vault, AwsSecret, AwsParameters, GcpSecret, AzureSecret, Outputs, Plugin: Treat every value as sensitive.
+                          Command: Treat every value as sensitive. Default: true.
                       merge:
                         description: Merge maps into the weaker value, at any depth.
                         type: boolean
                       stack:
-                        description: 'Outputs: A stack of the project, which is then applied first.'
+                        description: 'Outputs: A stack of this namespace with a job target. This one waits for it.'
                         type: string
                         pattern: ^.+$|[$%]\{
                       mock:
-                        description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
+                        description: 'Outputs: Stand-ins for that stack''s outputs, for `varsmith check`. The operator delivers
+                          none.'
                         type: object
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -3891,7 +3946,7 @@ spec:
                             description: The organization.
                             type: string
                           name:
-                            description: The object's name.
+                            description: The workspace's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           address:
@@ -3958,7 +4013,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -3973,7 +4028,7 @@ spec:
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                       format:
-                        description: 'Command: How its output gives keys.'
+                        description: 'Command: How its output gives keys. Default: "json".'
                         enum:
                           - env
                           - json
@@ -3981,22 +4036,9 @@ spec:
                           - yaml
                         type: string
                       timeout:
-                        description: 'Command: How long it may take, such as 30s or 2m.'
+                        description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                      vault:
-                        description: 'AzureSecret: The vault''s name, or its URL.'
-                        type: string
-                        pattern: ^[^\s@]+$|[$%]\{
-                      name:
-                        type: string
-                        description: 'ConfigMap, Secret: The object''s name. AwsSecret, AwsParameters: A name or an ARN. GcpSecret:
-                          The secret''s own name. AzureSecret: The secret''s name.'
-                      version:
-                        x-kubernetes-int-or-string: true
-                        description: 'Vault: The secret''s version, in KV version 2. Default: the latest. AwsSecret: A version''s
-                          id or stage. Default: AWSCURRENT. GcpSecret: A version''s number or alias. AzureSecret: A version''s
-                          id. Default: the latest.'
                       credentialsFrom:
                         type: object
                         required:
@@ -4006,8 +4048,28 @@ spec:
                             description: The object's name.
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login. The
-                          operator needs one.'
+                        description: |-
+                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
+                      vault:
+                        description: 'AzureSecret: The vault''s name, or its URL.'
+                        type: string
+                        pattern: ^[^\s@]+$|[$%]\{
+                      name:
+                        type: string
+                        description: |-
+                          ConfigMap, Secret: The object's name.
+                          AwsSecret, AwsParameters: A name or an ARN.
+                          GcpSecret: The secret's own name.
+                          AzureSecret: The secret's name.
+                      version:
+                        x-kubernetes-int-or-string: true
+                        description: |-
+                          Vault: The secret's version, in KV version 2. Default: the latest.
+                          AwsSecret: A version's id or stage. Default: AWSCURRENT.
+                          GcpSecret: A version's number or alias. Default: "latest".
+                          AzureSecret: A version's id. Default: the latest.
                       project:
                         description: 'GcpSecret: The project''s id or number.'
                         type: string
@@ -4018,18 +4080,20 @@ spec:
                         pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                       path:
                         type: string
-                        description: 'File, Sops: For the command line only: the operator lends no files or environment, and
-                          refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with a slash.'
+                        description: |-
+                          File, Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                          Vault: The secret's path, without the mount and without data/.
+                          AwsParameters: In place of name: all below this /path.
                       region:
                         description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                         type: string
                         pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                       roleArn:
-                        description: 'AwsSecret, AwsParameters: A role to assume for the read.'
+                        description: 'AwsSecret, AwsParameters: The ARN of a role to assume for the read.'
                         type: string
                         pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                       mount:
-                        description: 'Vault: Where the KV engine is mounted.'
+                        description: 'Vault: Where the KV engine is mounted. A Vault namespace can lead it. Default: "secret".'
                         type: string
                       address:
                         description: 'Vault: A host name or a URL. Plain http is for loopback only.'
@@ -4095,7 +4159,7 @@ spec:
                           source:
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
-                            description: Any source, as in varsFrom.
+                            description: Any source, with the fields of an entry of varsFrom.
                           key:
                             description: 'A key of the source, or a path into one. Default: the whole.'
                             type: string
@@ -4129,7 +4193,7 @@ spec:
                       - rule: self.kind != 'Plugin' || has(self.use)
                         message: a Plugin source needs use
                 precedence:
-                  description: Whether varsFrom (the default) or the inline values win here.
+                  description: 'Whether varsFrom or the inline values win here. Default: "varsFrom".'
                   enum:
                     - vars
                     - varsFrom
@@ -4142,7 +4206,7 @@ spec:
                     type: object
                     properties:
                       env:
-                        description: One environment variable.
+                        description: Environment variables. They beat envFrom.
                         type: array
                         items:
                           description: One environment variable.
@@ -4221,7 +4285,7 @@ spec:
                                 source:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
-                                  description: Any source, as in varsFrom.
+                                  description: Any source, with the fields of an entry of varsFrom.
                                 key:
                                   description: 'A key of the source, or a path into one. Default: the whole.'
                                   type: string
@@ -4236,7 +4300,7 @@ spec:
                               description: Never print or store the value in the clear.
                               type: boolean
                       envFrom:
-                        description: Every key of a ConfigMap or Secret.
+                        description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                         type: array
                         items:
                           description: Every key of a ConfigMap or Secret.
@@ -4281,7 +4345,10 @@ spec:
                               description: Carry on if it does not exist. Any other failure to read it is still an error.
                               type: boolean
                 dependsOn:
-                  description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
+                  description: A new version waits until these stacks are Ready on the same inputs. Each entry is a stack's
+                    name, or a map with `stack` (a name) or `selector` (a label selector), and `soak` (how long they must
+                    have been Ready, such as 10m). Here a name may be NAMESPACE/STACK, and a selector looks in every namespace
+                    unless the entry has a `namespaceSelector`.
                   type: array
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -4317,7 +4384,8 @@ spec:
                       - for
                     properties:
                       for:
-                        description: The tasks that this entry is for.
+                        description: 'The tasks that this entry is for: *, setup, or [pre|post]init|plan|apply, with -delete
+                          for destroy.'
                         type: array
                         items:
                           description: '*, setup, or [pre|post]init|plan|apply, with -delete for destroy.'
@@ -4360,7 +4428,7 @@ spec:
                                 description: Carry on if it does not exist. Any other failure to read it is still an error.
                                 type: boolean
                       env:
-                        description: One environment variable.
+                        description: Environment variables. They beat envFrom.
                         type: array
                         items:
                           description: One environment variable.
@@ -4439,7 +4507,7 @@ spec:
                                 source:
                                   type: object
                                   x-kubernetes-preserve-unknown-fields: true
-                                  description: Any source, as in varsFrom.
+                                  description: Any source, with the fields of an entry of varsFrom.
                                 key:
                                   description: 'A key of the source, or a path into one. Default: the whole.'
                                   type: string
@@ -4454,7 +4522,7 @@ spec:
                               description: Never print or store the value in the clear.
                               type: boolean
                       envFrom:
-                        description: Every key of a ConfigMap or Secret.
+                        description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                         type: array
                         items:
                           description: Every key of a ConfigMap or Secret.
@@ -4554,11 +4622,11 @@ spec:
                           type: string
                           pattern: ^[^\s-]\S*$|[$%]\{
                         ref:
-                          description: A branch, tag or commit.
+                          description: 'A branch, tag or commit. Default: "HEAD".'
                           type: string
                           pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
                         path:
-                          description: The module's folder in the repository.
+                          description: 'The module''s folder in the repository. Default: ".".'
                           type: string
                           pattern: ^[^\x00]*$|[$%]\{
                         secretRef:
@@ -4570,7 +4638,7 @@ spec:
                               description: The object's name.
                               type: string
                               pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                          description: Holds username and password, or identity and known_hosts.
+                          description: 'A Secret: username and password, or identity and known_hosts.'
                     configMap:
                       type: object
                       required:
@@ -4583,7 +4651,7 @@ spec:
                       description: A ConfigMap with a key for each file.
                   x-kubernetes-map-type: atomic
                 targets:
-                  description: Where the values go.
+                  description: Where the values go. Each entry has one kind of target.
                   type: array
                   items:
                     type: object
@@ -4604,7 +4672,7 @@ spec:
                           - plugin
                     properties:
                       file:
-                        description: A var file.
+                        description: 'For the command line only: the operator lends no files or environment, and refuses it.'
                         type: object
                         required:
                           - path
@@ -4630,14 +4698,14 @@ spec:
                             type: string
                             pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                           run:
-                            description: The run to start after a change.
+                            description: 'The run to start after a change. Default: "none".'
                             enum:
                               - apply
                               - none
                               - plan
                             type: string
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds that a command waits for the run to end. Default: 3600.'
                             type: integer
                           tokenFrom:
                             description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -4700,7 +4768,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -4829,7 +4897,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -4895,10 +4963,10 @@ spec:
                               type: string
                             description: 'Provisioner tags. Default: those of the active version.'
                           activate:
-                            description: Make each new version the active one.
+                            description: 'Make each new version the active one. Default: true.'
                             type: boolean
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds to wait for the version''s import to end. Default: 600.'
                             type: integer
                           tokenFrom:
                             description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -4961,7 +5029,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -4980,14 +5048,14 @@ spec:
                             type: string
                             pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           format:
-                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                            description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file. Default: "keys".'
                             enum:
                               - env
                               - keys
                               - tfvars
                             type: string
                           key:
-                            description: The key of the tfvars format's file.
+                            description: 'The key of the tfvars format''s file. Default: "terraform.tfvars.json".'
                             type: string
                             pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
                           notify:
@@ -5009,7 +5077,7 @@ spec:
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                 kind:
-                                  description: The resource's kind, which is always Terraform.
+                                  description: 'The resource''s kind. Default: "Terraform".'
                                   enum:
                                     - Terraform
                                   type: string
@@ -5050,10 +5118,10 @@ spec:
                         type: object
                         properties:
                           image:
-                            description: Needs the engine and sh, and git for a git module.
+                            description: 'Needs the engine and sh, and git for a git module. Default: "ghcr.io/opentofu/opentofu:1.11.5".'
                             type: string
                           engine:
-                            description: The program in the image.
+                            description: 'The program in the image. Default: "tofu".'
                             enum:
                               - terraform
                               - tofu
@@ -5074,7 +5142,7 @@ spec:
                             description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
                               never. Unset: try.'
                           timeout:
-                            description: Seconds to wait for it to end.
+                            description: 'Seconds until Kubernetes stops the Job. Default: 3600.'
                             type: integer
                           podTemplate:
                             description: Where the Job's pod runs, and what it has besides its tasks.
@@ -5250,13 +5318,13 @@ spec:
                           - use
                         properties:
                           use:
-                            description: The plug-in's name.
+                            description: The plug-in's name. An operator's allowedPlugins must list it.
                             type: string
                             pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                           with:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: The plug-in's own settings.
+                            description: The plug-in's own settings, which its documentation lists.
                           policy:
                             description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                               on its own.
@@ -5418,7 +5486,7 @@ spec:
                   type: string
                   description: 'A template of labels. Default: the set''s name, then their values.'
                 template:
-                  description: One module, its values, and where they go.
+                  description: The spec of each stack. Its templates can read ${label.KEY} and ${stack.name}.
                   type: object
                   properties:
                     layers:
@@ -5427,7 +5495,7 @@ spec:
                       items:
                         type: string
                     owner:
-                      description: 'The name on claims. Default: NAMESPACE/STACK.'
+                      description: 'The name on claims and history. It starts with NAMESPACE/. Default: NAMESPACE/STACK.'
                       type: string
                       pattern: ^[-\w./@:]{1,200}$
                     pin:
@@ -5438,13 +5506,13 @@ spec:
                       description: Deliver nothing until this is unset. The targets keep what they have.
                       type: boolean
                     deletionPolicy:
-                      description: Whether the variables stay (the default) or go when the stack or a target is removed.
+                      description: 'Whether the variables stay or go when the stack or a target is removed. Default: "retain".'
                       enum:
                         - delete
                         - retain
                       type: string
                     vars:
-                      description: Values written here.
+                      description: Variables, each with one of value, valueFrom and computed.
                       type: array
                       items:
                         description: One variable's value.
@@ -5528,7 +5596,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -5544,7 +5612,8 @@ spec:
                             description: Shown in targets that have descriptions, in place of the module's.
                             type: string
                           sensitive:
-                            description: Never print or store the value in the clear.
+                            description: Keep the value out of statuses and logs, and seal it in history. One that is written
+                              inline can still be read here.
                             type: boolean
                           override:
                             description: Beat this layer's or stack's varsFrom.
@@ -5598,21 +5667,27 @@ spec:
                               - Plugin
                               - configMap
                               - secret
-                            description: 'File: A .tfvars, .json, .yaml or .env file. ConfigMap: A ConfigMap in the project''s
-                              manifests, else in the cluster. Secret: A Secret in the project''s manifests, else in the cluster.
-                              Sops: A file that the sops program decrypts. Vault: A KV secret in Vault or OpenBao. AwsSecret:
-                              A secret in AWS Secrets Manager. AwsParameters: One parameter of AWS Systems Manager, or all
-                              below a path. GcpSecret: A secret in Google Cloud''s Secret Manager. AzureSecret: A secret in
-                              Azure Key Vault. Command: What a program prints. The operator refuses it. Outputs: Another configuration''s
-                              outputs. Plugin: A source that an installed package adds.'
+                            description: |-
+                              File: For the command line only: the operator lends no files or environment, and refuses it.
+                              ConfigMap: A ConfigMap of the stack's namespace, or for a ClusterVarLayer a shared one of the operator's.
+                              Secret: The same for a Secret. Its values are sensitive.
+                              Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                              Vault: A KV secret in Vault or OpenBao.
+                              AwsSecret: A secret in AWS Secrets Manager.
+                              AwsParameters: One parameter of AWS Systems Manager, or all below a path.
+                              GcpSecret: A secret in Google Cloud's Secret Manager.
+                              AzureSecret: A secret in Azure Key Vault.
+                              Command: What a program prints. The operator refuses it.
+                              Outputs: The outputs of one of stack, module and workspace.
+                              Plugin: A source that an installed package adds.
                           use:
-                            description: 'Plugin: The plug-in''s name.'
+                            description: 'Plugin: The plug-in''s name. An operator''s allowedPlugins must list it.'
                             type: string
                             pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                           with:
                             x-kubernetes-preserve-unknown-fields: true
                             nullable: true
-                            description: 'Plugin: The plug-in''s own settings.'
+                            description: 'Plugin: The plug-in''s own settings, which its documentation lists.'
                           varsKeys:
                             type: array
                             items:
@@ -5622,17 +5697,20 @@ spec:
                             description: Carry on if it does not exist. Any other failure to read it is still an error.
                             type: boolean
                           sensitive:
-                            description: Treat every value as sensitive.
                             type: boolean
+                            description: |-
+                              File, ConfigMap, Secret, Sops, Vault, AwsSecret, AwsParameters, GcpSecret, AzureSecret, Outputs, Plugin: Treat every value as sensitive.
+                              Command: Treat every value as sensitive. Default: true.
                           merge:
                             description: Merge maps into the weaker value, at any depth.
                             type: boolean
                           stack:
-                            description: 'Outputs: A stack of the project, which is then applied first.'
+                            description: 'Outputs: A stack of this namespace with a job target. This one waits for it.'
                             type: string
                             pattern: ^.+$|[$%]\{
                           mock:
-                            description: 'Outputs: Stand-ins for that stack''s outputs, for check and run plan only.'
+                            description: 'Outputs: Stand-ins for that stack''s outputs, for `varsmith check`. The operator
+                              delivers none.'
                             type: object
                             additionalProperties:
                               x-kubernetes-preserve-unknown-fields: true
@@ -5652,7 +5730,7 @@ spec:
                                 description: The organization.
                                 type: string
                               name:
-                                description: The object's name.
+                                description: The workspace's name.
                                 type: string
                                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               address:
@@ -5721,7 +5799,7 @@ spec:
                                   source:
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                    description: Any source, as in varsFrom.
+                                    description: Any source, with the fields of an entry of varsFrom.
                                   key:
                                     description: 'A key of the source, or a path into one. Default: the whole.'
                                     type: string
@@ -5736,7 +5814,7 @@ spec:
                               type: string
                               pattern: ^[^\x00]*$|[$%]\{
                           format:
-                            description: 'Command: How its output gives keys.'
+                            description: 'Command: How its output gives keys. Default: "json".'
                             enum:
                               - env
                               - json
@@ -5744,22 +5822,9 @@ spec:
                               - yaml
                             type: string
                           timeout:
-                            description: 'Command: How long it may take, such as 30s or 2m.'
+                            description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                             type: string
                             pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                          vault:
-                            description: 'AzureSecret: The vault''s name, or its URL.'
-                            type: string
-                            pattern: ^[^\s@]+$|[$%]\{
-                          name:
-                            type: string
-                            description: 'ConfigMap, Secret: The object''s name. AwsSecret, AwsParameters: A name or an ARN.
-                              GcpSecret: The secret''s own name. AzureSecret: The secret''s name.'
-                          version:
-                            x-kubernetes-int-or-string: true
-                            description: 'Vault: The secret''s version, in KV version 2. Default: the latest. AwsSecret: A
-                              version''s id or stage. Default: AWSCURRENT. GcpSecret: A version''s number or alias. AzureSecret:
-                              A version''s id. Default: the latest.'
                           credentialsFrom:
                             type: object
                             required:
@@ -5769,8 +5834,28 @@ spec:
                                 description: The object's name.
                                 type: string
                                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                            description: 'AwsSecret, AwsParameters, GcpSecret, AzureSecret: A Secret that holds the login.
-                              The operator needs one.'
+                            description: |-
+                              AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                              GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                              AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
+                          vault:
+                            description: 'AzureSecret: The vault''s name, or its URL.'
+                            type: string
+                            pattern: ^[^\s@]+$|[$%]\{
+                          name:
+                            type: string
+                            description: |-
+                              ConfigMap, Secret: The object's name.
+                              AwsSecret, AwsParameters: A name or an ARN.
+                              GcpSecret: The secret's own name.
+                              AzureSecret: The secret's name.
+                          version:
+                            x-kubernetes-int-or-string: true
+                            description: |-
+                              Vault: The secret's version, in KV version 2. Default: the latest.
+                              AwsSecret: A version's id or stage. Default: AWSCURRENT.
+                              GcpSecret: A version's number or alias. Default: "latest".
+                              AzureSecret: A version's id. Default: the latest.
                           project:
                             description: 'GcpSecret: The project''s id or number.'
                             type: string
@@ -5781,19 +5866,20 @@ spec:
                             pattern: ^[a-z][-a-z0-9]{0,62}$|[$%]\{
                           path:
                             type: string
-                            description: 'File, Sops: For the command line only: the operator lends no files or environment,
-                              and refuses it. Vault: A path, relative to this file. AwsParameters: A path that starts with
-                              a slash.'
+                            description: |-
+                              File, Sops: For the command line only: the operator lends no files or environment, and refuses it.
+                              Vault: The secret's path, without the mount and without data/.
+                              AwsParameters: In place of name: all below this /path.
                           region:
                             description: 'AwsSecret, AwsParameters: The region. Default: the ARN''s, else the login''s.'
                             type: string
                             pattern: ^[a-z0-9]+(-[a-z0-9]+)+$|[$%]\{
                           roleArn:
-                            description: 'AwsSecret, AwsParameters: A role to assume for the read.'
+                            description: 'AwsSecret, AwsParameters: The ARN of a role to assume for the read.'
                             type: string
                             pattern: ^arn:[-a-z]+:iam::[0-9]{12}:role/[-\w+=,.@/]+$|[$%]\{
                           mount:
-                            description: 'Vault: Where the KV engine is mounted.'
+                            description: 'Vault: Where the KV engine is mounted. A Vault namespace can lead it. Default: "secret".'
                             type: string
                           address:
                             description: 'Vault: A host name or a URL. Plain http is for loopback only.'
@@ -5859,7 +5945,7 @@ spec:
                               source:
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
-                                description: Any source, as in varsFrom.
+                                description: Any source, with the fields of an entry of varsFrom.
                               key:
                                 description: 'A key of the source, or a path into one. Default: the whole.'
                                 type: string
@@ -5893,7 +5979,7 @@ spec:
                           - rule: self.kind != 'Plugin' || has(self.use)
                             message: a Plugin source needs use
                     precedence:
-                      description: Whether varsFrom (the default) or the inline values win here.
+                      description: 'Whether varsFrom or the inline values win here. Default: "varsFrom".'
                       enum:
                         - vars
                         - varsFrom
@@ -5906,7 +5992,7 @@ spec:
                         type: object
                         properties:
                           env:
-                            description: One environment variable.
+                            description: Environment variables. They beat envFrom.
                             type: array
                             items:
                               description: One environment variable.
@@ -5985,7 +6071,7 @@ spec:
                                     source:
                                       type: object
                                       x-kubernetes-preserve-unknown-fields: true
-                                      description: Any source, as in varsFrom.
+                                      description: Any source, with the fields of an entry of varsFrom.
                                     key:
                                       description: 'A key of the source, or a path into one. Default: the whole.'
                                       type: string
@@ -6001,7 +6087,7 @@ spec:
                                   description: Never print or store the value in the clear.
                                   type: boolean
                           envFrom:
-                            description: Every key of a ConfigMap or Secret.
+                            description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                             type: array
                             items:
                               description: Every key of a ConfigMap or Secret.
@@ -6048,7 +6134,9 @@ spec:
                                   description: Carry on if it does not exist. Any other failure to read it is still an error.
                                   type: boolean
                     dependsOn:
-                      description: Stacks to apply first. Each is a name, or a map of stack or selector, and soak (as in 10m).
+                      description: A new version waits until these stacks are Ready on the same inputs. Each entry is a stack's
+                        name, or a map with `stack` (a name) or `selector` (a label selector), and `soak` (how long they must
+                        have been Ready, such as 10m).
                       type: array
                       items:
                         x-kubernetes-preserve-unknown-fields: true
@@ -6084,7 +6172,8 @@ spec:
                           - for
                         properties:
                           for:
-                            description: The tasks that this entry is for.
+                            description: 'The tasks that this entry is for: *, setup, or [pre|post]init|plan|apply, with -delete
+                              for destroy.'
                             type: array
                             items:
                               description: '*, setup, or [pre|post]init|plan|apply, with -delete for destroy.'
@@ -6127,7 +6216,7 @@ spec:
                                     description: Carry on if it does not exist. Any other failure to read it is still an error.
                                     type: boolean
                           env:
-                            description: One environment variable.
+                            description: Environment variables. They beat envFrom.
                             type: array
                             items:
                               description: One environment variable.
@@ -6206,7 +6295,7 @@ spec:
                                     source:
                                       type: object
                                       x-kubernetes-preserve-unknown-fields: true
-                                      description: Any source, as in varsFrom.
+                                      description: Any source, with the fields of an entry of varsFrom.
                                     key:
                                       description: 'A key of the source, or a path into one. Default: the whole.'
                                       type: string
@@ -6222,7 +6311,7 @@ spec:
                                   description: Never print or store the value in the clear.
                                   type: boolean
                           envFrom:
-                            description: Every key of a ConfigMap or Secret.
+                            description: Whole ConfigMaps and Secrets. A later one beats an earlier one.
                             type: array
                             items:
                               description: Every key of a ConfigMap or Secret.
@@ -6324,11 +6413,11 @@ spec:
                               type: string
                               pattern: ^[^\s-]\S*$|[$%]\{
                             ref:
-                              description: A branch, tag or commit.
+                              description: 'A branch, tag or commit. Default: "HEAD".'
                               type: string
                               pattern: ^[^\s:+*-][^\s:*]*$|[$%]\{
                             path:
-                              description: The module's folder in the repository.
+                              description: 'The module''s folder in the repository. Default: ".".'
                               type: string
                               pattern: ^[^\x00]*$|[$%]\{
                             secretRef:
@@ -6340,7 +6429,7 @@ spec:
                                   description: The object's name.
                                   type: string
                                   pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                              description: Holds username and password, or identity and known_hosts.
+                              description: 'A Secret: username and password, or identity and known_hosts.'
                         configMap:
                           type: object
                           required:
@@ -6352,7 +6441,7 @@ spec:
                               pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                           description: A ConfigMap with a key for each file.
                     targets:
-                      description: Where the values go.
+                      description: Where the values go. Each entry has one kind of target.
                       type: array
                       items:
                         type: object
@@ -6373,7 +6462,8 @@ spec:
                               - plugin
                         properties:
                           file:
-                            description: A var file.
+                            description: 'For the command line only: the operator lends no files or environment, and refuses
+                              it.'
                             type: object
                             required:
                               - path
@@ -6399,14 +6489,14 @@ spec:
                                 type: string
                                 pattern: ^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$|[$%]\{
                               run:
-                                description: The run to start after a change.
+                                description: 'The run to start after a change. Default: "none".'
                                 enum:
                                   - apply
                                   - none
                                   - plan
                                 type: string
                               timeout:
-                                description: Seconds to wait for it to end.
+                                description: 'Seconds that a command waits for the run to end. Default: 3600.'
                                 type: integer
                               tokenFrom:
                                 description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -6471,7 +6561,7 @@ spec:
                                   source:
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                    description: Any source, as in varsFrom.
+                                    description: Any source, with the fields of an entry of varsFrom.
                                   key:
                                     description: 'A key of the source, or a path into one. Default: the whole.'
                                     type: string
@@ -6602,7 +6692,7 @@ spec:
                                   source:
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                    description: Any source, as in varsFrom.
+                                    description: Any source, with the fields of an entry of varsFrom.
                                   key:
                                     description: 'A key of the source, or a path into one. Default: the whole.'
                                     type: string
@@ -6668,10 +6758,10 @@ spec:
                                   type: string
                                 description: 'Provisioner tags. Default: those of the active version.'
                               activate:
-                                description: Make each new version the active one.
+                                description: 'Make each new version the active one. Default: true.'
                                 type: boolean
                               timeout:
-                                description: Seconds to wait for it to end.
+                                description: 'Seconds to wait for the version''s import to end. Default: 600.'
                                 type: integer
                               tokenFrom:
                                 description: Where the service's token is. In a cluster, use secretKeyRef.
@@ -6736,7 +6826,7 @@ spec:
                                   source:
                                     type: object
                                     x-kubernetes-preserve-unknown-fields: true
-                                    description: Any source, as in varsFrom.
+                                    description: Any source, with the fields of an entry of varsFrom.
                                   key:
                                     description: 'A key of the source, or a path into one. Default: the whole.'
                                     type: string
@@ -6755,14 +6845,15 @@ spec:
                                 type: string
                                 pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                               format:
-                                description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file.'
+                                description: 'keys: a key a variable. env: for envFrom. tfvars: one JSON var file. Default:
+                                  "keys".'
                                 enum:
                                   - env
                                   - keys
                                   - tfvars
                                 type: string
                               key:
-                                description: The key of the tfvars format's file.
+                                description: 'The key of the tfvars format''s file. Default: "terraform.tfvars.json".'
                                 type: string
                                 pattern: ^[-._a-zA-Z0-9]+$|[$%]\{
                               notify:
@@ -6784,7 +6875,7 @@ spec:
                                       type: string
                                       pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
                                     kind:
-                                      description: The resource's kind, which is always Terraform.
+                                      description: 'The resource''s kind. Default: "Terraform".'
                                       enum:
                                         - Terraform
                                       type: string
@@ -6826,10 +6917,10 @@ spec:
                             type: object
                             properties:
                               image:
-                                description: Needs the engine and sh, and git for a git module.
+                                description: 'Needs the engine and sh, and git for a git module. Default: "ghcr.io/opentofu/opentofu:1.11.5".'
                                 type: string
                               engine:
-                                description: The program in the image.
+                                description: 'The program in the image. Default: "tofu".'
                                 enum:
                                   - terraform
                                   - tofu
@@ -6850,7 +6941,7 @@ spec:
                                 description: 'Keep the outputs of a module with its own backend in a Secret. true: must. false:
                                   never. Unset: try.'
                               timeout:
-                                description: Seconds to wait for it to end.
+                                description: 'Seconds until Kubernetes stops the Job. Default: 3600.'
                                 type: integer
                               podTemplate:
                                 description: Where the Job's pod runs, and what it has besides its tasks.
@@ -7027,13 +7118,13 @@ spec:
                               - use
                             properties:
                               use:
-                                description: The plug-in's name.
+                                description: The plug-in's name. An operator's allowedPlugins must list it.
                                 type: string
                                 pattern: ^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$|[$%]\{
                               with:
                                 x-kubernetes-preserve-unknown-fields: true
                                 nullable: true
-                                description: The plug-in's own settings.
+                                description: The plug-in's own settings, which its documentation lists.
                               policy:
                                 description: What may be touched in a workspace, variable set or Secret. Each field is inherited
                                   on its own.
@@ -7149,10 +7240,10 @@ spec:
                         description: Ready, Reconciling or Stalled.
                       status:
                         type: string
-                        description: Ready is True once every target holds the version. The others are listed only while True.
+                        description: Ready is True once its stacks exist as it says. The others are listed only while True.
                       reason:
                         type: string
-                        description: Reconciled, or why the stack is not ready.
+                        description: Reconciled, or why the set is not ready.
                       message:
                         type: string
                         description: The details. It names variables, and never holds a sensitive value.

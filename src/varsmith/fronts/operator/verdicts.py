@@ -59,7 +59,8 @@ _REASONS_BY_CODE = {
     "consumer": ReadyReason.CONSUMER_FAILED,
     "internal": ReadyReason.INTERNAL_ERROR,
     **dict.fromkeys(("manifest", "unknown-field", "dependency"), ReadyReason.INVALID_SPEC),
-    **dict.fromkeys(("service", "cluster", "git", "source", "token"), ReadyReason.UNAVAILABLE),
+    **dict.fromkeys(("address", "workspace", "state", "version", "no-module"), ReadyReason.INVALID_SPEC),
+    **dict.fromkeys(("service", "cluster", "git", "source", "token", "store"), ReadyReason.UNAVAILABLE),
 }
 REMEDIES = Remedies(
     adopt="`kubectl annotate varstack NAME varsmith.dev/adopt=true`",
@@ -74,6 +75,8 @@ _HINTS_BY_CODE = {
     ),
     "stale-plan": "The operator tries again by itself.",
     "locked": "The operator tries again by itself.",
+    "version": "`varsmith history NAME -n NAMESPACE` lists the versions. Correct spec.pin, or remove it.",
+    "missing-extra": "Build the operator's image with that extra.",
 }
 _STATES_BY_OUTCOME = {
     Outcome.APPLIED: TargetState.SYNCED,

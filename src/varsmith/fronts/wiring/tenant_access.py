@@ -28,6 +28,22 @@ _LENT = (
     "ALL_PROXY",
     "NO_PROXY",
 )
+_USE_KEY_REF = "Use secretKeyRef or configMapKeyRef."
+# As a manifest spells each, with what serves in a cluster. A plug-in's fields are not known here.
+_LOCAL_FIELDS = {
+    ("ModuleRef", "path"): ("module.path", "Use module.git or module.configMap."),
+    ("ValueFrom", "env"): ("valueFrom.env", _USE_KEY_REF),
+    ("ValueFrom", "file"): ("valueFrom.file", _USE_KEY_REF),
+    ("FileSource", "path"): ("a File source", "Put the values in a ConfigMap."),
+    ("SopsSource", "path"): ("a Sops source", "Put the values in a Secret."),
+    ("OutputsSource", "module"): ("an Outputs source with a module", "Name a stack or a workspace instead."),
+    ("Script", "path"): ("script.path", "Use script.inline or script.configMapSelector."),
+    ("FileTarget", "path"): ("a file target", "A secret target with format: tfvars holds the same."),
+    **{
+        (level, "backend_files"): ("backendFiles", "Use backendConfig.")
+        for level in ("StackSpec", "LayerSpec", "ClusterLayerSpec")
+    },
+}
 
 
 class TenantAccess(Access):
@@ -56,10 +72,9 @@ class TenantAccess(Access):
         problems = []
         for level in levels:
             for part, field in local_references(level.spec):
-                message = (
-                    f"{level.label} uses {part.schema_name()}.{field}, but the operator lends no files or environment"
-                )
-                problems.append(error("refused", message))
+                what, hint = _LOCAL_FIELDS.get((part.schema_name(), field), (f"{part.schema_name()}.{field}", ""))
+                message = f"{level.label} uses {what}, but the operator lends no files or environment"
+                problems.append(error("refused", message, hint=hint))
             for name in _other_namespaces_stacks(level, stack):
                 message = f"{level.label} depends on {name}, which is in another namespace"
                 problems.append(error("refused", message, hint="Only a ClusterVarLayer's dependsOn can do that."))
@@ -81,7 +96,8 @@ class TenantAccess(Access):
         if self._offline:
             raise failure("offline", f"{host} is not asked, because of --offline", at)
         if self._hosts and not any(fnmatchcase(host, glob.lower()) for glob in self._hosts):
-            raise failure("refused", f"{host} is not among the addresses that the operator allows", at)
+            hint = "The chart's allowedAddresses lists them."
+            raise failure("refused", f"{host} is not among the addresses that the operator allows", at, hint)
 
     def permit_plugin(self, name: str, at: Location) -> None:
         self._plugins.permit(name, at)

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from varsmith.model.manifest.base import GROUP, VERSION, Part
+from varsmith.model.manifest.cluster_descriptions import describe_for_cluster
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.schema import (
     ClusterLayerSpec,
@@ -27,7 +28,6 @@ from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 Json = dict[str, Any]
 _NO_TEMPLATES = ("Metadata", "Var", "EnvVar", "EnvFrom", "ObjectRef", "TaskOption", "SecretNameRef")
 _KINDS = ("VarStack", "VarLayer", "VarStackSet", "ClusterVarLayer")
-_LOCAL = "For the command line only: the operator lends no files or environment, and refuses it."
 _REFERENCE = "#/$defs/{name}"
 
 
@@ -88,12 +88,19 @@ _LAYER_STATUS: Json = {
         "ready": {"type": "integer", "description": "How many of those are Ready on this generation of it."},
     },
 }
+_SET_CONDITION = _CONDITION | _texts(
+    status="Ready is True once its stacks exist as it says. The others are listed only while True.",
+    reason="Reconciled, or why the set is not ready.",
+)
 _SET_STATUS: Json = _STATUS | {
     "properties": {
         **_GENERATION,
         "stacks": {"type": "integer", "description": "How many stacks it has made."},
         "conditions": _STATUS["properties"]["conditions"]
-        | {"description": "Ready once its stacks exist as it says. Each stack has its own status."},
+        | {
+            "description": "Ready once its stacks exist as it says. Each stack has its own status.",
+            "items": {"type": "object", "required": ["type", "status"], "properties": _SET_CONDITION},
+        },
     }
 }
 _STATUSES: dict[type, Json] = {
@@ -193,20 +200,9 @@ def json_schema(kinds: Kinds) -> Json:
     }
 
 
-def _mark_local_fields(definitions: Json) -> None:
-    pending = [Part]
-    while pending:
-        part = pending.pop()
-        pending += part.__subclasses__()
-        properties = definitions.get(part.schema_name(), {}).get("properties", {})
-        for field in msgspec.structs.fields(part) if properties else ():
-            if field.name in part.local_fields:
-                properties[field.encode_name]["description"] = _LOCAL
-
-
 def crds(kinds: Kinds) -> list[Json]:
     definitions = _definitions(kinds)
-    _mark_local_fields(definitions)
+    describe_for_cluster(definitions)
     return [_crd(kind, definitions) for kind in _COLUMNS]
 
 
@@ -255,6 +251,8 @@ def _structural(schema: Json, definitions: Json) -> Json:
         if len({each.get("type") for each in options}) > 1:  # a name, or a map
             return {"x-kubernetes-preserve-unknown-fields": True} | described
         return (options[0] if len(options) == 1 else _one_object(options)) | described
+    if described and schema.get("default"):  # only told: one that Kubernetes filled in would hide a layer's
+        described = {"description": f"{schema['description']} Default: {json.dumps(schema['default'])}."}
     result = {key: schema[key] for key in ("type", "enum", "pattern", "required", "oneOf") if schema.get(key)}
     if "enum" in schema:
         result["type"] = "string"
@@ -275,12 +273,7 @@ def _one_field(name: str, kinds: dict[str, Json]) -> Json:
     if all(form == first for form in others):
         return dict(first)
     shared = {key: each for key, each in first.items() if all(form.get(key) == each for form in others)}
-    if "type" not in shared:  # as with a version
-        shared = {"x-kubernetes-int-or-string": True}
-    takers: dict[str, list[str]] = {}
-    for kind, form in forms.items():
-        takers.setdefault(form.get("description", ""), []).append(kind)
-    return shared | {"description": " ".join(f"{', '.join(each)}: {text}" for text, each in takers.items())}
+    return shared if "type" in shared else {"x-kubernetes-int-or-string": True}  # as with a version
 
 
 def _one_object(options: list[Json]) -> Json:
@@ -294,11 +287,11 @@ def _one_object(options: list[Json]) -> Json:
             if name in option["properties"]:
                 by_text.setdefault(option["properties"][name].get("description", ""), []).append(kind)
         if list(by_text.values()) != [list(kinds)]:
-            merged["description"] = " ".join(f"{', '.join(users)}: {text}" for text, users in by_text.items())
+            merged["description"] = "\n".join(f"{', '.join(users)}: {text}" for text, users in by_text.items())
     properties["kind"] = {
         "type": "string",
         "enum": [*kinds, "configMap", "secret"],
-        "description": " ".join(f"{kind}: {option['description']}" for kind, option in kinds.items()),
+        "description": "\n".join(f"{kind}: {option['description']}" for kind, option in kinds.items()),
     }
     rules = [
         {"rule": f"self.kind != '{kind}' || has(self.{name})", "message": f"a {kind} source needs {name}"}

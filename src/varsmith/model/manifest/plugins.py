@@ -11,8 +11,10 @@ from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import SharedSpec
 
-_Name = Annotated[str, doc("The plug-in's name.", r"^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$")]
-_Settings = Annotated[Value, doc("The plug-in's own settings.")]
+_Name = Annotated[
+    str, doc("The plug-in's name. An operator's allowedPlugins must list it.", r"^[A-Za-z0-9][-A-Za-z0-9_.]{0,99}$")
+]
+_Settings = Annotated[Value, doc("The plug-in's own settings, which its documentation lists.")]
 
 
 class PluginSource(SourceSpec, tag="Plugin"):

@@ -36,8 +36,8 @@ class Requirement(Part):
 class Selector(Part):
     """A Kubernetes label selector. {} takes every stack."""
 
-    match_labels: Annotated[dict[str, str], doc("Labels that a stack must have.")] = {}
-    match_expressions: list[Requirement] = []
+    match_labels: Annotated[dict[str, str], doc("Labels that it must have, each with this value.")] = {}
+    match_expressions: Annotated[list[Requirement], doc("Conditions on labels. All must hold.")] = []
 
 
 class Dependency(Part):
@@ -74,7 +74,7 @@ class TaskOption(Environment):
 
     tasks: Annotated[
         list[Annotated[str, doc("*, setup, or [pre|post]init|plan|apply, with -delete for destroy.", _TASK_PATTERN)]],
-        doc("The tasks that this entry is for."),
+        doc("The tasks that this entry is for: *, setup, or [pre|post]init|plan|apply, with -delete for destroy."),
     ] = field(name="for")
     script: Script | None = None
 
@@ -103,7 +103,7 @@ class GitModule(Part):
     url: Annotated[str, doc("The repository's URL, with no password in it.", r"^[^\s-]\S*$")]
     ref: Annotated[str, doc("A branch, tag or commit.", r"^[^\s:+*-][^\s:*]*$")] = "HEAD"
     path: Annotated[str, doc("The module's folder in the repository.", r"^[^\x00]*$")] = "."
-    secret_ref: Annotated[NameRef | None, doc("Holds username and password, or identity and known_hosts.")] = None
+    secret_ref: Annotated[NameRef | None, doc("A Secret: username and password, or identity and known_hosts.")] = None
 
 
 class ModuleRef(Part):
@@ -126,14 +126,14 @@ class BackendFiles(NamedTuple):
 
 class LevelSpec(Part, kw_only=True):
     local_fields: ClassVar = ("backend_files",)
-    vars: Annotated[list[Var], doc("Values written here.")] = []
+    vars: Annotated[list[Var], doc("Variables, each with one of value, valueFrom and computed.")] = []
     values: Annotated[dict[str, Value], doc("Plain values by name: short for `vars` entries with no flags.")] = {}
     computed: Annotated[dict[str, Value], doc("Templates by name, computed for each stack.")] = {}
     locals: Annotated[dict[str, Value], doc("Templates by name, for other templates to read. Never delivered.")] = {}
     vars_from: Annotated[list[SourceSpec], doc("Sources of values. A later one beats an earlier one.")] = []
-    precedence: Annotated[
-        Literal["varsFrom", "vars"], doc("Whether varsFrom (the default) or the inline values win here.")
-    ] = "varsFrom"
+    precedence: Annotated[Literal["varsFrom", "vars"], doc("Whether varsFrom or the inline values win here.")] = (
+        "varsFrom"
+    )
     variables: Annotated[list[Environment], doc("The environment of every task. TF_VAR_ keeps its prefix.")] = []
     depends_on: Annotated[
         list[str | Dependency],
@@ -143,7 +143,7 @@ class LevelSpec(Part, kw_only=True):
     task_options: list[TaskOption] = []
     policy: Policy | None = None
     module: ModuleRef | None = None
-    targets: Annotated[list[TargetEntry], doc("Where the values go.")] = []
+    targets: Annotated[list[TargetEntry], doc("Where the values go. Each entry has one kind of target.")] = []
     backend_type: Annotated[str, doc("The backend for a module that has none.", r"^[a-z][a-z0-9]*$")] | None = None
     backend_config: Annotated[dict[str, Value], doc("Settings for the module's backend block.")] = {}
     backend_files: Annotated[list[FilePath] | None, doc("Files of backend settings, beneath backendConfig.")] = None
@@ -192,7 +192,7 @@ class LayerSpec(LevelSpec):
     """Values and defaults that many stacks share."""
 
     selector: Selector | None = None
-    priority: Annotated[int, doc("A higher one wins. The stack stands at 100.")] = 0
+    priority: Annotated[int, doc("A higher one wins. The default is 0, and the stack stands at 100.")] = 0
     variable_set: Annotated[
         str | None, doc("The variable set that gives runs these values, so that a workspace target leaves them out.")
     ] = None
@@ -218,7 +218,7 @@ class StackSpec(LevelSpec):
     suspend: Annotated[bool, doc("Deliver nothing until this is unset. The targets keep what they have.")] = False
     deletion_policy: Annotated[
         Literal["retain", "delete"],
-        doc("Whether the variables stay (the default) or go when the stack or a target is removed."),
+        doc("Whether the variables stay or go when the stack or a target is removed."),
     ] = "retain"
 
 

@@ -47,7 +47,7 @@ class ValueFrom(Part):
     file: FilePath | None = None
     config_map_key_ref: Annotated[KeyRef | None, doc("One key of a ConfigMap.")] = None
     secret_key_ref: Annotated[KeyRef | None, doc("One key of a Secret. Its text is sensitive.")] = None
-    source: Annotated[SourceSpec | None, doc("Any source, as in varsFrom.")] = None
+    source: Annotated[SourceSpec | None, doc("Any source, with the fields of an entry of varsFrom.")] = None
     key: Annotated[str, doc("A key of the source, or a path into one. Default: the whole.", r"^.+$")] | None = None
     optional: Optional = False
 
@@ -120,13 +120,13 @@ class WorkspaceRef(Part):
     """An HCP Terraform or Terraform Enterprise workspace."""
 
     organization: Annotated[str, doc("The organization.")]
-    name: ObjectName
+    name: Annotated[str, doc("The workspace's name.", OBJECT_NAME)]
     address: Address | None = None
     token_from: TokenFrom = None
 
 
 class OutputsSource(SourceSpec, tag="Outputs"):
-    """Another configuration's outputs."""
+    """The outputs of one of stack, module and workspace."""
 
     is_foreign: ClassVar = True
     one_of: ClassVar = ("stack", "module", "workspace")
@@ -161,5 +161,5 @@ class EnvFrom(Part):
 class Environment(Part, kw_only=True):
     """As in a container: a later envFrom beats an earlier one, and env beats them all."""
 
-    env: list[EnvVar] = []
-    env_from: list[EnvFrom] = []
+    env: Annotated[list[EnvVar], doc("Environment variables. They beat envFrom.")] = []
+    env_from: Annotated[list[EnvFrom], doc("Whole ConfigMaps and Secrets. A later one beats an earlier one.")] = []

@@ -11,7 +11,6 @@ from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.base import Part, doc
 
 Organization = Annotated[str, doc("The organization.")]
-Timeout = Annotated[int, doc("Seconds to wait for it to end.")]
 
 
 class Policy(Part):

@@ -239,7 +239,7 @@ def _problem(check: _Check, verdict: _Verdict, value: Value | None) -> Problem:
     if verdict.code == "not-known":
         return Problem("note", "not-checked", unchecked, rule.where)
     if verdict.code == "limit":
-        hint = "What is unchecked is not delivered. --no-validate skips the rules in a local command."
+        hint = "What is unchecked is not delivered: simplify the rule. A local command can pass --no-validate."
         return error("limit", unchecked, rule.where, hint)
     excerpt = value.entry if value and not value.holds_sensitive else None
     text = f'"{name}" fails validation: {verdict.text}'.rstrip(": ")

@@ -9,7 +9,7 @@ from typing import Annotated, ClassVar
 from varsmith.language.problems import Problem, error
 from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import Address, TokenFrom
-from varsmith.model.manifest.targets import Capabilities, Organization, Timeout
+from varsmith.model.manifest.targets import Capabilities, Organization
 from varsmith.plugins import TargetSpec
 
 MAX_VERSION_NAME = 64
@@ -29,7 +29,7 @@ class CoderSpec(TargetSpec):
     message: Annotated[str, doc("The version's message.", r"^[^\x00]*$")] | None = None
     tags: Annotated[dict[str, str] | None, doc("Provisioner tags. Default: those of the active version.")] = None
     activate: Annotated[bool, doc("Make each new version the active one.")] = True
-    timeout: Timeout = 600
+    timeout: Annotated[int, doc("Seconds to wait for the version's import to end.")] = 600
     token_from: TokenFrom = None
 
     def sole_place(self) -> str:

@@ -5,16 +5,20 @@ from __future__ import annotations
 from typing import Annotated
 
 from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.sources import NameRef
 from varsmith.providers.common.cloud.schema import CloudSource
 
 
-class GcpSecretSource(CloudSource, tag="GcpSecret"):
+class GcpSecretSource(CloudSource, tag="GcpSecret", kw_only=True):
     """A secret in Google Cloud's Secret Manager."""
 
     project: Annotated[str, doc("The project's id or number.", r"^[a-z0-9][-a-z0-9.:]{0,127}$")]
     name: Annotated[str, doc("The secret's own name.", r"^[-A-Za-z0-9_]{1,255}$")]
     version: Annotated[str, doc("A version's number or alias.", r"^[-A-Za-z0-9_]{1,63}$")] = "latest"
     location: Annotated[str, doc("The location of a regional secret.", r"^[a-z][-a-z0-9]{0,62}$")] | None = None
+    credentials_from: Annotated[
+        NameRef | None, doc("A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.")
+    ] = None
 
     @property
     def label(self) -> str:

@@ -10,7 +10,7 @@ from varsmith.language.places import Location
 from varsmith.language.problems import Problem, error
 from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import Address, TokenFrom
-from varsmith.model.manifest.targets import Capabilities, Organization, Timeout
+from varsmith.model.manifest.targets import Capabilities, Organization
 from varsmith.plugins import SharedSpec
 
 _WORKSPACE_NAME = r"^[-A-Za-z0-9_]([-A-Za-z0-9_.]{0,251}[-A-Za-z0-9_])?$"
@@ -40,7 +40,7 @@ class WorkspaceSpec(HcpSpec):
     organization: Organization | None = None
     name: Annotated[str, doc("The workspace's name.", _WORKSPACE_NAME)] | None = None
     run: Annotated[Literal["none", "plan", "apply"], doc("The run to start after a change.")] = "none"
-    timeout: Timeout = 3600
+    timeout: Annotated[int, doc("Seconds that a command waits for the run to end.")] = 3600
     token_from: TokenFrom = None
 
 

@@ -11,7 +11,7 @@ from varsmith.language.problems import Problem, error
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, digest_field, doc
 from varsmith.model.manifest.sources import ObjectName
-from varsmith.model.manifest.targets import Capabilities, Timeout
+from varsmith.model.manifest.targets import Capabilities
 from varsmith.plugins import SharedSpec, TargetSpec
 from varsmith.providers.kubernetes.pod_template import PodTemplate
 
@@ -27,7 +27,7 @@ class Notify(Part):
         ),
     ]
     name: ObjectName
-    kind: Annotated[Literal["Terraform"], doc("The resource's kind, which is always Terraform.")] = "Terraform"
+    kind: Annotated[Literal["Terraform"], doc("The resource's kind.")] = "Terraform"
     wait: Annotated[bool, doc("The stack is Ready only when this tofu-controller resource is, on the new values.")] = (
         False
     )
@@ -80,7 +80,7 @@ class JobSpec(TargetSpec):
         bool | None,
         doc("Keep the outputs of a module with its own backend in a Secret. true: must. false: never. Unset: try."),
     ] = None
-    timeout: Timeout = 3600
+    timeout: Annotated[int, doc("Seconds until Kubernetes stops the Job.")] = 3600
     pod_template: PodTemplate | None = None
 
     def faults(self) -> Iterator[Problem]:

@@ -17,7 +17,14 @@ from varsmith.core.versions.records import FORMAT, Event, Record, State, Version
 from varsmith.core.versions.store import Store, locked_elsewhere
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, failure, warning
-from varsmith.providers.kubernetes.client import MAX_SECRET_BYTES, OWN_SECRET_TYPE, SECRET, Json, KubernetesClient, Outdated
+from varsmith.providers.kubernetes.client import (
+    MAX_SECRET_BYTES,
+    OWN_SECRET_TYPE,
+    SECRET,
+    Json,
+    KubernetesClient,
+    Outdated,
+)
 from varsmith.providers.kubernetes.cluster import ClusterView
 from varsmith.providers.kubernetes.lease import Lease
 

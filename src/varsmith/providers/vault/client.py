@@ -44,7 +44,7 @@ class VaultClient(Api):
     service = "Vault"
     hints = {
         403: "The token is wrong or has expired, or its policy denies this path.",
-        404: "Check the source's mount, and VAULT_NAMESPACE.",
+        404: "Check the source's mount. A Vault namespace can lead it, as in team/secret.",
     }
 
     def __init__(self, url: str, token: str, settings: Settings, files: Files, retrier: Retrier) -> None:

@@ -31,7 +31,8 @@ class VaultProvider(Provider):
         named_url = base_url(source.address, source.at("address")) if source.address else None
         url, settings = settings_for(named_url, access.environ)
         if not url:
-            raise failure("address", "Vault has no address", source.at(), "Set the source's address, or VAULT_ADDR.")
+            hint = access.remedy(anywhere="Set the source's address, or VAULT_ADDR.", in_manifest="Set address.")
+            raise failure("address", "Vault has no address", source.at(), hint)
         access.permit_host(host_of(url), source.at())
         if source.token_from:
             token = self.ports.texts.token(source.token_from, namespace)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar
+from typing import ClassVar
 
-from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import NameRef, SourceSpec
 
 
 class CloudSource(SourceSpec, kw_only=True):
     object_fields: ClassVar = {"credentials_from": "Secret"}
-    credentials_from: Annotated[NameRef | None, doc("A Secret that holds the login. The operator needs one.")] = None
+    credentials_from: NameRef | None = None  # each cloud describes its own
 
     @property
     def label(self) -> str:
