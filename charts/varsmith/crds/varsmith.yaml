@@ -3633,6 +3633,9 @@ spec:
         - name: Ready
           type: integer
           jsonPath: .status.ready
+        - name: Namespaces
+          type: string
+          jsonPath: .spec.namespaceSelector
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp

@@ -125,7 +125,7 @@ _COLUMNS: dict[type, list[Json]] = {
         {"name": "Message", "type": "string", "jsonPath": f"{_READY}.message", "priority": 1},
     ],
     VarLayer: _LAYER_COLUMNS,
-    ClusterVarLayer: _LAYER_COLUMNS,
+    ClusterVarLayer: [*_LAYER_COLUMNS, {"name": "Namespaces", "type": "string", "jsonPath": ".spec.namespaceSelector"}],
     VarStackSet: [
         {"name": "Ready", "type": "string", "jsonPath": f"{_READY}.status"},
         {"name": "Reason", "type": "string", "jsonPath": f"{_READY}.reason"},
