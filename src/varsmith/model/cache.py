@@ -20,19 +20,20 @@ class _Entry:
         self.home, self.key = home, key
         self.lock = RLock()
         self.outcome: list[Any] = []  # empty until it is known
-        self.dependents: set[_Entry] = set()
-        self.needs: set[_Entry] = set()  # those that have it among their dependents
+        # Both are sets. An empty dict takes less than a third of the room, and most stay empty.
+        self.dependents: dict[_Entry, None] = {}
+        self.needs: dict[_Entry, None] = {}  # those that have it among their dependents
 
     def drop(self) -> None:
         """Call it with `_links` held."""
         if self.home.get(self.key) is self:
             del self.home[self.key]
-        needs, self.needs = self.needs, set()
+        needs, self.needs = self.needs, {}
         for needed in needs:
-            needed.dependents.discard(self)
+            needed.dependents.pop(self, None)
         if _computing.released is not None:
             _computing.released += needs
-        dependents, self.dependents = self.dependents, set()
+        dependents, self.dependents = self.dependents, {}
         for dependent in dependents:
             dependent.drop()
 
@@ -84,8 +85,7 @@ class Cache(Generic[_K, _V]):
             with _links:
                 entry = self._entries.get(key) or self._entries.setdefault(key, _Entry(self._entries, key))
                 if asker:
-                    entry.dependents.add(asker)
-                    asker.needs.add(entry)
+                    entry.dependents[asker] = asker.needs[entry] = None
         if not entry.outcome:
             with entry.lock:
                 if not entry.outcome:

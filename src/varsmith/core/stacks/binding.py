@@ -21,10 +21,10 @@ from varsmith.language.places import Document
 from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import ANY, STRING
-from varsmith.language.values.value import Value, format_path
+from varsmith.language.values.value import Value
 from varsmith.model.files.for_functions import FolderReader
 from varsmith.model.files.port import Files
-from varsmith.model.manifest.scope import Computed, Readers, StackScope
+from varsmith.model.manifest.scope import Computed, Readers, StackScope, reference_to
 from varsmith.model.manifest.settings import with_values_known
 
 _STEPS_TO_SETTLE = 8  # for each part of a variable's value, which is copied, converted and compared
@@ -130,7 +130,7 @@ class Binder:
         return offers > 0 or name in (self._resolver.declared or ())
 
     def _absent(self, name: str, by: Template, *, is_own: bool) -> Input | None:
-        reference = format_path("var", [name])
+        reference = reference_to("var", name)
         if not self._evaluation.complete:  # the source that failed is the likely cause, and is told of
             return Input(reference, Value.unknown_of(ANY, "known once every source is read"), "", by.where)
         if not is_own and name in (self._resolver.declared or ()):
@@ -158,12 +158,13 @@ class Binder:
         return self._bound[offer]
 
     def _computed(self, offer: Offer, template: Template) -> Offer:
-        name, is_secret = format_path("var", [offer.name]), self._resolver.is_secret(offer.name)
+        name, is_secret = reference_to("var", offer.name), self._resolver.is_secret(offer.name)
         value, inputs = self._scope.compute(template, self, name, secret=is_secret)
         self._scope.budget.spend(_STEPS_TO_SETTLE * value.measure.size, template.where)
         value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)
-        value = value.keyed(offer.value.key).as_sensitive(value.holds_sensitive)
-        return offer._replace(value=value, inputs=inputs)
+        if value.key != offer.value.key:
+            value = value.keyed(offer.value.key)
+        return offer._replace(value=value.as_sensitive(value.holds_sensitive), inputs=inputs)
 
     def _entry(self, entry: Offer) -> Offer:
         """A TF_VAR_ entry is computed as its variable's offer, so that the two agree."""
@@ -192,7 +193,7 @@ def _templates_that_count(chain: Sequence[Offer]) -> list[tuple[Offer, Template]
 
 def _as_input(resolved: Resolved, winner: Offer, by: Template) -> Input:
     """A variable's own errors are passed on as they are, and so are reported once."""
-    reference = format_path("var", [resolved.name])
+    reference = reference_to("var", resolved.name)
     if errors := [each for each in resolved.problems if each.severity == "error" and each.code != "unknown-attribute"]:
         raise VarsmithError(*errors)
     if resolved.value is None:

@@ -17,6 +17,7 @@ from varsmith.model.files.reading import read_document
 from varsmith.model.module.model import Folder
 
 ARGUMENTS = "TF_CLI_ARGS"
+_OUTER_FILE = "VARSMITH_VAR_FILE"
 TYPED = "the engine's command line"
 
 
@@ -31,6 +32,11 @@ class EngineCall(NamedTuple):
     pipes: dict[str, Document] | None = None  # is given each typed pipe's text, since a pipe can be read only once
 
 
+def bearing_on_arguments(environ: Mapping[str, str]) -> dict[str, str]:
+    """All that `ArgumentReader` takes from an environment, which in a pipeline has hundreds of entries."""
+    return {name: text for name, text in environ.items() if name.startswith(ARGUMENTS) or name == _OUTER_FILE}
+
+
 class ArgumentReader:
     """With no `folder` to be read here, var files are passed over: the engine runs on another machine."""
 
@@ -41,7 +47,7 @@ class ArgumentReader:
         own = {name: entry for name, entry in stack_environment.items() if name.startswith(ARGUMENTS)}
         self.texts |= {name: entry.value.text or "" for name, entry in own.items()}
         self.entries, self.folder, self.engine = own, folder, engine
-        self.outer_file = environ.get("VARSMITH_VAR_FILE")  # an enclosing `exec` or `run` is for another stack
+        self.outer_file = environ.get(_OUTER_FILE)  # an enclosing `exec` or `run` is for another stack
         self.problems: list[Problem] = []
         self.unseen: list[Problem] = []  # for each pipe that is left to the engine
 

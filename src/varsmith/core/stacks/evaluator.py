@@ -13,6 +13,7 @@ from varsmith.core.resolution.resolver import Resolver
 from varsmith.core.sources.modules import Modules
 from varsmith.core.stacks.argument_checks import ArgumentCheck
 from varsmith.core.stacks.awaited import awaiting_notes
+from varsmith.core.stacks.engine_arguments import bearing_on_arguments
 from varsmith.core.stacks.engine_inputs import PREFIX, module_file_offers, shell_offers
 from varsmith.core.stacks.evaluation import Evaluation, Request, Secrets
 from varsmith.core.stacks.missing import missing_locally, remote_places, with_remote_values
@@ -62,7 +63,7 @@ class StackEvaluator:
         self._modules, self._manifests, self._remote = modules, manifests, remote
         self._workers = workers
         self._validators: Cache[None, Validator] = Cache()
-        self._shell_offers = shell_offers(shell)
+        self._shell_offers, self._shell_arguments = shell_offers(shell), bearing_on_arguments(shell)
         self._resolvers: Cache[tuple[Module | None, frozenset[str]], Resolver] = Cache()
         self._file_offers: Cache[tuple[Module, bool], tuple[list[Offer], list[Problem]]] = Cache()
 
@@ -185,7 +186,7 @@ class StackEvaluator:
         self, evaluation: Evaluation, todays_offers: Sequence[Offer], request: Request, shared: SharedResults
     ) -> Evaluation:
         resolver = self._resolver(evaluation)
-        arguments = ArgumentCheck(evaluation, request, self._shell, self._files, self._engine)
+        arguments = ArgumentCheck(evaluation, request, self._shell_arguments, self._files, self._engine)
         if ranked := arguments.ranked_offers():
             evaluation = evaluation._replace(offers=[*evaluation.offers, *ranked])
         if any(level.spec.templates for level in evaluation.levels):

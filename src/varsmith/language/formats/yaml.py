@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from decimal import Decimal
+from sys import intern
 from typing import Any
 
 import yaml
@@ -24,6 +25,7 @@ _BOOLEANS = {
     for spelling in (word, word.title(), word.upper())
 }
 _NUMBER_STARTS = frozenset("+-.0123456789")
+_SMALL_WHOLE = re.compile("[1-9][0-9]{0,17}")
 _MAX_CHARACTERS = 4 * MAX_FILE_BYTES
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = {"!", _TAG + "str", _TAG + "timestamp"}
@@ -76,35 +78,43 @@ class _Reader:
                 found.append(self.node(self.next(), 0))
         return [value for value in found if value.data is not None]
 
-    def check_limits(self, depth: int, where: Location) -> None:
+    def place(self, event: Any) -> Location:
+        return self.at(event.start_mark.index, event.end_mark.index)
+
+    def span(self, start: int, last: Any) -> Location:
+        return self.at(start, last.end_mark.index)
+
+    def check_limits(self, depth: int, event: Any) -> None:
         self.deepest = max(depth, self.deepest)
         if depth > MAX_DEPTH:
-            raise failure("limit", TOO_DEEP, where)
+            raise failure("limit", TOO_DEEP, self.place(event))
         if self.values > MAX_VALUES or self.characters > _MAX_CHARACTERS:
-            raise failure("limit", TOO_MANY, where)
+            raise failure("limit", TOO_MANY, self.place(event))
 
     def node(self, event: Any, depth: int) -> Value:
-        where, kind = self.at(event.start_mark.index, event.end_mark.index), type(event)
         if event.anchor is not None:
-            return self.alias(event, depth, where) if kind is AliasEvent else self.anchored(event, depth)
-        if event.tag is not None and event.tag not in _NEUTRAL_TAGS and event.tag not in _TEXT_TAGS:
-            raise failure("syntax", "YAML tags are not supported", where, "Quote text that starts with !.")
+            return self.alias(event, depth) if type(event) is AliasEvent else self.anchored(event, depth)
+        kind, tag = type(event), event.tag
+        if tag is not None and tag not in _NEUTRAL_TAGS and tag not in _TEXT_TAGS:
+            raise failure("syntax", "YAML tags are not supported", self.place(event), "Quote text that starts with !.")
         text = event.value if kind is ScalarEvent else ""
         self.values += 1
         self.characters += len(text)
         if depth > self.deepest or self.values > MAX_VALUES or self.characters > _MAX_CHARACTERS:
-            self.check_limits(depth, where)
-        if kind is ScalarEvent:
-            return Value(text, where) if event.style or event.tag in _TEXT_TAGS else _guess(text, where)
-        return self.sequence(depth, where) if kind is SequenceStartEvent else self.mapping(depth, where)
+            self.check_limits(depth, event)
+        start = event.start_mark.index
+        if kind is not ScalarEvent:
+            return self.sequence(depth, start) if kind is SequenceStartEvent else self.mapping(depth, start)
+        where = self.at(start, event.end_mark.index)
+        return Value(text, where) if event.style or tag in _TEXT_TAGS else _guess(text, where)
 
-    def alias(self, event: Any, depth: int, where: Location) -> Value:
+    def alias(self, event: Any, depth: int) -> Value:
         if (anchored := self.anchors.get(event.anchor)) is None:
             hint = "An anchor must come first and cannot hold itself. Quote text that starts with *."
-            raise failure("syntax", "the alias names no finished anchor", where, hint)
+            raise failure("syntax", "the alias names no finished anchor", self.place(event), hint)
         self.values += anchored.values
         self.characters += anchored.characters
-        self.check_limits(depth + anchored.height, where)
+        self.check_limits(depth + anchored.height, event)
         return anchored.value.keyed(None)
 
     def anchored(self, event: Any, depth: int) -> Value:
@@ -116,20 +126,20 @@ class _Reader:
         self.deepest = max(deepest, self.deepest)
         return value
 
-    def sequence(self, depth: int, start: Location) -> Value:
+    def sequence(self, depth: int, start: int) -> Value:
         items = []
         while type(event := self.next()) is not SequenceEndEvent:
             items.append(self.node(event, depth + 1))
         return Value(items, self.span(start, event))
 
-    def mapping(self, depth: int, start: Location) -> Value:
+    def mapping(self, depth: int, start: int) -> Value:
         entries: dict[str, Value] = {}
         inherited: dict[str, Value] = {}
         while type(event := self.next()) is not MappingEndEvent:
             key = self.at(event.start_mark.index, event.end_mark.index)
             if type(event) is not ScalarEvent:
                 raise failure("syntax", "a key must be plain text", key, "Quote a value that starts with {{.")
-            name = event.value
+            name = intern(event.value)  # a fleet's manifests repeat the same few
             if name in entries:
                 raise failure("syntax", "duplicate key", key, f"It is also set at {entries[name].key}.")
             self.characters += len(name)
@@ -144,9 +154,6 @@ class _Reader:
                 entries[name] = item
         return Value(inherited | entries if inherited else entries, self.span(start, event))
 
-    def span(self, start: Location, last: Any) -> Location:
-        return self.at(start.start, last.end_mark.index)
-
 
 def _guess(text: str, where: Location) -> Value:
     """An unquoted scalar. Dates, times and hexadecimal stay text, since nothing is lost that way."""
@@ -156,7 +163,11 @@ def _guess(text: str, where: Location) -> Value:
     if text in _BOOLEANS:
         data = _BOOLEANS[text]
         exact = text in ("true", "false")
-    elif text[0] in _NUMBER_STARTS and NUMERIC.match(text):
+    elif text[0] not in _NUMBER_STARTS:
+        return Value(text, where)
+    elif _SMALL_WHOLE.fullmatch(text):
+        data, exact = Decimal(text), True
+    elif NUMERIC.match(text):
         try:
             data = parse_number(text)
         except ValueError as cause:

@@ -70,7 +70,7 @@ def placed(result: Value, source: Value) -> Value:
         whole = Value(None, source.where)  # for a key that is itself computed
         data = {name: placed(item, source.data.get(name, whole)) for name, item in result.data.items()}
     else:
-        return result.relocated(source.where).keyed(source.key)
+        return result.relocated(source.where, source.key)
     return Value(data, source.where, key=source.key, sensitive=result.sensitive)
 
 

@@ -83,7 +83,7 @@ class ExpressionEvaluator:
             self.budget.spend(1, node.where)
         if isinstance(node, Value):
             return node if node.measure.composed else self.literal(node)
-        return _WALKS[type(node)](self, node, scope)
+        return self.call(node, scope) if type(node) is syntax.Call else _WALKS[type(node)](self, node, scope)
 
     def fail(
         self,
@@ -207,7 +207,6 @@ class ExpressionEvaluator:
 _WALKS: dict[type, Callable[[ExpressionEvaluator, Any, Scope], Value]] = {
     syntax.Name: traversals.name,
     syntax.Traversal: traversals.traversal,
-    syntax.Call: lambda evaluation, node, scope: evaluation.call(node, scope),
     syntax.TupleOf: ExpressionEvaluator.tuple_of,
     syntax.ObjectOf: ExpressionEvaluator.object_of,
     syntax.Template: ExpressionEvaluator.template,

@@ -38,7 +38,10 @@ def traversal(evaluation: ExpressionEvaluator, node: syntax.Traversal, scope: Sc
     if isinstance(source, syntax.Name) and not isinstance(first, syntax.Splat):
         root = scope.get(source.name)
         if root is not None and not isinstance(root, Value):
-            member = _member(evaluation, source, root, first, scope)
+            if isinstance(first, Value) and isinstance(first.data, str):
+                member = _read(evaluation, source, root, first.data, scope)
+            else:
+                member = _chosen(evaluation, source, root, first, scope)
             return member if len(node.steps) == 1 else _follow(evaluation, member, node.steps[1:], scope)
     first_fault = len(evaluation.faults)
     value = evaluation.value(source, scope)
@@ -47,11 +50,10 @@ def traversal(evaluation: ExpressionEvaluator, node: syntax.Traversal, scope: Sc
     return _follow(evaluation, value, node.steps, scope)
 
 
-def _member(
+def _chosen(
     evaluation: ExpressionEvaluator, node: syntax.Name, root: Namespace, step: syntax.Expression, scope: Scope
 ) -> Value:
-    if isinstance(step, Value) and isinstance(step.data, str):
-        return _read(evaluation, node, root, step.data, scope)
+    """The member whose name an expression gives."""
     key = evaluation.needed(evaluation.value(step, scope), STRING, "a name", step.where)
     if key.unknown:
         return unknown_from(ANY, step.where, key)

@@ -219,10 +219,10 @@ class Value:
         copy.where, copy.key = where, None
         return copy
 
-    def relocated(self, where: Location) -> Value:
+    def relocated(self, where: Location, key: Location | None = None) -> Value:
         """The same value with every part placed at `where`."""
         copy = self._mapped(lambda part: part.relocated(where)) if isinstance(self.data, CONTAINERS) else self._copy()
-        copy.where, copy.key = where, None
+        copy.where, copy.key = where, key
         return copy
 
     def find(self, path: Sequence[Step]) -> Value | None:

@@ -6,7 +6,7 @@ msgspec's own conversion stops at the first fault, knows no lines, and quotes th
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -24,7 +24,6 @@ from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 _P = TypeVar("_P", bound=Part)
-_PLUGINS = (PluginSource, PluginSpec)
 _compiled = cache(re.compile)
 # What the API server adds to the metadata of an object that it returns.
 _SERVER_METADATA = (
@@ -61,16 +60,25 @@ def text_of(value: Value, what: str) -> str | Problem:
     return value.text
 
 
-@cache
-def _required(part: type[Part]) -> list[str]:
-    return [name for name, field in fields_of(part).items() if field.is_required]
+class _Layout:
+    """What decoding asks about a kind of part, looked up once."""
+
+    def __init__(self, part: type[Part]) -> None:
+        self.part, self.fields = part, fields_of(part)
+        self.required = {name for name, field in self.fields.items() if field.is_required}
+        self.one_of = part.one_of
+        self.is_plugin = issubclass(part, PluginSource | PluginSpec)
+
+    def lacks(self, given: set[str]) -> list[str]:
+        lacks = []
+        if not self.required <= given:
+            lacks += [f'"{name}"' for name in self.fields if name in self.required - given]
+        if self.one_of and len(given.intersection(self.one_of)) != 1:
+            lacks.append(f"exactly one of {', '.join(self.one_of)}")
+        return lacks
 
 
-def _lacks(part: type[Part], given: set[str]) -> list[str]:
-    lacks = [] if given.issuperset(_required(part)) else [f'"{name}"' for name in _required(part) if name not in given]
-    if part.one_of and len(given.intersection(part.one_of)) != 1:
-        lacks.append(f"exactly one of {', '.join(part.one_of)}")
-    return lacks
+_layout_of: Callable[[type], _Layout] = cache(_Layout)
 
 
 def _alternative(union: types.UnionType, *, is_map: bool) -> types.Type:
@@ -173,30 +181,30 @@ class _Decoder:
         return entry
 
     def struct(self, value: Value, data: dict[str, Value], wanted: types.StructType, what: str) -> Part | None:
-        part = cast("type[Part]", wanted.cls)
-        fields, first_problem = fields_of(part), len(self.problems)
+        layout = _layout_of(wanted.cls)
+        fields, first_problem = layout.fields, len(self.problems)
         given, attributes = set(), {}
         for name, item in data.items():
             if field := fields.get(name):
                 # An empty field is an absent one, except that null is a value.
-                if item.data is not None or (name == "value" and "value" in part.one_of):
+                if item.data is not None or (name == "value" and "value" in layout.one_of):
                     given.add(name)
                     attributes[field.attribute] = self.decode(item, field.type, field.label)
             elif name != wanted.tag_field and (wanted.forbid_unknown_fields or name not in _SERVER_METADATA):
                 self.unknown(name, item, fields, what)
-        if lacks := _lacks(part, given):
+        if lacks := layout.lacks(given):
             misspelt = any(problem.code == "unknown-field" for problem in self.problems[first_problem:])
             for lack in () if misspelt else lacks:
                 self.refuse(f"{what} needs {lack}", value.where)
-        if not part.one_of and "value" in given and "valueFrom" in given:
+        if "valueFrom" in given and "value" in given and not layout.one_of:
             self.refuse(f"{what} takes value or valueFrom, not both", value.where)
         if len(self.problems) > first_problem:
             return None
-        result = part(**attributes)
+        result = layout.part(**attributes)
         result.__dict__["node"] = value
         for name, message in result.flaws():
             self.refuse(message, result.at(name))
-        return self.plugin(result, data) if isinstance(result, _PLUGINS) else result
+        return self.plugin(cast(PluginSource | PluginSpec, result), data) if layout.is_plugin else result
 
     def plugin(self, named: PluginSource | PluginSpec, data: dict[str, Value]) -> Part | None:
         """The plug-in's own spec, from `with` and from the fields beside it that every source or target has."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Protocol
 
 from varsmith.language.functions.interpreter import Interpreter
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
     from varsmith.model.manifest.project import Level, Stack
 
 Readers = Callable[[Location], FileReader | NoFiles]  # for the template at a place
+
+
+@lru_cache(maxsize=1024)
+def reference_to(root: str, name: str) -> str:
+    """Such as var.region. Every stack asks for the same few."""
+    return format_path(root, [name])
 
 
 class Computed(NamedTuple):
@@ -99,7 +106,7 @@ class StackScope:
 
     def _read_fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input:
         written = self._metadata.find(["labels", name] if root == "label" else [name]) or self._metadata
-        return Input(format_path(root, [name]), Value(facts[name], written.where), self._supplier, written.where)
+        return Input(reference_to(root, name), Value(facts[name], written.where), self._supplier, written.where)
 
     def _local(self, name: str, by: Template, variables: Variables) -> Input | None:
         """The strongest definition or, within one of its own definitions, the next weaker."""
@@ -109,7 +116,7 @@ class StackScope:
             return None
         level, template = definitions[own - 1]
         if template not in self._locals:
-            reference = format_path("local", [name])
+            reference = reference_to("local", name)
             try:
                 _refuse_tie(name, definitions[:own])
                 value, inputs = self.compute(template, variables, reference)
