@@ -44,6 +44,7 @@ class Graph:
         self._levels: Cache[str, list[Level]] = Cache()
         self._links: Cache[str, Sequence[Link]] = Cache()
         self._selected: Cache[Hashable, tuple[Link, frozenset[str]]] = Cache()
+        self._labelled: Cache[None, dict[tuple[str, str], list[Stack]]] = Cache()
         self._loops: Cache[None, dict[Node, Sequence[Node]]] = Cache()
         self._followers: Cache[None, dict[Node, list[Node]]] = Cache()
 
@@ -168,8 +169,8 @@ class Graph:
 
         def select() -> tuple[Link, frozenset[str]]:
             ids = [
-                id
-                for id, other in self.project.stacks.items()
+                other.id
+                for other in self._candidates(selector)
                 if matches(selector, other.labels) and is_in_scope(other.namespace or "default")
             ]
             return Link(ids, level, soak=entry.seconds), frozenset(ids)
@@ -181,6 +182,20 @@ class Graph:
         if stack.id in members:
             return Link([id for id in link.ids if id != stack.id], level, soak=link.soak)
         return link
+
+    def _candidates(self, selector: Selector) -> Iterable[Stack]:
+        """The stacks with its rarest label, so that a selector for each stack does not cost their square."""
+        if not selector.match_labels:
+            return self.project.stacks.values()
+        labelled = self._labelled.get(None, self._find_labelled)
+        return min((labelled.get(label, []) for label in selector.match_labels.items()), key=len)
+
+    def _find_labelled(self) -> dict[tuple[str, str], list[Stack]]:
+        labelled: dict[tuple[str, str], list[Stack]] = {}
+        for stack in self.project.stacks.values():
+            for label in stack.labels.items():
+                labelled.setdefault(label, []).append(stack)
+        return labelled
 
     def _find_loops(self) -> dict[Node, Sequence[Node]]:
         """The loop that each node leads into, if any. Without recursion: a chain may be as long as the project."""
