@@ -31,8 +31,9 @@ def run(folder):
         "`check` with a selector layer for each stack, 200 to 2,000", measured, "at most 12 times", growth <= 12
     )
 
-    write_fleet(folder / "fleet", 5000, 10)
-    one, whole = medians(3, command("fleet", "explain", "s2500", "v0"), command("fleet", "check", "--strict"))
-    share = one.seconds / whole.seconds
-    measured = f"{one.seconds:.2f} s, {share:.0%} of a whole `check`"
-    yield Figure("`explain` of one stack among 5,000", measured, "at most 40%", share <= 0.4)
+    for name, rules in (("plain", 0), ("ruled", 10)):
+        write_fleet(folder / name, 5000, rules)
+        one, whole = medians(3, command(name, "explain", "s2500", "v0"), command(name, "check", "--strict"))
+        share = one.seconds / whole.seconds
+        measured = f"{one.seconds:.2f} s, {share:.0%} of a whole `check`"
+        yield Figure(f"`explain` of one stack among 5,000, {rules} rules", measured, "at most 40%", share <= 0.4)
