@@ -162,8 +162,7 @@ def _module_key(stack: Stack) -> Hashable:
     if reference is None:
         return None
     if reference.path is not None:
-        manifest = reference.at().document
-        return reference.path, manifest and manifest.path and manifest.path.parent
+        return reference.local_path(reference.path)
     if reference.git:
         return reference.git.url, reference.git.ref, reference.git.path, stack.namespace
     return reference.config_map and reference.config_map.name, stack.namespace
