@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tests.fronts.operator.test_sets import stack_set
+from tests.providers.kubernetes.test_job_target import Team
 from tests.servers.kube import Cluster
 from tests.servers.operator import API, HOME, Replica, Tenant, cluster_layer, install, shared
 from tests.support import config_map, layer, secret, stack, variables
@@ -17,6 +18,7 @@ SOURCES = [{"kind": "ConfigMap", "name": "plain"}, {"kind": "Secret", "name": "k
 def cluster(tmp_path_factory):
     with Cluster(tmp_path_factory.mktemp("cluster")) as server:
         install(server, interval="1h", settle="0.2s", grace="0s", rights={"sets": True})
+        server.start_controllers()
         with Replica(server) as replica:
             yield server
         assert "fault in Varsmith" not in replica.output
@@ -209,3 +211,22 @@ def test_one_edit_of_a_cluster_layer_is_found_in_every_namespace(cluster, work):
     assert "-n NAMESPACE" in work.run("history", "-A", code=1).err
     ran = work.run("history", "-n", first.name)
     assert ("belongs elsewhere" in ran.err, "by platform" in ran.out, second.name in ran.out) == (True, True, False)
+
+
+def test_an_approved_version_keeps_the_cause_of_its_plan(tenant, audit):
+    def job(**fields):
+        return [{"job": fields}]
+
+    team = Team.__new__(Team)
+    Tenant.__init__(team, tenant.cluster, tenant.name)
+    tenant.apply(config_map("plain", zone="a"), config_map("module", **{"main.tf": variables(zone="")}))
+    tenant.apply(stack(module={"configMap": {"name": "module"}}, varsFrom=SOURCES[:1], targets=job(approve="auto")))
+    team.end(1)
+    audit.next()
+    audit.patch("VarStack", "app", "bystander", spec={"targets": job()})
+    audit.patch("ConfigMap", "plain", "mover", data={"zone": "b"})
+    team.end(2)
+    assert (audit.next(), audit.events()[0]["outcome"]) == ({("ConfigMap", "plain", "mover"): ["zone"]}, "planned")
+    audit.patch("VarStack", "app", "approver", spec={"targets": job(approve=audit.events()[0]["digest"])})
+    team.end(3)
+    assert audit.next() == {("ConfigMap", "plain", "mover"): ["zone"], ("VarStack", "app", "approver"): []}

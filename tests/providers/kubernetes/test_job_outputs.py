@@ -72,7 +72,7 @@ def published(tenant):
     return tenant.secret(f"{tenant.base()}-outputs")
 
 
-def test_they_reach_another_stack_through_a_secret_only(team, operator):  # noqa: F811
+def test_they_reach_another_stack_through_a_secret_only(team, operator, work):  # noqa: F811
     settings = {"workspace": "blue", "job": {"destroyOnDelete": True}}
     team.apply(producer(team, **settings), stack("reader", **READER))
     team.settles("Waiting", "app (Progressing)", "reader")
@@ -84,6 +84,9 @@ def test_they_reach_another_stack_through_a_secret_only(team, operator):  # noqa
     logs = logs, team.succeed(2)
     team.holds({"id": "vpc-2"} | REST)
 
+    team.settles(saying="v2", name="reader")
+    told = work.run("history", "-n", team.name, "--variable", "id").out
+    assert f"  ~id: output id of stack {team.name}/app\n" in told
     listed = [team.cluster.list("v1", kind, team.name) for kind in ("Event", "Pod", "ConfigMap")]
     listed[2] = [each for each in listed[2] if each["metadata"]["name"] != "module"]
     public = f"{listed}{team.jobs()}{team.stack()}{team.stack('reader')}{logs}{operator.output}"
