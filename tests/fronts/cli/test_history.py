@@ -13,6 +13,7 @@ from tests.servers.programs import require
 from tests.services import hidden
 from tests.support import REPOSITORY, layer, stack, variables
 from varsmith.core.ports.clock import Clock
+from varsmith.providers.common.sql import SqlStore
 
 
 def write_fleet(work, version="1.30", token="first-token", *, names=("eu", "us", "dev"), namespace=None, **own):
@@ -243,3 +244,15 @@ def test_what_the_kubernetes_store_has_dropped_is_told_of(work, cluster, monkeyp
         apply_as(work, "someone", f"2020-01-0{day}T00:00:00Z")
     assert "complete only from 2020-01-02T00:00:00Z" in work.run("history", "-n", namespace).err
     assert work.run("history", "-n", namespace, "--since", "2020-01-03").err == ""
+
+
+def test_old_versions_are_read_only_for_the_events_that_are_shown(work, monkeypatch):
+    for day in range(1, 5):
+        write_fleet(work, str(day))
+        apply_as(work, "someone", f"2020-01-0{day}T00:00:00Z")
+    forget_new_fields(work / ".varsmith/state.db")
+    read, numbered = [], SqlStore.numbered
+    monkeypatch.setattr(SqlStore, "numbered", lambda *given: read.append(given[1:]) or numbered(*given))
+    (newest,) = events(work, "--limit", 1)
+    assert changes(newest) == {"kubernetes_version": "update"}
+    assert sorted(read) == [("default/dev", 3), ("default/dev", 4)]

@@ -28,6 +28,7 @@ class Query(NamedTuple):
     since: str = ""  # as events write their time
     variables: Sequence[str] = ()
     limit: int | None = None
+    needs_changes: bool = True  # otherwise, versions are read only to find `variables`
 
     @property
     def names(self) -> set[str]:
@@ -67,12 +68,13 @@ def search(store: Store, owner: str, labels: Mapping[str, str] | None, query: Qu
             unlabelled += not known
             if not any(matches(query.selector, each) for each in known):
                 continue
-        if event.changed is None:
+        is_one_too_many = len(found) == query.limit
+        if event.changed is None and (query.variables or (query.needs_changes and not is_one_too_many)):
             events, older = tee(events)
             event = versions.with_changes(event, older)
         if query.variables and not _touches(event, query):
             untold += event.changed is None
-        elif len(found) == query.limit:
+        elif is_one_too_many:
             return Found(found, True, unlabelled, untold)
         else:
             found.append(event)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from varsmith.core.ports.workers import Workers
 from varsmith.core.sync.audit import Found, Query, search
@@ -57,7 +59,7 @@ def _cluster_scope(args: Namespace, machine: Machine) -> str | None:
 def _answer(history: History, fleet: Fleet, workers: Workers, query: Query, form: str) -> int:
     problems = list(fleet.problems)
 
-    def read(member: Member) -> Found:
+    def read(member: Member, query: Query) -> Found:
         try:
             history.notice_interrupted_run(member.owner)
             return search(history.store, member.owner, member.labels, query)
@@ -65,15 +67,16 @@ def _answer(history: History, fleet: Fleet, workers: Workers, query: Query, form
             problems.extend(problem._replace(stack=member.title) for problem in cause.problems)
             return Found()
 
-    found = workers.each("reading", read, fleet.members)
-    entries = [
-        _Entry(member, event) for member, each in zip(fleet.members, found, strict=True) for event in each.events
-    ]
-    entries.sort(key=lambda entry: entry.event.time, reverse=True)
-    shown = entries[: query.limit]
-    has_more = len(shown) < len(entries) or any(each.has_more for each in found)
-    by_title = {member.title: each for member, each in zip(fleet.members, found, strict=True)}
-    problems += gaps(by_title)
+    # Naming an old event's changes takes its versions, so that waits until the newest events are known.
+    found = workers.each("reading", partial(read, query=query._replace(needs_changes=False)), fleet.members)
+    problems += gaps({member.title: each for member, each in zip(fleet.members, found, strict=True)})
+    shown = _newest(fleet.members, found, query.limit)
+    has_more = len(shown) < sum(len(each.events) + each.has_more for each in found)
+    if any(entry.event.changed is None for entry in shown) and not query.variables:
+        counts = Counter(entry.member.owner for entry in shown)
+        members = [member for member in fleet.members if member.owner in counts]
+        found = workers.each("comparing", lambda each: read(each, query._replace(limit=counts[each.owner])), members)
+        shown = _newest(members, found, query.limit)
     report(problems)
     if form == "json":
         print(write_json(_fleet_data(shown, has_more, problems), "", sort=False))
@@ -84,6 +87,11 @@ def _answer(history: History, fleet: Fleet, workers: Workers, query: Query, form
     elif not has_errors(problems):
         print("No event matches." if fleet.members else f"There is no history in {history.store.label}.")
     return int(has_errors(problems))
+
+
+def _newest(members: Sequence[Member], found: Sequence[Found], limit: int | None) -> list[_Entry]:
+    entries = [_Entry(member, event) for member, each in zip(members, found, strict=True) for event in each.events]
+    return sorted(entries, key=lambda entry: entry.event.time, reverse=True)[:limit]
 
 
 def _fleet_data(entries: Sequence[_Entry], has_more: bool, problems: Sequence[Problem]) -> Mapping[str, object]:
