@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.servers.programs import require
 from tests.support import config_map, layer, stack, variables
 
 MARKS = variables(password="sensitive = true", keys="sensitive = true;default = {}")
@@ -83,8 +84,8 @@ def test_no_command_prints_it(work, project, fault):
     for command in PRINTING:
         ran = work.run(*command.split(), code=None)
         assert re.findall(r"hidden-.*", ran.text, re.IGNORECASE) == [], command
-        needs_a = fault == "manifest" or (fault != "none" and "--layer" in command)
-        assert ran.code == int(needs_a), ran.text
+        needs_a = "--layer" in command or command.startswith(("resolve", "eval"))
+        assert ran.code == int(fault == "manifest" or (fault != "none" and needs_a)), ran.text
     assert "hidden-3" in work.run("resolve", "b", "--show-sensitive", code=None).out
 
 
@@ -95,7 +96,9 @@ def test_the_rest_is_shown_and_the_mask_is_explained(work, project):
     assert work.run("resolve", "c", "--format", "json").json["password"] == "plain-to-see"
 
     FAULTS["syntax"](work)
-    ran = work.run("resolve", "b", "--format", "json")
+    assert work.run("eval", "b", "var.size").out == "7\n"
+    assert "not whole" in work.run("eval", "b", "var.region", "--format", "raw", code=1).err
+    ran = work.run("resolve", "b", "--format", "json", code=1)
     assert (ran.json["region"], ran.json["size"]) == ("(sensitive)", 7)
     assert "the module of stack a cannot be read" in ran.err
     assert "the module of stack a cannot be read" in work.run("plan", "b").err
@@ -191,6 +194,71 @@ def test_in_a_discovered_repository_from_within_a_module(work):
     work.commit()
     work.monkeypatch.chdir(work / "db")
     assert work.run("list", "--discover", "--variable", "password").out.startswith("password = (sensitive)")
+
+
+def taken(name, **reference):
+    return {"vars": [{"name": name, "valueFrom": reference}]}
+
+
+def keys(kind, *entries):
+    place = {"name": "common"} if kind == "ConfigMap" else {"path": "common.json"}
+    return {"varsFrom": [{"kind": kind, **place, **({"varsKeys": list(entries)} if entries else {})}]}
+
+
+RENAMED = {
+    "by the marker": (keys("ConfigMap", "pw:password", "other"), keys("ConfigMap")),
+    "by the other": (keys("File"), keys("File", "password:pw")),
+    "by both": (keys("File", "db.pass:password"), keys("File", "db.pass:pw")),
+    "within a map": (keys("File", "db.pass:password"), keys("File", "db:pw")),
+    "one key": (taken("password", configMapKeyRef={"name": "common", "key": "pw"}), keys("ConfigMap", "pw")),
+    "environment": (taken("password", env="PASSWORD"), taken("pw", env="PASSWORD")),
+    "text": (taken("password", file="pw.txt"), taken("pw", file="pw.txt")),
+}
+
+
+@pytest.mark.parametrize("way", RENAMED)
+def test_the_stacks_may_name_it_differently(work, project, way):
+    (work / "a.varsmith.yaml").unlink()
+    work.write("common.json", '{"password": "hidden", "db": {"pass": "hidden", "host": "shown"}}')
+    work.write("pw.txt", "hidden")
+    work.setenv(PASSWORD="hidden")
+    work.write("plain/main.tf", variables(pw="", other="", host=""))
+    neighbours = {"varsFrom": [*keys("ConfigMap", "other")["varsFrom"], *keys("File", "db.host")["varsFrom"]]}
+    marker, other = RENAMED[way]
+    if way == "by the other":  # there the marker takes all of the file, but marks one key
+        work.write("marks/main.tf", variables(password="sensitive = true", db=""))
+    work.manifests(
+        config_map("common", pw="hidden", other="shown"),
+        layer("neighbours", **neighbours),
+        stack("a", module="marks", **marker),
+        stack("b", module="plain", layers=["neighbours"], targets=FILE, **other),
+    )
+    assert work.run("resolve", "b", "--format", "json").json == {"pw": "(sensitive)", "other": "shown", "host": "shown"}
+    assert "hidden" not in work.apply("b").text
+    assert "hidden" in (work / "out/b.tfvars").read_text()
+    assert "- pw = (sensitive)" in work.run("diff", "b@v1", "a").text
+
+
+def test_an_older_entry_of_the_environment_that_was_computed_from_it(work, project):
+    for generation in (1, 2):
+        write(work, generation, variables=[{"env": [{"name": "DSN", "computed": "db://${var.password}"}]}])
+        work.apply("b")
+    text = work.run("promote", "b", "v1", "--auto-approve").text
+    assert "DSN" in text
+    assert "hidden" not in text
+    assert '"hidden-1"' in (work / "out/b.tfvars").read_text()
+
+
+def test_the_engine_gets_it_and_its_output_is_masked(work, project):
+    require("tofu")
+    work.write("plain/out.tf", 'output "url" {\n  value = "${var.url} in ${var.region}"\n}\n')
+    write(work, 1, workspace="b")
+    for arguments in (["-l", "ring=b", "plan", "--format", "markdown"], ["b", "apply", "--auto-approve"]):
+        ran = work.run("run", *arguments)
+        assert "(sensitive) in north" in ran.out
+        assert "hidden" not in ran.text
+        assert "the module of stack a marks" in ran.text
+    assert "db://me:hidden-1 in north" in work.run("exec", "b", "--", "tofu", "output").text
 
 
 def test_a_module_in_another_repository_counts(work, project):

@@ -128,7 +128,7 @@ class Evaluation(NamedTuple):
 
     def is_secret(self, entry: Offer) -> bool:
         """An entry of the environment is as sensitive as the variable that it sets."""
-        if entry.name.startswith("TF_VAR_") and entry.name.removeprefix("TF_VAR_") in self.withheld:
+        if entry.name.removeprefix("TF_VAR_") in self.withheld:
             return True
         if entry.sensitive or not entry.name.startswith("TF_VAR_"):
             return entry.sensitive

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 
 from varsmith.core.resolution.offers import Tier
@@ -17,15 +18,20 @@ from varsmith.core.stacks.origins import (
     SHELL,
     Origins,
     level_origins,
+    names_from_sources,
     offer_origins,
     overlap,
     template_inputs,
 )
+from varsmith.core.stacks.takings import Taking, is_nested, places_of, takings
+from varsmith.core.stacks.withholding import MARKS, MAY_MARK
 from varsmith.language.problems import VarsmithError
 from varsmith.language.tuples import NamedTuple
+from varsmith.language.values.value import Step
 from varsmith.model.cache import Cache
 from varsmith.model.manifest.lost_modules import lost_modules
 from varsmith.model.manifest.project import Level, Project, Stack
+from varsmith.model.manifest.schema import LevelSpec
 from varsmith.model.module.model import Module
 
 
@@ -51,21 +57,27 @@ class _Index(NamedTuple):
     unread: list[_Users]  # their module is faulty, or is fetched only once they are known to share a value
 
 
+# By origin and first step, what is taken from there under another name than its key.
+_Renamed = dict[tuple[Hashable, tuple[Step, ...]], dict[tuple[str, tuple[Step, ...], _Users], None]]
+
+
 class ForeignMarks:
     def __init__(self, project: Project, levels: Callable[[Stack], Sequence[Level]], modules: Modules) -> None:
         self._project, self._levels, self._modules = project, levels, modules
         self._indexes: Cache[None, _Index] = Cache()
         self._origins: Cache[_Users, Origins] = Cache()
         self._reasons: Cache[tuple[str, Origins], str] = Cache()
+        self._renamed: Cache[None, _Renamed] = Cache()
 
     def of(self, evaluation: Evaluation) -> dict[str, str]:
         """By name, why a value that this stack does not mark may be a secret."""
-        reasons: dict[str, str] = {}
+        reasons = self._under_other_names(names_from_sources(evaluation), evaluation.levels)
         for name, origins in offer_origins(evaluation):
             if name not in reasons and (reason := self._reason(name, origins)):
                 reasons[name] = reason
         if evaluation.pinned:
-            reasons |= self.of_stored(evaluation.local, evaluation.stack)
+            entries = (name for name in evaluation.environment if not name.startswith(PREFIX))
+            reasons |= self.of_stored([*evaluation.local, *entries], evaluation.stack)
         elif evaluation.variables is not evaluation.local:
             held = [name for name, each in evaluation.variables.items() if _has_remote_offer(each)]
             reasons |= self.of_stored(held, evaluation.stack)
@@ -76,12 +88,15 @@ class ForeignMarks:
         if not names or not any(self._indexes.get(None, self._read_index)):
             return {}
         own: Set[str] = frozenset()
-        inputs: dict[str, set[str]] = {}
+        levels: Sequence[Level] = ()
         with suppress(VarsmithError):
             if stack:
-                inputs = template_inputs(self._levels(stack))
+                levels = self._levels(stack)
                 own = _marks_in(self._modules.of_stack(stack))
         origins = cache(lambda: self._origins_of([stack] if stack else []))
+        inputs = template_inputs(levels)
+        involved = {name.removeprefix(PREFIX) for name in names}.union(*inputs.values())
+        renamed = self._under_other_names(involved, levels)
         reasons = {}
         for name in names:
             variable = name.removeprefix(PREFIX)
@@ -91,7 +106,49 @@ class ForeignMarks:
             for each in sorted(read - own):
                 if self._suspects(each) and (reason := self._reason(each, origins())):
                     reasons[name] = reason
+                elif each in renamed:
+                    reasons[name] = renamed[each]
         return reasons
+
+    def _under_other_names(self, names: Collection[str], levels: Sequence[Level]) -> dict[str, str]:
+        """Those that come from where a marked variable of another name comes from."""
+        if not names or not any(self._indexes.get(None, self._read_index)):
+            return {}
+        renamed = self._renamed.get(None, self._read_renamed)
+        reasons = {}
+        for place in places_of(names, levels):
+            if (renamed or place.renames) and (reason := self._reason_of_place(place, renamed)):
+                reasons[place.variable] = reason
+        return reasons
+
+    def _reason_of_place(self, place: Taking, renamed: _Renamed) -> str:
+        origins = place.origins()
+        for origin, first in product(origins, {place.steps[:1], ()}):
+            for variable, steps, users in renamed.get((origin, first), ()):
+                if is_nested(steps, place.steps) and variable in (users.marks() or ()):
+                    return f"{users.subject} {MARKS}"
+        return self._reason(str(place.steps[0]), origins) if origins and place.steps and place.renames else ""
+
+    def _read_renamed(self) -> _Renamed:
+        """Layers are looked up only for the stacks whose module may mark a name that something is taken under."""
+        project = self._project
+        specs: list[LevelSpec] = [stack.spec for stack in project.stacks.values()]
+        specs += [layer.spec for layer in project.layers.values()]
+        specs += [layer.spec for layer in project.cluster_layers.values()]
+        names = {each.variable for spec in specs for each in takings(spec) if each.renames}
+        renamed: _Renamed = {}
+        for users in dict.fromkeys(users for name in sorted(names) for users in self._suspects(name)):
+            for taking in self._takings_of(users.stacks):
+                for origin in taking.origins() if taking.renames else ():
+                    renamed.setdefault((origin, taking.steps[:1]), {})[taking.variable, taking.steps, users] = None
+        return renamed
+
+    def _takings_of(self, stacks: Sequence[Stack]) -> Iterator[Taking]:
+        levels: dict[Level, None] = {}
+        for stack in stacks:
+            with suppress(VarsmithError):
+                levels |= dict.fromkeys(self._levels(stack))
+        return (taking for level in levels for taking in takings(level.spec))
 
     def _suspects(self, name: str) -> list[_Users]:
         index = self._indexes.get(None, self._read_index)
@@ -107,9 +164,9 @@ class ForeignMarks:
             if origins == SHELL or overlap(origins, self._origins.get(users, partial(self._origins_of, users.stacks))):
                 marks = users.marks()
                 if marks is None:
-                    return f"{users.subject} cannot be read, and may mark what it shares as sensitive"
+                    return f"{users.subject} {MAY_MARK}"
                 if name in marks:
-                    return f"{users.subject} marks what it shares as sensitive"
+                    return f"{users.subject} {MARKS}"
         return ""
 
     def _origins_of(self, stacks: Sequence[Stack]) -> Origins:

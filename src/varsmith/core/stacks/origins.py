@@ -7,6 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from varsmith.core.resolution.offers import Offer, Tier
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.model.manifest.base import Part
 from varsmith.model.manifest.project import Level, Stack
 from varsmith.model.manifest.references import parts
 from varsmith.model.manifest.sources import EnvVar, ValueFrom, Var
@@ -24,6 +25,14 @@ def overlap(one: Origins, other: Origins) -> bool:
 def level_origins(level: Level, stack: Stack) -> Origins:
     """All that it gives values from."""
     return _written_in(level, stack).union(_references(level))
+
+
+def part_origins(part: Part) -> Iterator[Hashable]:
+    yield from part.objects()
+    if path := part.value_file():
+        yield path
+    if isinstance(part, ValueFrom) and part.env:
+        yield "environment", part.env
 
 
 def offer_origins(evaluation: Evaluation) -> Iterator[tuple[str, Origins]]:
@@ -44,6 +53,11 @@ def offer_origins(evaluation: Evaluation) -> Iterator[tuple[str, Origins]]:
             origins = referred.get(offer.supplier, frozenset())  # no level gives a pinned version's values
         if origins:
             yield offer.name, origins
+
+
+def names_from_sources(evaluation: Evaluation) -> set[str]:
+    """Those with an unmarked value that no manifest spells out."""
+    return {offer.name for offer in _unmarked(evaluation) if not offer.inline and offer.tier is not Tier.SHELL}
 
 
 def template_inputs(levels: Sequence[Level]) -> dict[str, set[str]]:
@@ -83,8 +97,4 @@ def _written_in(level: Level, stack: Stack) -> Origins:
 def _references(level: Level) -> Iterator[Hashable]:
     spec = level.spec
     for part in parts([*spec.vars, *spec.vars_from, *spec.variables]):
-        yield from part.objects()
-        if path := part.value_file():
-            yield path
-        if isinstance(part, ValueFrom) and part.env:
-            yield "environment", part.env
+        yield from part_origins(part)

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 
 from varsmith.core.stacks.engine_inputs import PREFIX
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.language.problems import Problem
+from varsmith.language.problems import Problem, error
+
+MARKS = "marks what it shares as sensitive"
+MAY_MARK = "cannot be read, and may mark what it shares as sensitive"
 
 _WITHHELD = "the details are withheld, since they may show another stack's secret"
 _MOST_NAMED = 5
@@ -42,6 +45,13 @@ def withheld_notes(shown: Evaluation, names: Sequence[str]) -> list[Problem]:
         if name in shown.withheld:
             by_reason.setdefault(shown.withheld[name], []).append(name)
     return [Problem("note", "masked", f"{_listed(each)} masked, since {reason}") for reason, each in by_reason.items()]
+
+
+def doubt_errors(shown: Evaluation) -> list[Problem]:
+    """For output that a program may take. Its author knows which values are secrets, but not which are in doubt."""
+    hint = "Mend that module, or pass --show-sensitive."
+    reasons = dict.fromkeys(reason for reason in shown.withheld.values() if reason.endswith(MAY_MARK))
+    return [error("masked", f"this answer is not whole, since {reason}", hint=hint) for reason in reasons]
 
 
 def _listed(names: Sequence[str]) -> str:

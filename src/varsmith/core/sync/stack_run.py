@@ -10,6 +10,7 @@ from varsmith.core.stacks.awaited import awaited_stacks, unknown_errors
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.last_run import last_run
 from varsmith.core.stacks.upstream import Upstream
+from varsmith.core.stacks.withholding import withheld_notes
 from varsmith.core.sync.history import Ending
 from varsmith.core.sync.run_orders import RunOrder, RunOutcome, RunResult, Watcher
 from varsmith.core.sync.runs import Attempt, Runs
@@ -86,7 +87,8 @@ class StackRun:
         if problems := unknown_errors(evaluation, may_mock=self._order.goal is Goal.PLAN):
             self._mocks = ()
             raise VarsmithError(*problems)
-        self._watcher.warn(self._stack, evaluation.problems)
+        shown = evaluation.shown
+        self._watcher.warn(self._stack, [*evaluation.problems, *withheld_notes(shown, sorted(shown.local))])
         return evaluation
 
     def _run(self, evaluation: Evaluation, saved: SavedPlan | None) -> RunResult:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation
+from varsmith.core.stacks.withholding import masked_names
 from varsmith.core.tasks.arguments import with_flag
 from varsmith.core.tasks.benches import Bench, Benches
 from varsmith.core.tasks.changes import NO_CHANGES, UNTOLD, Changes, read_changes
@@ -90,8 +91,10 @@ class TaskRunner(NamedTuple):
 
 
 def _secret_values(evaluation: Evaluation) -> Iterator[str]:
+    masked = masked_names(evaluation)  # other stacks' secrets
+    yield from (entry.value.text or "" for name, entry in evaluation.environment.items() if name in masked)
     for resolved in evaluation.variables.values():
-        if resolved.sensitive:
+        if resolved.sensitive or resolved.name in masked:
             for value in filter(None, [resolved.value, *(offer.value for offer in resolved.offers)]):
                 yield from secret_texts(value)
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.withholding import withheld_notes
+from varsmith.core.stacks.withholding import doubt_errors, withheld_notes
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.subjects import find_subject
@@ -38,11 +38,13 @@ def run(args: Namespace) -> int:
             return 1
         value = readers.evaluator.binder(evaluation).compute(template).value
     sys.stdout.write(_written(value, args.format, reveal=args.show_sensitive))
+    doubts = doubt_errors(evaluation) if value.holds_sensitive else []
     if value.holds_sensitive and not args.show_sensitive:
         note = Problem("note", "masked", "what is sensitive is masked. --show-sensitive prints it.")
-        report([note, *withheld_notes(evaluation, sorted(name for root, name in template.references if root == "var"))])
+        names = sorted(name for root, name in template.references if root == "var")
+        report([note, *(doubts or withheld_notes(evaluation, names))])
     report(manifest_faults(setup))
-    return int(bool(manifest_faults(setup)))
+    return int(bool(manifest_faults(setup) or doubts))
 
 
 def _written(value: Value, format: str, *, reveal: bool) -> str:

@@ -9,7 +9,7 @@ from argparse import Namespace
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.awaited import refusing_unknowns
 from varsmith.core.stacks.evaluation import Evaluation
-from varsmith.core.stacks.withholding import withheld_notes
+from varsmith.core.stacks.withholding import doubt_errors, withheld_notes
 from varsmith.fronts.cli.opening import Acts, manifest_faults, open_readers, request_of
 from varsmith.fronts.cli.output import report
 from varsmith.fronts.cli.subjects import find_subject
@@ -24,6 +24,7 @@ def run(args: Namespace) -> int:
         setup = readers.setup
         subject = find_subject(args.subject, setup)
         evaluation = readers.evaluator.evaluate(subject, request_of(args, setup, remote=args.remote))
+    own_secrets = {name for name, each in evaluation.variables.items() if each.sensitive}
     evaluation = evaluation if args.show_sensitive else evaluation.shown
     # Where the answer would be partial, there is none.
     problems = [
@@ -50,11 +51,12 @@ def run(args: Namespace) -> int:
         sys.stdout.write(_environment(evaluation, values, hidden))
     else:
         sys.stdout.write(write_var_file(values, as_json=args.format == "json"))
+    doubts = [] if own_secrets.issuperset(hidden) else doubt_errors(evaluation)
     if hidden:
         reason = "The workspace does not give them out." if args.show_sensitive else "--show-sensitive prints them."
         note = Problem("note", "masked", f"masked: {', '.join(hidden)}. {reason}")
-        report([note, *withheld_notes(evaluation, hidden)])
-    return int(bool(manifest_faults(setup)))
+        report([note, *(doubts or withheld_notes(evaluation, hidden))])
+    return int(bool(manifest_faults(setup) or doubts))
 
 
 def _environment(evaluation: Evaluation, values: dict[str, Value], hidden: list[str]) -> str:

@@ -160,6 +160,7 @@ def _chosen(args: Namespace, opened: OpenedProject, named: list[str], saved: Pla
 def _request(args: Namespace, opened: OpenedProject, stacks: Sequence[Stack]) -> Request:
     """Among several stacks, a -var is for those whose module declares it."""
     request = request_of(args, opened.readers.setup, remote=False)
+    request = request._replace(shows=len(opened.project().stacks) > 1)  # the engine prints values
     if len(stacks) < 2 or not request.flags:
         return request
     declared: set[str] = set()
