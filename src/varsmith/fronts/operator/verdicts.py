@@ -59,7 +59,7 @@ _REASONS_BY_CODE = {
     "consumer": ReadyReason.CONSUMER_FAILED,
     "internal": ReadyReason.INTERNAL_ERROR,
     **dict.fromkeys(("manifest", "unknown-field", "dependency"), ReadyReason.INVALID_SPEC),
-    **dict.fromkeys(("address", "workspace", "state", "version", "no-module"), ReadyReason.INVALID_SPEC),
+    **dict.fromkeys(("address", "workspace", "version", "no-module"), ReadyReason.INVALID_SPEC),
     **dict.fromkeys(("service", "cluster", "git", "source", "token", "store"), ReadyReason.UNAVAILABLE),
 }
 REMEDIES = Remedies(
