@@ -38,6 +38,11 @@ def test_resolve(project):
         varsmith.resolve(varsmith.load("project", environ={}), "app")
 
 
+def test_a_string_names_one_stack(project):
+    assert varsmith.check(project, "app").checked == ["app"]
+    assert varsmith.plan(project, "app").digest == varsmith.plan(project, ["app"]).digest
+
+
 def test_apply_carries_out_the_plan_that_it_is_given_and_no_other(work, project):
     plan = varsmith.plan(project)
     assert (project.stacks, plan.pending, plan.problems) == (["app"], True, [])

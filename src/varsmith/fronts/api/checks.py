@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from varsmith.core.stacks.checking import Checker, graded
 from varsmith.core.stacks.evaluation import Request
-from varsmith.fronts.api.projects import Project, open_project
+from varsmith.fronts.api.projects import Project, chosen_stacks, open_project
 from varsmith.language.problems import Problem, failure, has_errors
 
 
@@ -27,7 +27,7 @@ def check(
     offline: bool = False,
 ) -> Check:
     """Every problem of the named stacks, or of all. They are returned, and not raised."""
-    chosen = project._manifests.select(stacks, selector)
+    chosen = chosen_stacks(project, stacks, selector)
     if not chosen:  # or a wrong path would pass
         raise failure("usage", f"there is no stack to check in {project.root}")
     with open_project(project, offline=offline) as readers:

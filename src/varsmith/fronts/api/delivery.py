@@ -10,7 +10,7 @@ from varsmith.core.sync import plans
 from varsmith.core.sync.json_shapes import plan_data
 from varsmith.core.sync.sequencer import refuse_new_plan
 from varsmith.core.targets.delivery import Intent
-from varsmith.fronts.api.projects import Project, open_project
+from varsmith.fronts.api.projects import Project, chosen_stacks, open_project
 from varsmith.fronts.wiring.actor import actor_of
 from varsmith.fronts.wiring.delivery import Deliverers, build_delivery
 from varsmith.fronts.wiring.sequencing import build_sequencer
@@ -41,7 +41,7 @@ def plan(project: Project, stacks: Sequence[str] = (), *, selector: str | None =
     if project._manifests.discovery:
         message = "discovered stacks have no targets, and so nothing to plan"
         raise failure("usage", message, hint="`varsmith init` writes their manifest.")
-    chosen, intent = project._manifests.select(stacks, selector), Intent(adopt=adopt)
+    chosen, intent = chosen_stacks(project, stacks, selector), Intent(adopt=adopt)
 
     def make(deliverers: Deliverers) -> plans.Plan:
         planned = deliverers.planner.plan(chosen, intent)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,3 +56,8 @@ def open_readers(
         workers = Workers(Clock(), Progress())
         machine = open_machine(environ, find_engine(None, environ), workers, cleanup, offline=offline)
         yield build_reading(machine.setup(loaded, environ.get("VARSMITH_STORE") or None))
+
+
+def chosen_stacks(project: Project, names: Sequence[str], selector: str | None) -> list[manifests.Stack]:
+    """A string is one name, and not a name for each of its letters."""
+    return project._manifests.select([names] if names and isinstance(names, str) else names, selector)
