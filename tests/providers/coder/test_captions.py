@@ -123,9 +123,10 @@ def test_a_secret_cannot_get_into_a_message(work, coder):
     assert coder.writes == []
 
 
-def test_two_stacks_of_a_project_on_one_template_are_refused_offline_and_alone(work, coder):
+@pytest.mark.parametrize("captions", [{}, {"name": "v-${var.size}", "message": "${var.size}"}])
+def test_two_stacks_of_a_project_on_one_template_are_refused_offline_and_alone(work, coder, captions):
     work.write("m/main.tf", variables(**MODULE))
-    work.manifests(on_template("a"), on_template("b", template="Dev"))
+    work.manifests(on_template("a", **captions), on_template("b", template="Dev", **captions))
     assert "stacks a and b both deliver to the Coder template dev" in work.run("check", "--offline", code=1).err
     assert applied(work, coder, "a", code=1) == []
 

@@ -35,8 +35,7 @@ class TargetFiles:
         deliverers: dict[str, list[str]] = {}
         stacks = self._project.select() if self._project and self._project.root else []
         for stack in (each for each in stacks if not each.spec.suspend):
-            known = (entry for entry in stack.spec.targets if not entry.spec.holds_any(stack.spec.waiting))
-            for place in filter(None, {entry.spec.sole_place() for entry in known}):
+            for place in filter(None, {entry.spec.sole_place(stack.spec.waiting) for entry in stack.spec.targets}):
                 deliverers.setdefault(place, []).append(stack.title)
         return deliverers
 

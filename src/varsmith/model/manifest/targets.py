@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem
 from varsmith.language.tuples import NamedTuple
+from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part, doc
 
 Organization = Annotated[str, doc("The organization.")]
@@ -54,8 +55,11 @@ class TargetSpec(Part):
         """What is wrong with it, beyond its schema, as far as that is known without asking."""
         return iter(())
 
-    def sole_place(self) -> str | None:
-        """If only one stack may deliver there, the place in words. Equal words mean the same place."""
+    def sole_place(self, waiting: Container[Value] = ()) -> str | None:
+        """If only one stack may deliver there, the place in words. Equal words mean the same place.
+
+        None if the place depends on one of the `waiting` templates.
+        """
         return None
 
     def over(self, weaker: TargetSpec) -> Self | None:

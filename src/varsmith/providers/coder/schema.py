@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Annotated, ClassVar
 
 from varsmith.language.problems import Problem, error
+from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import doc
 from varsmith.model.manifest.sources import Address, TokenFrom
 from varsmith.model.manifest.targets import Capabilities, Organization
@@ -32,7 +33,9 @@ class CoderSpec(TargetSpec):
     timeout: Annotated[int, doc("Seconds to wait for the version's import to end.")] = 600
     token_from: TokenFrom = None
 
-    def sole_place(self) -> str:
+    def sole_place(self, waiting: Container[Value] = ()) -> str | None:
+        if any(self.node.find([field]) in waiting for field in ("template", "organization", "address")):
+            return None
         where = " at ".join(filter(None, [self.organization, self.address]))
         return f"the Coder template {self.template.lower()}" + (f" of {where}" if where else "")
 
