@@ -26,7 +26,7 @@ def is_idle(work, coder):
     return (planned(work, "--detailed-exitcode"), applied(work, coder)) == ({}, [])
 
 
-def on_template(name, size="small", **fields):
+def on_template(name, size="small", /, **fields):
     return stack(name, module="m", vars={"size": size}, targets=[{"coder": {"template": "dev"} | fields}])
 
 
