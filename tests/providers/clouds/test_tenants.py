@@ -25,7 +25,7 @@ def scene(moto, tmp_path_factory):
         azure = clouds.azure.login | {"AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential"}
         dead_end = {"HTTPS_PROXY": clouds.gcp.url}  # loopback bypasses it, and no request for another host gets past it
         with Replica(cluster, **clouds.environ, **azure, **dead_end) as replica:
-            yield clouds, cluster
+            yield clouds, cluster, replica
         assert "planted-in" not in replica.output
         assert "fault in Varsmith" not in replica.output
 
@@ -39,10 +39,12 @@ def clouds(scene):
 
 @pytest.fixture
 def tenant(scene):
-    tenant = Tenant(scene[1])
+    _, cluster, replica = scene
+    tenant = Tenant(cluster)
     yield tenant
-    tenant.delete()  # or its next reconciliation would count among another test's requests
-    tenant.is_gone()
+    # Until the operator has seen the deletion, a reconciliation could count among another test's requests.
+    tenant.delete()
+    tenant.eventually(lambda: not any(f'"{tenant.name}"' in name for name in replica.metrics))
 
 
 def sources(clouds, **more):
