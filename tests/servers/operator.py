@@ -167,3 +167,7 @@ class Tenant:
 
     def is_gone(self, name="app"):
         self.eventually(lambda: self.stack(name) is None, f"{name} to go")
+
+    def is_forgotten_by(self, replica):
+        """The operator drops a stack's metrics once it has seen the deletion, after any reconciliation under way."""
+        self.eventually(lambda: not any(self.name in name for name in replica.metrics), "its metrics to go")

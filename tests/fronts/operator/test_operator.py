@@ -68,7 +68,7 @@ def test_a_stack_is_delivered_and_kubectl_shows_it(tenant, operator):
     tenant.eventually(lambda: operator.metrics.get(f'varsmith_stack_ready{{namespace="{tenant.name}",stack="app"}}'))
     assert (operator.metrics["varsmith_leader"], operator.probe("readinessProbe")) == (1, True)
     tenant.delete()
-    tenant.eventually(lambda: not any(tenant.name in name for name in operator.metrics))
+    tenant.is_forgotten_by(operator)
     assert tenant.data() == {"region": "north"}
 
 

@@ -129,7 +129,7 @@ def test_a_deleted_namespace_stops_neither_the_operator_nor_its_next_start(clust
         # What the namespace controller would do. The rights go first, as they may.
         cluster.delete("rbac.authorization.k8s.io/v1", "RoleBinding", "narrow:varsmith", doomed.name)
         doomed.delete()
-        doomed.eventually(lambda: not any(doomed.name in name for name in operator.metrics))
+        doomed.is_forgotten_by(operator)
         cluster.restart_apiserver()
         operator.says(f"status 403 for VarStacks in namespace {doomed.name}")
         deliver(other, "1")

@@ -42,9 +42,9 @@ def tenant(scene):
     _, cluster, replica = scene
     tenant = Tenant(cluster)
     yield tenant
-    # Until the operator has seen the deletion, a reconciliation could count among another test's requests.
-    tenant.delete()
-    tenant.eventually(lambda: not any(f'"{tenant.name}"' in name for name in replica.metrics))
+    tenant.delete()  # or its next reconciliation would count among another test's requests
+    tenant.is_gone()
+    tenant.is_forgotten_by(replica)
 
 
 def sources(clouds, **more):
