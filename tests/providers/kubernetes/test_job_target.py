@@ -249,6 +249,21 @@ def test_a_destroy_takes_the_state_that_was_applied(team, operator, applied_befo
     assert (team.state("tfstate-blue-blue"), team.secret("tfstate-green-green")) == ([], None)
 
 
+def test_a_destroy_renders_the_settings_that_read_values_and_touches_no_other_target(team, operator):
+    app = team.app(job=DESTROYED | {"image": "example.test/tofu:${var.size}"}, vars={"size": 7})
+    app["spec"]["targets"].append({"secret": {"name": "copy"}})
+    team.apply(app)
+    team.succeed(1)
+    team.settles()
+    team.delete()
+    team.eventually(lambda: len(team.jobs()) == 2)
+    team.delete("copy", "Secret")
+    assert team.jobs()[1]["spec"]["template"]["spec"]["containers"][0]["image"] == "example.test/tofu:7"
+    team.succeed(2)
+    team.is_gone()
+    assert (team.state(), team.secret("copy")) == ([], None)
+
+
 def test_a_stack_of_which_only_the_store_is_left_is_destroyed_where_it_now_points(team, operator):
     team.apply(team.app(job=DESTROYED, workspace="blue"))
     team.succeed(1)

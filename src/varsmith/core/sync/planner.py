@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from varsmith.core.ownership.actions import Action
 from varsmith.core.ports.workers import Workers
@@ -29,6 +29,7 @@ from varsmith.language.problems import (
 )
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.project import Stack
+from varsmith.model.manifest.targets import TargetEntry
 
 
 class Planner(NamedTuple):
@@ -47,6 +48,15 @@ class Planner(NamedTuple):
         return Plan(
             [by_id.get(stack.id) or StackPlan(stack) for stack in stacks], list(half_marked_secrets(evaluations))
         )
+
+    def plan_some_targets(
+        self, stack: Stack, choose: Callable[[Stack], Sequence[TargetEntry]], intent: Intent, pinned: PinnedValues
+    ) -> StackPlan:
+        """They are chosen once the stack's values have rendered their settings. No other target is touched."""
+        evaluation = self.evaluator.evaluate(stack, Request(shell=False, remote=True, pinned=pinned, shows=True))
+        rendered = evaluation.stack or stack
+        spec = rendered.spec.replaced(targets=list(choose(rendered)), deletion_policy="retain")
+        return self._plan_stack(evaluation._replace(stack=rendered._replace(spec=spec)), intent)
 
     def delivery(self, evaluation: Evaluation, state: State, intent: Intent) -> Delivery:
         """The evaluation as a version, once this machine has passed the guards."""

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable
 
-from msgspec import structs
-
 from varsmith.core.ownership.actions import Action
 from varsmith.core.resolution.offers import Tier
 from varsmith.core.stacks.evaluation import Evaluation, PinnedValues, Secrets
@@ -75,10 +73,10 @@ class Work(NamedTuple):
         if not applied:
             return NOTHING_TO_DO
         self._permit_jobs()
-        spec = structs.replace(stack.spec, targets=list(footprint_of(stack).destroyers), deletion_policy="retain")
         pinned = PinnedValues(store.named(stack.owner, applied), Secrets.OLD)
         intent = self.intent._replace(purpose=Purpose.DESTROY)
-        return self._apply(self.deliverers.planner.plan([stack._replace(spec=spec)], intent, pinned).stacks[0])
+        planner = self.deliverers.planner
+        return self._apply(planner.plan_some_targets(stack, lambda each: footprint_of(each).destroyers, intent, pinned))
 
     def _permit_jobs(self) -> None:
         if not self.may_run_jobs and footprint_of(self.stack).runs_jobs:
