@@ -6,7 +6,7 @@ from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
 
 # What `resolve` imports beside Varsmith's own modules. No tuning of ours can get below these.
 LIBRARIES = "argparse, decimal, json, locale, pathlib, shutil, signal, threading, typing, unicodedata, weakref"
-MANIFEST_LIBRARIES = f"{LIBRARIES}, fractions, msgspec, re2, yaml"
+MANIFEST_LIBRARIES = f"{LIBRARIES}, fractions, re2, yaml"
 SHAPES = [
     ("string", '"value-{n}"'),
     ("number", "{n}"),
@@ -70,7 +70,7 @@ def with_manifest(folder, env):
     mine, ratio, floor = beside_console(folder, env, MANIFEST_LIBRARIES)
     measured = f"{mine.seconds * 1000:.0f} ms, {ratio:.2f} times `terraform console`"
     yield Figure("with a manifest, a layer and 10 rules", measured, "at most 1.3 times", ratio <= 1.3)
-    yield Figure("its floor, with PyYAML, msgspec and RE2", f"{floor:.2f} times `terraform console`")
+    yield Figure("its floor, with PyYAML and RE2", f"{floor:.2f} times `terraform console`")
 
 
 def run(folder):

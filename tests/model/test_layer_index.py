@@ -20,9 +20,10 @@ def some_labels(chance):
 def some_selector(chance):
     operators = chance.choices(["In", "NotIn", "Exists", "DoesNotExist"], k=chance.randint(0, 2))
     expressions = [
-        Requirement(chance.choice(KEYS), each, chance.sample(VALUES, chance.randint(0, 2))) for each in operators
+        Requirement(key=chance.choice(KEYS), operator=each, values=chance.sample(VALUES, chance.randint(0, 2)))
+        for each in operators
     ]
-    return Selector(some_labels(chance), expressions)
+    return Selector(match_labels=some_labels(chance), match_expressions=expressions)
 
 
 def test_the_index_finds_exactly_the_selectors_that_match():
@@ -37,7 +38,9 @@ def test_the_index_finds_exactly_the_selectors_that_match():
 
 
 def test_a_label_that_all_share_does_not_make_all_candidates(monkeypatch):
-    index = SelectorIndex({f"s{number}": Selector({"env": "prod", "app": str(number)}) for number in range(100)})
+    index = SelectorIndex(
+        {f"s{number}": Selector(match_labels={"env": "prod", "app": str(number)}) for number in range(100)}
+    )
     tried = []
     monkeypatch.setattr(selectors, "matches", lambda selector, labels: tried.append(selector) or True)
     assert index.matching({"env": "prod", "app": "7"}) == ["s7"]

@@ -11,7 +11,8 @@ DISCOVERY = {"varsmith.model.discovery", "varsmith.model.discovered", "pathspec"
 NEVER_NEEDED = SERVICES | PRESENTATION | MANY_STACKS | DISCOVERY
 
 DELIVERY = {"sqlite3", "subprocess", "tempfile", "dataclasses", "difflib", "varsmith.core.sync", "varsmith.core.tasks"}
-MANIFESTS = {"yaml", "msgspec", "varsmith.model.manifest.schema"}
+DELIVERY |= {"msgspec", "inspect"}
+MANIFESTS = {"yaml", "varsmith.model.manifest.schema"}
 EVALUATION = {"re2", "regex", "fractions", "varsmith.language.functions", "varsmith.language.hcl.evaluation"}
 
 
@@ -36,7 +37,7 @@ def schemas(loaded):
 
 def test_a_plain_resolve(loaded_by):
     loaded = loaded_by("resolve", "--format", "json")
-    assert loaded & (NEVER_NEEDED | DELIVERY | MANIFESTS | EVALUATION | {"hashlib", "inspect"}) == set()
+    assert loaded & (NEVER_NEEDED | DELIVERY | MANIFESTS | EVALUATION | {"hashlib"}) == set()
 
 
 def test_a_resolve_with_a_manifest(work, loaded_by):

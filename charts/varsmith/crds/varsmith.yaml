@@ -381,19 +381,6 @@ spec:
                         description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                      credentialsFrom:
-                        type: object
-                        required:
-                          - name
-                        properties:
-                          name:
-                            description: The object's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: |-
-                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
-                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
-                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                       vault:
                         description: 'AzureSecret: The vault''s name, or its URL.'
                         type: string
@@ -412,6 +399,19 @@ spec:
                           AwsSecret: A version's id or stage. Default: AWSCURRENT.
                           GcpSecret: A version's number or alias. Default: "latest".
                           AzureSecret: A version's id. Default: the latest.
+                      credentialsFrom:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                        description: |-
+                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                       project:
                         description: 'GcpSecret: The project''s id or number.'
                         type: string
@@ -2219,19 +2219,6 @@ spec:
                         description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                      credentialsFrom:
-                        type: object
-                        required:
-                          - name
-                        properties:
-                          name:
-                            description: The object's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: |-
-                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
-                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
-                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                       vault:
                         description: 'AzureSecret: The vault''s name, or its URL.'
                         type: string
@@ -2250,6 +2237,19 @@ spec:
                           AwsSecret: A version's id or stage. Default: AWSCURRENT.
                           GcpSecret: A version's number or alias. Default: "latest".
                           AzureSecret: A version's id. Default: the latest.
+                      credentialsFrom:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                        description: |-
+                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                       project:
                         description: 'GcpSecret: The project''s id or number.'
                         type: string
@@ -3648,6 +3648,42 @@ spec:
               description: Values and defaults for the stacks of many namespaces.
               type: object
               properties:
+                namespaceSelector:
+                  description: 'The namespaces that it is for; default: all. With no selector, it takes all their stacks.'
+                  type: object
+                  properties:
+                    matchLabels:
+                      description: Labels that it must have, each with this value.
+                      type: object
+                      additionalProperties:
+                        type: string
+                    matchExpressions:
+                      description: Conditions on labels. All must hold.
+                      type: array
+                      items:
+                        description: A condition on one label.
+                        type: object
+                        required:
+                          - key
+                          - operator
+                        properties:
+                          key:
+                            description: A label's name.
+                            type: string
+                          operator:
+                            description: How the label is tested.
+                            enum:
+                              - DoesNotExist
+                              - Exists
+                              - In
+                              - NotIn
+                            type: string
+                          values:
+                            description: For In and NotIn.
+                            type: array
+                            items:
+                              type: string
+                  x-kubernetes-map-type: atomic
                 selector:
                   description: The stacks that take it, besides those that name it. Tenants set a stack's labels, so a guard
                     rail has none.
@@ -3691,42 +3727,6 @@ spec:
                 variableSet:
                   type: string
                   description: The variable set that gives runs these values, so that a workspace target leaves them out.
-                namespaceSelector:
-                  description: 'The namespaces that it is for; default: all. With no selector, it takes all their stacks.'
-                  type: object
-                  properties:
-                    matchLabels:
-                      description: Labels that it must have, each with this value.
-                      type: object
-                      additionalProperties:
-                        type: string
-                    matchExpressions:
-                      description: Conditions on labels. All must hold.
-                      type: array
-                      items:
-                        description: A condition on one label.
-                        type: object
-                        required:
-                          - key
-                          - operator
-                        properties:
-                          key:
-                            description: A label's name.
-                            type: string
-                          operator:
-                            description: How the label is tested.
-                            enum:
-                              - DoesNotExist
-                              - Exists
-                              - In
-                              - NotIn
-                            type: string
-                          values:
-                            description: For In and NotIn.
-                            type: array
-                            items:
-                              type: string
-                  x-kubernetes-map-type: atomic
                 vars:
                   description: Variables, each with one of value, valueFrom and computed.
                   type: array
@@ -4042,19 +4042,6 @@ spec:
                         description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                         type: string
                         pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                      credentialsFrom:
-                        type: object
-                        required:
-                          - name
-                        properties:
-                          name:
-                            description: The object's name.
-                            type: string
-                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                        description: |-
-                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
-                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
-                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                       vault:
                         description: 'AzureSecret: The vault''s name, or its URL.'
                         type: string
@@ -4073,6 +4060,19 @@ spec:
                           AwsSecret: A version's id or stage. Default: AWSCURRENT.
                           GcpSecret: A version's number or alias. Default: "latest".
                           AzureSecret: A version's id. Default: the latest.
+                      credentialsFrom:
+                        type: object
+                        required:
+                          - name
+                        properties:
+                          name:
+                            description: The object's name.
+                            type: string
+                            pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                        description: |-
+                          AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                          GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                          AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                       project:
                         description: 'GcpSecret: The project''s id or number.'
                         type: string
@@ -5828,19 +5828,6 @@ spec:
                             description: 'Command: How long it may take, such as 30s or 2m. Default: "60s".'
                             type: string
                             pattern: ^[1-9][0-9]{0,3}[sm]?$|[$%]\{
-                          credentialsFrom:
-                            type: object
-                            required:
-                              - name
-                            properties:
-                              name:
-                                description: The object's name.
-                                type: string
-                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
-                            description: |-
-                              AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
-                              GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
-                              AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                           vault:
                             description: 'AzureSecret: The vault''s name, or its URL.'
                             type: string
@@ -5859,6 +5846,19 @@ spec:
                               AwsSecret: A version's id or stage. Default: AWSCURRENT.
                               GcpSecret: A version's number or alias. Default: "latest".
                               AzureSecret: A version's id. Default: the latest.
+                          credentialsFrom:
+                            type: object
+                            required:
+                              - name
+                            properties:
+                              name:
+                                description: The object's name.
+                                type: string
+                                pattern: ^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$|[$%]\{
+                            description: |-
+                              AwsSecret, AwsParameters: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.
+                              GcpSecret: A Secret with GOOGLE_CREDENTIALS or GOOGLE_OAUTH_ACCESS_TOKEN. The operator needs one.
+                              AzureSecret: A Secret with AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. The operator needs one.
                           project:
                             description: 'GcpSecret: The project''s id or number.'
                             type: string

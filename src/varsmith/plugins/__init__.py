@@ -14,7 +14,8 @@ from varsmith.core.sources.reading import Reading
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value, from_plain
-from varsmith.model.manifest.base import Part, doc
+from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import FilePath, SourceSpec, ValueFrom
 from varsmith.model.manifest.targets import SharedSpec, TargetSpec
 

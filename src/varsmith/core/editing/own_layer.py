@@ -7,8 +7,6 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from msgspec import to_builtins
-
 from varsmith.language.formats.yaml import write_yaml
 from varsmith.language.values.value import from_plain
 from varsmith.model.edits.draft import Draft
@@ -18,6 +16,7 @@ from varsmith.model.edits.yaml_text import inline
 from varsmith.model.manifest.base import API_VERSION
 from varsmith.model.manifest.project import STACK_PRIORITY, Project, Stack
 from varsmith.model.manifest.schema import Requirement, Selector
+from varsmith.model.manifest.written import as_written
 
 _SUFFIX = ".varsmith.yaml"
 _OWN_PRIORITY = STACK_PRIORITY + 1  # so that it beats the set's template
@@ -41,7 +40,8 @@ def with_own_layer(draft: Draft, project: Project, stack: Stack) -> tuple[Draft,
     """Stacks that have all its labels and more are kept out by those."""
     alike = [each for each in project.stacks.values() if stack.labels.items() <= each.labels.items()]
     extra = sorted({key for each in alike for key in each.labels} - stack.labels.keys())
-    selector = Selector(dict(stack.labels), [Requirement(key, "DoesNotExist") for key in extra])
+    absent = [Requirement(key=key, operator="DoesNotExist") for key in extra]
+    selector = Selector(match_labels=dict(stack.labels), match_expressions=absent)
     return with_new_layer(draft, project, stack.name, selector, _OWN_PRIORITY, stack.namespace)
 
 
@@ -61,7 +61,7 @@ def _empty_layer(name: str, namespace: str | None, selector: Selector, priority:
     lines = [
         f"metadata: {inline(metadata, in_flow=False)}",
         "spec:",
-        f"  selector: {inline(from_plain(to_builtins(selector)), in_flow=False)}",
+        f"  selector: {inline(from_plain(as_written(selector)), in_flow=False)}",
         *([f"  priority: {priority}"] if priority else []),
     ]
     return write_yaml({"apiVersion": API_VERSION, "kind": "VarLayer"}) + "\n".join(lines) + "\n"

@@ -192,5 +192,9 @@ def _layer_for(trial: Trial, label: tuple[str, str], floor: int | None) -> tuple
         if is_fit and (entries := trial.places.layer_entries(layer)):
             return trial.draft, entries
     return with_new_layer(
-        trial.draft, trial.project, "-".join(label), Selector(dict([label])), 0 if floor is None else floor + 1
+        trial.draft,
+        trial.project,
+        "-".join(label),
+        Selector(match_labels=dict([label])),
+        0 if floor is None else floor + 1,
     )

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from msgspec import structs
-
 from varsmith.core.editing.places import Places, SourceFiles
 from varsmith.core.resolution.variable import Resolved
 from varsmith.core.sources.modules import Modules
@@ -94,9 +92,7 @@ def _unpinned(stack: Stack) -> Stack:
     """A pin would hide what the files say."""
     if stack.spec.pin is None:
         return stack
-    spec = structs.replace(stack.spec, pin=None)
-    spec.__dict__.update(stack.spec.__dict__)
-    return stack._replace(spec=spec)
+    return stack._replace(spec=stack.spec.replaced(pin=None))
 
 
 def _changes(stack: Stack, before: Evaluation, after: Evaluation) -> Sequence[Change]:

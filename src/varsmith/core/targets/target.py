@@ -67,7 +67,7 @@ class Target(ABC, Generic[_B]):
     def locator(self) -> dict[str, Any]:
         """A manifest's entry that finds this target again. Override it to fill in defaults that could change."""
         spec = self.entry.spec
-        dropped = [name for name in spec.__struct_fields__ if _runs_program(getattr(spec, name))]
+        dropped = [name for name, item in spec.as_dict().items() if _runs_program(item)]
         return {self.entry.kind: as_written(spec.replaced(**dict.fromkeys(dropped)))}
 
     @abstractmethod

@@ -6,35 +6,40 @@ import os
 from collections.abc import Container, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
-from typing import ClassVar, Self
-
-from msgspec import Meta, Struct, structs
+from typing import Any, ClassVar, Self, dataclass_transform
 
 from varsmith.language.places import NOWHERE, Location, real_path
 from varsmith.language.values.value import Value
+from varsmith.model.manifest.fields import field, fields_of, unshare_defaults
 
 GROUP = "varsmith.dev"
 VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
 
 
-def doc(description: str, pattern: str | None = None) -> Meta:
-    return Meta(description=description, pattern=pattern)
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
+class Part:
+    """A subclass annotates its fields, as a dataclass does.
 
-
-def digest_field(description: str, pattern: str) -> Meta:
-    """Text that needs no quotes even where it looks like a number."""
-    return Meta(description=description, pattern=pattern, extra={"digest": True})
-
-
-class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omit_defaults=True, dict=True, eq=False):
-    """Remembers the YAML that it was read from, so that any later error can name the line."""
+    It remembers the YAML that it was read from, so that any later error can name the line.
+    """
 
     one_of: ClassVar[tuple[str, ...]] = ()  # fields of which exactly one must be written
     # What it refers to, so that this is known without reading any of it.
     object_fields: ClassVar[Mapping[str, str]] = {}  # those that name a ConfigMap or Secret, with that kind
     file_field: ClassVar[str | None] = None  # the one that names a file of values, to read or to write
     local_fields: ClassVar[tuple[str, ...]] = ()  # those that need this machine's files or environment
+    is_kubernetes_metadata: ClassVar[bool] = False  # it may hold what the API server adds
+
+    def __init_subclass__(cls, kw_only: bool = True) -> None:
+        """A plug-in may say `kw_only`, as for a dataclass. Every field is so."""
+        unshare_defaults(cls)
+
+    def __init__(self, **fields: object) -> None:
+        self.__dict__.update(fields)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={item!r}' for name, item in self.as_dict().items())})"
 
     @property
     def node(self) -> Value:
@@ -58,9 +63,11 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
 
     def replaced(self, **fields: object) -> Self:
         """A copy that remembers the same YAML."""
-        copy = structs.replace(self, **fields)
-        copy.__dict__.update(self.__dict__)
-        return copy
+        return type(self)(**self.__dict__ | fields)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every field, by its attribute's name."""
+        return {each.attribute: getattr(self, each.attribute) for each in fields_of(type(self)).values()}
 
     def holds_any(self, values: Container[Value]) -> bool:
         """Whether any of these very values is written within it."""
@@ -75,8 +82,8 @@ class Part(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True, omi
 
     def objects(self) -> Iterator[tuple[str, str]]:
         """The kind and name of each ConfigMap and Secret that it names."""
-        for field, kind in self.object_fields.items():
-            if reference := getattr(self, field):
+        for attribute, kind in self.object_fields.items():
+            if reference := getattr(self, attribute):
                 yield kind, reference.name
 
     def value_file(self) -> Path | None:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-import msgspec
-
 from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import fields_of
 
 _REFUSED = "For the command line only: the operator lends no files or environment, and refuses it."
 _DEPENDS_ON = (
@@ -52,6 +51,6 @@ def describe_for_cluster(definitions: dict[str, Any]) -> None:
         part = pending.pop()
         pending += part.__subclasses__()
         properties = definitions.get(part.schema_name(), {}).get("properties", {})
-        for field in msgspec.structs.fields(part) if properties else ():
-            if field.name in part.local_fields:
-                properties[field.encode_name]["description"] = _REFUSED
+        for name, field in fields_of(part).items():
+            if field.attribute in part.local_fields and name in properties:
+                properties[name]["description"] = _REFUSED

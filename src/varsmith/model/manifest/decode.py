@@ -1,23 +1,18 @@
-"""Filling the schema's structs from located values.
-
-msgspec's own conversion stops at the first fault, knows no lines, and quotes the offending value.
-"""
+"""Filling the schema's parts from located values. Every fault is told, with its line and without its value."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Container
+from collections.abc import Callable, Collection, Container, Sequence
 from decimal import Decimal
 from functools import cache
-from typing import Any, TypeVar, cast
-
-from msgspec import inspect as types
+from typing import Any, Literal, TypeVar, Union, cast
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part
-from varsmith.model.manifest.field_types import fields_of, type_of
+from varsmith.model.manifest.fields import Doc, Form, fields_of
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.plugins import PluginSource, PluginSpec
 from varsmith.model.manifest.sources import SourceSpec
@@ -25,6 +20,7 @@ from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
 _P = TypeVar("_P", bound=Part)
 _compiled = cache(re.compile)
+_NOUNS = {bool: "true or false", int: "a whole number", list: "a list"}
 # What the API server adds to the metadata of an object that it returns.
 _SERVER_METADATA = (
     *("annotations", "creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "finalizers"),
@@ -34,7 +30,7 @@ _SERVER_METADATA = (
 
 def decode(value: Value, part: type[_P], kinds: Kinds, templates: Container[Value] = ()) -> _P:
     """Text among `templates` is held to no pattern, since that is for its result."""
-    return cast(_P, _Decoder(kinds, templates).whole(value, type_of(part), "the document"))
+    return cast(_P, _Decoder(kinds, templates).whole(value, Form(part), "the document"))
 
 
 def decode_field(
@@ -42,9 +38,9 @@ def decode_field(
 ) -> tuple[str, Any]:
     """The attribute that a field of `part` fills, and with what."""
     field = fields_of(part)[name]
-    if value.null and field.is_none_by_default:
+    if value.null and field.default is None:
         return field.attribute, None
-    return field.attribute, _Decoder(kinds, templates).whole(value, field.type, field.label)
+    return field.attribute, _Decoder(kinds, templates).whole(value, field.form, field.label)
 
 
 def text_of(value: Value, what: str) -> str | Problem:
@@ -64,9 +60,12 @@ class _Layout:
     """What decoding asks about a kind of part, looked up once."""
 
     def __init__(self, part: type[Part]) -> None:
-        self.part, self.fields = part, fields_of(part)
+        self.fields = fields_of(part)
         self.required = {name for name, field in self.fields.items() if field.is_required}
         self.one_of = part.one_of
+        self.passed_over: Container[str] = ("kind",) if issubclass(part, SourceSpec) else ()
+        if part.is_kubernetes_metadata:
+            self.passed_over = _SERVER_METADATA
         self.is_plugin = issubclass(part, PluginSource | PluginSpec)
 
     def lacks(self, given: set[str]) -> list[str]:
@@ -81,9 +80,13 @@ class _Layout:
 _layout_of: Callable[[type], _Layout] = cache(_Layout)
 
 
-def _alternative(union: types.UnionType, *, is_map: bool) -> types.Type:
-    present = [each for each in union.types if type(each) is not types.NoneType]
-    return next((each for each in present if (type(each) is types.StructType) == is_map), present[0])
+def _alternative(union: Form, *, is_map: bool) -> Form:
+    present = union.alternatives
+    return next((each for each in present if _is_part(each.type) == is_map), present[0])
+
+
+def _is_part(wanted: object) -> bool:
+    return isinstance(wanted, type) and issubclass(wanted, Part)
 
 
 class _Decoder:
@@ -92,8 +95,8 @@ class _Decoder:
         self.templates = templates
         self.problems: list[Problem] = []
 
-    def whole(self, value: Value, wanted: types.Type, what: str) -> Any:
-        result = self.decode(value, wanted, what)
+    def whole(self, value: Value, form: Form, what: str) -> Any:
+        result = self.decode(value, form, what)
         if self.problems:
             raise VarsmithError(*self.problems)
         return result
@@ -101,52 +104,41 @@ class _Decoder:
     def refuse(self, message: str, at: Location, hint: str = "") -> None:
         self.problems.append(error("manifest", message, at, hint))
 
-    def decode(self, value: Value, wanted: types.Type, what: str, meaning: str = "") -> Any:
-        # `isinstance` is slow on msgspec's classes, and this runs for every value of every manifest.
-        data = value.data
-        while type(wanted) is types.Metadata:
-            if wanted.extra and wanted.extra.get("digest") and value.spelling:
-                value, data = Value(value.spelling, value.where), value.spelling
-            meaning = wanted.extra_json_schema.get("description", "") if wanted.extra_json_schema else ""
-            wanted = wanted.type
-        if type(wanted) is types.StrType:
-            return self.text(value, wanted.pattern, what, meaning)
-        if type(wanted) is types.CustomType:
+    def decode(self, value: Value, form: Form, what: str) -> Any:
+        data, wanted = value.data, form.type
+        if wanted is str:
+            return self.text(value, form.doc, what)
+        if wanted is Value:
             return value
-        if type(wanted) is types.StructType:
-            if wanted.cls is SourceSpec:
-                return self.source(value, what)
-            if isinstance(data, dict):
-                is_target = wanted.cls is TargetEntry
-                return self.target(value, data, what) if is_target else self.struct(value, data, wanted, what)
-        if type(wanted) is types.LiteralType:
-            return data if isinstance(data, str) and data in wanted.values else self.literal(value, wanted, what)
-        if type(wanted) is types.UnionType:
-            return self.decode(value, _alternative(wanted, is_map=isinstance(data, dict)), what, meaning)
-        if type(wanted) is types.ListType and isinstance(data, list):
-            return [self.decode(item, wanted.item_type, f"an entry of {what}") for item in data]
-        if type(wanted) is types.DictType and isinstance(data, dict):
-            return {name: self.decode(item, wanted.value_type, f'"{name}"') for name, item in data.items()}
-        if type(wanted) is types.BoolType and isinstance(data, bool):
+        if wanted is Literal:
+            return data if isinstance(data, str) and data in form.choices else self.choice(value, form.choices, what)
+        if wanted is Union:
+            return self.decode(value, _alternative(form, is_map=isinstance(data, dict)), what)
+        if wanted is SourceSpec:
+            return self.source(value, what)
+        if isinstance(data, dict):
+            if wanted is dict:
+                return {name: self.decode(item, form.inner[1], f'"{name}"') for name, item in data.items()}
+            if issubclass(wanted, Part):
+                return self.target(value, data, what) if wanted is TargetEntry else self.part(value, data, wanted, what)
+        if wanted is list and isinstance(data, list):
+            return [self.decode(item, form.inner[0], f"an entry of {what}") for item in data]
+        if wanted is bool and isinstance(data, bool):
             return data
-        if type(wanted) is types.IntType and isinstance(data, Decimal) and data == data.to_integral_value():
+        if wanted is int and isinstance(data, Decimal) and data == data.to_integral_value():
             return int(data)
-        nouns = {types.BoolType: "true or false", types.IntType: "a whole number", types.ListType: "a list"}
-        return self.refuse(f"{what} must be {nouns.get(type(wanted), 'a map')}, not {value.noun}", value.where)
+        return self.refuse(f"{what} must be {_NOUNS.get(wanted, 'a map')}, not {value.noun}", value.where)
 
-    def text(self, value: Value, pattern: str | None, what: str, meaning: str) -> str | None:
-        text = text_of(value, what)
+    def text(self, value: Value, doc: Doc, what: str) -> str | None:
+        text = value.spelling if doc.is_digest and value.spelling else text_of(value, what)
         if not isinstance(text, str):
             self.problems.append(text)
             return None
-        if pattern and not _compiled(pattern).fullmatch(text) and value not in self.templates:
-            self.refuse(f"{what} is not valid", value.where, f"{meaning} It must match {pattern}".strip())
+        if doc.pattern and not _compiled(doc.pattern).fullmatch(text) and value not in self.templates:
+            self.refuse(f"{what} is not valid", value.where, f"{doc.description} It must match {doc.pattern}".strip())
         return text
 
-    def literal(self, value: Value, wanted: types.LiteralType, what: str) -> str | None:
-        return self.choice(value, list(map(str, wanted.values)), what)
-
-    def choice(self, value: Value, choices: list[str], what: str) -> str | None:
+    def choice(self, value: Value, choices: Sequence[str], what: str) -> str | None:
         found = next((each for each in choices if each.lower() == (value.text or "").lower()), None)
         if found is None:
             listed = f"one of {', '.join(choices)}" if len(choices) > 1 else choices[0]
@@ -159,7 +151,7 @@ class _Decoder:
         if kind is None:
             return None
         article = "an" if kind[0] in "AEIOU" else "a"
-        return self.decode(value, type_of(self.kinds.sources[kind]), f"{article} {kind} source")
+        return self.decode(value, Form(self.kinds.sources[kind]), f"{article} {kind} source")
 
     def target(self, value: Value, data: dict[str, Value], what: str) -> TargetEntry | None:
         names = [*self.kinds.targets, "policy"]
@@ -167,7 +159,7 @@ class _Decoder:
         for name in unknown:
             self.unknown(name, data[name], names, what)
         given = {
-            name: self.decode(item, type_of(Policy if name == "policy" else self.kinds.targets[name]), f'"{name}"')
+            name: self.decode(item, Form(Policy if name == "policy" else self.kinds.targets[name]), f'"{name}"')
             for name, item in data.items()
             if name in names and item.data is not None
         }
@@ -176,12 +168,13 @@ class _Decoder:
             if not unknown:
                 self.refuse(f"{what} needs exactly one of {', '.join(self.kinds.targets)}", value.where)
             return None
-        entry = TargetEntry(*given.popitem(), policy)
+        kind, spec = given.popitem()
+        entry = TargetEntry(kind=kind, spec=spec, policy=policy)
         entry.__dict__["node"] = value
         return entry
 
-    def struct(self, value: Value, data: dict[str, Value], wanted: types.StructType, what: str) -> Part | None:
-        layout = _layout_of(wanted.cls)
+    def part(self, value: Value, data: dict[str, Value], part: type[Part], what: str) -> Part | None:
+        layout = _layout_of(part)
         fields, first_problem = layout.fields, len(self.problems)
         given, attributes = set(), {}
         for name, item in data.items():
@@ -189,8 +182,8 @@ class _Decoder:
                 # An empty field is an absent one, except that null is a value.
                 if item.data is not None or (name == "value" and "value" in layout.one_of):
                     given.add(name)
-                    attributes[field.attribute] = self.decode(item, field.type, field.label)
-            elif name != wanted.tag_field and (wanted.forbid_unknown_fields or name not in _SERVER_METADATA):
+                    attributes[field.attribute] = self.decode(item, field.form, field.label)
+            elif name not in layout.passed_over:
                 self.unknown(name, item, fields, what)
         if lacks := layout.lacks(given):
             misspelt = any(problem.code == "unknown-field" for problem in self.problems[first_problem:])
@@ -200,7 +193,7 @@ class _Decoder:
             self.refuse(f"{what} takes value or valueFrom, not both", value.where)
         if len(self.problems) > first_problem:
             return None
-        result = layout.part(**attributes)
+        result = part(**attributes)
         result.__dict__["node"] = value
         for name, message in result.flaws():
             self.refuse(message, result.at(name))
@@ -225,7 +218,7 @@ class _Decoder:
         if own.keys() & common:
             return None
         fields = own | {name: item for name, item in data.items() if name in common and name != "kind"}
-        spec: Part | None = self.decode(Value(fields, named.at()), type_of(part), what)
+        spec: Part | None = self.decode(Value(fields, named.at()), Form(part), what)
         if spec:
             spec.__dict__["plugin"] = named.use
         return spec

@@ -1,34 +1,22 @@
-"""The JSON Schema and the CRDs, generated from the schema's structs."""
+"""The JSON Schema and the CRDs, generated from the schema's parts."""
 
 from __future__ import annotations
 
 import json
-import operator
-import re
-from functools import reduce
-from typing import Any
 
-import msgspec
-
-from varsmith.model.manifest.base import GROUP, VERSION, Part
+from varsmith.model.manifest.base import GROUP, VERSION
 from varsmith.model.manifest.cluster_descriptions import describe_for_cluster
+from varsmith.model.manifest.definitions import Json, definitions_of, reference_to
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.schema import (
-    ClusterLayerSpec,
     ClusterVarLayer,
-    LayerSpec,
-    StackSpec,
     VarLayer,
     VarStack,
     VarStackSet,
 )
 from varsmith.model.manifest.sources import SourceSpec
-from varsmith.model.manifest.targets import Policy, TargetEntry, TargetSpec
 
-Json = dict[str, Any]
-_NO_TEMPLATES = ("Metadata", "Var", "EnvVar", "EnvFrom", "ObjectRef", "TaskOption", "SecretNameRef")
 _KINDS = ("VarStack", "VarLayer", "VarStackSet", "ClusterVarLayer")
-_REFERENCE = "#/$defs/{name}"
 
 
 def _texts(**descriptions: str) -> Json:
@@ -135,57 +123,11 @@ _COLUMNS: dict[type, list[Json]] = {
 }
 
 
-def _definitions(kinds: Kinds) -> Json:
-    """With the providers' kinds in the places that the model leaves open for them."""
-    fields = [(name, spec | None, None) for name, spec in kinds.targets.items()]
-    target = msgspec.defstruct("Target", [*fields, ("policy", Policy | None, None)], bases=(Part,))
-    any_source = reduce(operator.or_, kinds.sources.values())
-    (source, *_), found = msgspec.json.schema_components(
-        [any_source, target, VarStack, VarLayer, VarStackSet, ClusterVarLayer],
-        schema_hook=lambda _: {"title": "Value"},
-        ref_template=_REFERENCE,
-    )
-    pending = [Part]
-    while pending:
-        part = pending.pop()
-        pending += part.__subclasses__()
-        if part.one_of and part.__name__ in found:
-            found[part.__name__]["oneOf"] = [{"required": [name]} for name in part.one_of]
-    for name, definition in found.items():
-        for field, schema in definition.get("properties", {}).items():
-            if name not in _NO_TEMPLATES and field not in ("owner", "pin"):
-                _allow_templates(schema)
-    found["Target"]["oneOf"] = [{"required": [name]} for name in kinds.targets]
-    found[SourceSpec.__name__] = source
-    for placeholder in (TargetEntry, TargetSpec):
-        del found[placeholder.__name__]
-    for level in (StackSpec, LayerSpec, ClusterLayerSpec):
-        properties = found[level.__name__]["properties"]
-        properties["varsFrom"]["items"] = source
-        properties["targets"]["items"] = {"$ref": _REFERENCE.format(name="Target")}
-    properties = found["StackSetSpec"]["properties"]
-    properties["template"] = {"$ref": _REFERENCE.format(name="StackSpec")}
-    properties["paths"]["type"] = ["array", "string"]
-    text = json.dumps(found)
-    for spec in kinds.targets.values():
-        text = re.sub(rf'(?<=["/]){spec.__name__}(?=")', spec.schema_name(), text)
-    renamed: Json = json.loads(text)
-    return renamed
-
-
-def _allow_templates(schema: Json) -> None:
-    """A setting's pattern is for its result."""
-    if "pattern" in schema:
-        schema["pattern"] += r"|[$%]\{"
-    for inner in filter(None, [schema.get("items"), *schema.get("anyOf", ())]):
-        _allow_templates(inner)
-
-
 def json_schema(kinds: Kinds) -> Json:
     """For editors. It passes the ConfigMaps and Secrets that may stand beside our kinds."""
-    definitions = _definitions(kinds)
+    definitions = definitions_of(kinds)
     conditions = [
-        {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": f"#/$defs/{kind}"}} for kind in _KINDS
+        {"if": {"properties": {"kind": {"const": kind}}}, "then": {"$ref": reference_to(kind)}} for kind in _KINDS
     ]
     for kind in _KINDS:
         definitions[kind]["properties"]["status"] = {}
@@ -201,7 +143,7 @@ def json_schema(kinds: Kinds) -> Json:
 
 
 def crds(kinds: Kinds) -> list[Json]:
-    definitions = _definitions(kinds)
+    definitions = definitions_of(kinds)
     describe_for_cluster(definitions)
     return [_crd(kind, definitions) for kind in _COLUMNS]
 
@@ -239,7 +181,7 @@ def _crd(kind: type, definitions: Json) -> Json:
 def _structural(schema: Json, definitions: Json) -> Json:
     """Kubernetes takes no references, no unions and no null type."""
     described = {"description": schema["description"]} if schema.get("description") else {}
-    if schema.get("$ref") == _REFERENCE.format(name=SourceSpec.__name__):
+    if schema.get("$ref") == reference_to(SourceSpec.schema_name()):
         # In a valueFrom. A source may hold a valueFrom in turn, and a CRD cannot nest without end.
         return {"type": "object", "x-kubernetes-preserve-unknown-fields": True} | described
     if "$ref" in schema:

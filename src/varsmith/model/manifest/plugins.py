@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from msgspec import field
-
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc, field
 from varsmith.model.manifest.sources import SourceSpec
 from varsmith.model.manifest.targets import SharedSpec
 

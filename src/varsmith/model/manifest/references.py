@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import structs
-
 from varsmith.model.manifest.base import Part
 
 
@@ -14,7 +12,7 @@ def parts(root: Part | list[object]) -> Iterator[Part]:
     """It, and every part within it at any depth."""
     if isinstance(root, Part):
         yield root
-    for child in structs.astuple(root) if isinstance(root, Part) else root:
+    for child in root.as_dict().values() if isinstance(root, Part) else root:
         if child and isinstance(child, Part | list):
             yield from parts(child)
 

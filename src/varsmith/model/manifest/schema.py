@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self, cast
 
-from msgspec import field
-
 from varsmith.language.durations import whole_seconds
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import Part, digest_field, doc
+from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import digest_field, doc, field
 from varsmith.model.manifest.sources import Environment, FilePath, KeyRef, NameRef, ObjectName, SourceSpec, Var
 from varsmith.model.manifest.targets import Policy, TargetEntry
 
@@ -124,7 +123,7 @@ class BackendFiles(NamedTuple):
     settings: Mapping[str, Value] = {}
 
 
-class LevelSpec(Part, kw_only=True):
+class LevelSpec(Part):
     local_fields: ClassVar = ("backend_files",)
     vars: Annotated[list[Var], doc("Variables, each with one of value, valueFrom and computed.")] = []
     values: Annotated[dict[str, Value], doc("Plain values by name: short for `vars` entries with no flags.")] = {}
@@ -222,7 +221,8 @@ class StackSpec(LevelSpec):
     ] = "retain"
 
 
-class Metadata(Part, forbid_unknown_fields=False):
+class Metadata(Part):
+    is_kubernetes_metadata: ClassVar = True
     name: ObjectName
     namespace: ObjectName | None = None
     labels: dict[str, str] = {}

@@ -74,7 +74,7 @@ def parse_selector(text: str) -> Selector:
         if term["sign"] or term["word"]:
             values = [term["value"]] if term["sign"] else [value.strip() for value in term["values"].split(",")]
             negated = term["sign"] == "!=" or term["word"] == "notin"
-            requirements.append(Requirement(term["key"], "NotIn" if negated else "In", values))
+            requirements.append(Requirement(key=term["key"], operator="NotIn" if negated else "In", values=values))
         else:
-            requirements.append(Requirement(term["key"], "DoesNotExist" if term["not"] else "Exists"))
+            requirements.append(Requirement(key=term["key"], operator="DoesNotExist" if term["not"] else "Exists"))
     return Selector(match_expressions=requirements)

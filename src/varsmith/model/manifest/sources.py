@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Annotated, ClassVar
 
-from msgspec import field
-
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import Part, doc
+from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import doc, field
 
 OBJECT_NAME = r"^[A-Za-z0-9]([-A-Za-z0-9_.]{0,251}[A-Za-z0-9])?$"
 ObjectName = Annotated[str, doc("The object's name.", OBJECT_NAME)]
@@ -84,9 +83,10 @@ class Var(Part):
     final: Annotated[bool, doc("Make any stronger, different value an error.")] = False
 
 
-class SourceSpec(Part, tag_field="kind", kw_only=True):
+class SourceSpec(Part):
     """An entry of `varsFrom`. A provider's kind subclasses this in its own folder."""
 
+    kind: ClassVar[str]
     is_foreign: ClassVar[bool] = False  # another configuration shapes its values, so extra attributes are no slip
     runs_program: ClassVar[bool] = False  # one that the manifest names, so no store may remember it
     vars_keys: Annotated[
@@ -96,9 +96,9 @@ class SourceSpec(Part, tag_field="kind", kw_only=True):
     sensitive: Annotated[bool, doc("Treat every value as sensitive.")] = False
     merge: Annotated[bool, doc("Merge maps into the weaker value, at any depth.")] = False
 
-    @property
-    def kind(self) -> str:
-        return str(self.__struct_config__.tag)
+    def __init_subclass__(cls, tag: str = "", kw_only: bool = True) -> None:
+        super().__init_subclass__(kw_only)
+        cls.kind = tag or cls.__name__
 
 
 class ObjectSource(SourceSpec):
@@ -158,7 +158,7 @@ class EnvFrom(Part):
     optional: Optional = False
 
 
-class Environment(Part, kw_only=True):
+class Environment(Part):
     """As in a container: a later envFrom beats an earlier one, and env beats them all."""
 
     env: Annotated[list[EnvVar], doc("Environment variables. They beat envFrom.")] = []

@@ -9,7 +9,8 @@ from varsmith.language.places import Location
 from varsmith.language.problems import Problem
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import Part, doc
+from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import doc
 
 Organization = Annotated[str, doc("The organization.")]
 
@@ -71,7 +72,7 @@ class TargetSpec(Part):
         return None
 
 
-class SharedSpec(TargetSpec, kw_only=True):
+class SharedSpec(TargetSpec):
     capabilities: ClassVar[Capabilities] = Capabilities(is_shared=True, marks_owner=True)
     policy: Policy | None = None
 
@@ -85,6 +86,10 @@ class TargetEntry(Part):
     kind: str
     spec: TargetSpec
     policy: Policy | None = None
+
+    @classmethod
+    def schema_name(cls) -> str:
+        return "Target"
 
     @property
     def capabilities(self) -> Capabilities:

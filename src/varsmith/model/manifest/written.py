@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import json
-from functools import cache
-from typing import Any, get_type_hints
-
-import msgspec
-from msgspec import structs
+from typing import Any
 
 from varsmith.language.formats.json import write_json
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import fields_of
 from varsmith.model.manifest.sources import FilePath, SourceSpec
 from varsmith.model.manifest.targets import SharedSpec
 
@@ -21,26 +18,19 @@ def as_written(part: Part) -> dict[str, Any]:
     fields = _fields(part)
     if part.plugin:
         base = SourceSpec if isinstance(part, SourceSpec) else SharedSpec
-        common = {name: fields.pop(name) for name in base.__struct_encode_fields__ if name in fields}
+        common = {name: fields.pop(name) for name in fields_of(base) if name in fields}
         fields = common | {"use": part.plugin, "with": fields}
     return {"kind": part.kind} | fields if isinstance(part, SourceSpec) else fields
 
 
 def _fields(part: Part) -> dict[str, Any]:
     fields = {}
-    for field in structs.fields(part):
-        item = getattr(part, field.name)
-        default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-        if item != default:
-            is_path = item is not None and field.name in _paths(type(part))
-            fields[field.encode_name] = str(part.local_path(item)) if is_path else _data(item)
+    for name, field in fields_of(type(part)).items():
+        item = getattr(part, field.attribute)
+        if item != field.default:
+            is_path = field.attribute in part.local_fields and field.annotation in (FilePath, FilePath | None)
+            fields[name] = str(part.local_path(item)) if is_path and item is not None else _data(item)
     return fields
-
-
-@cache
-def _paths(part: type[Part]) -> set[str]:
-    hints = get_type_hints(part, include_extras=True)
-    return {name for name in part.local_fields if hints[name] in (FilePath, FilePath | None)}
 
 
 def _data(item: object) -> Any:

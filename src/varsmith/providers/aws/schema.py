@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar
 
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import NameRef
 from varsmith.providers.common.cloud.schema import CloudSource
 
@@ -15,7 +15,7 @@ _Role = Annotated[
 _Name = Annotated[str, doc("A name or an ARN.", r"^[-\w/+=.@:!]{1,2048}$")]
 
 
-class AwsSource(CloudSource, kw_only=True):
+class AwsSource(CloudSource):
     credentials_from: Annotated[
         NameRef | None, doc("A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. The operator needs one.")
     ] = None

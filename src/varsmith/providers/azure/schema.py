@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import NameRef
 from varsmith.providers.common.cloud.schema import CloudSource
 
 
-class AzureSecretSource(CloudSource, tag="AzureSecret", kw_only=True):
+class AzureSecretSource(CloudSource, tag="AzureSecret"):
     """A secret in Azure Key Vault."""
 
     vault: Annotated[str, doc("The vault's name, or its URL.", r"^[^\s@]+$")]

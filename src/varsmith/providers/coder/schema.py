@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar
 
 from varsmith.language.problems import Problem, error
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import Address, TokenFrom
 from varsmith.model.manifest.targets import Capabilities, Organization
 from varsmith.plugins import TargetSpec

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal
 
 from varsmith.language.durations import whole_seconds
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.plugins import SourceSpec
 
 
-class CommandSource(SourceSpec, tag="Command", kw_only=True):
+class CommandSource(SourceSpec, tag="Command"):
     """What a program prints. The operator refuses it."""
 
     runs_program: ClassVar = True

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import NameRef
 from varsmith.providers.common.cloud.schema import CloudSource
 
 
-class GcpSecretSource(CloudSource, tag="GcpSecret", kw_only=True):
+class GcpSecretSource(CloudSource, tag="GcpSecret"):
     """A secret in Google Cloud's Secret Manager."""
 
     project: Annotated[str, doc("The project's id or number.", r"^[a-z0-9][-a-z0-9.:]{0,127}$")]

@@ -7,8 +7,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import to_builtins
-
 from varsmith.language.problems import Problem
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import Value
@@ -18,6 +16,7 @@ from varsmith.model.drafts import write_drafts
 from varsmith.model.manifest.project import Project
 from varsmith.model.manifest.schema import Requirement, Selector
 from varsmith.model.manifest.templates import refers_to_root
+from varsmith.model.manifest.written import as_written
 from varsmith.model.module.model import Module
 from varsmith.providers.common.importing.draft import Draft, filled, stack_name
 from varsmith.providers.hcp.entries import Entries, entries_of, fields_for
@@ -151,7 +150,7 @@ class OrganizationImporter:
             return None
 
         layer = SetLayer(_unused(title, self._layer_names), variable_set, self._selector(variable_set), entries)
-        spec = {"variableSet": variable_set.name, **filled(selector=layer.selector and to_builtins(layer.selector))}
+        spec = {"variableSet": variable_set.name, **filled(selector=layer.selector and as_written(layer.selector))}
         spec |= {"priority": priority_of(variable_set), **fields_for(entries)}
         documents.append(Document("VarLayer", layer.name, spec, self._label))
         if why := self._why_not_taken_over(read):
@@ -168,12 +167,13 @@ class OrganizationImporter:
     def _selector(self, variable_set: VariableSet) -> Selector | None:
         """A workspace that has the set attached to itself names the layer."""
         if variable_set.is_global:
-            return Selector(self._label)
+            return Selector(match_labels=self._label)
         inside = (id for id in variable_set.projects if variable_set.owning_project in (None, id))
         projects = sorted(self._project_labels[id] for id in inside)
         if len(projects) > 1:
-            return Selector(self._label, [Requirement(_PROJECT_LABEL, "In", projects)])
-        return Selector(self._label | {_PROJECT_LABEL: projects[0]}) if projects else None
+            within = Requirement(key=_PROJECT_LABEL, operator="In", values=projects)
+            return Selector(match_labels=self._label, match_expressions=[within])
+        return Selector(match_labels=self._label | {_PROJECT_LABEL: projects[0]}) if projects else None
 
     def _why_not_taken_over(self, read: ReadSet) -> str:
         name = read.variable_set.name

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar, Literal
 
-from msgspec import field
-
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, error
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc, field
 from varsmith.model.manifest.sources import Address, TokenFrom
 from varsmith.model.manifest.targets import Capabilities, Organization
 from varsmith.plugins import SharedSpec

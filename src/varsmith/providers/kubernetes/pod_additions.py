@@ -9,11 +9,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
-import msgspec
-
-from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, error
-from varsmith.language.values.value import Value
+from varsmith.model.manifest.written import as_written
 from varsmith.providers.kubernetes.pod_template import PodTemplate
 
 _OWN_VOLUMES = ("input", "work", "tmp")
@@ -44,15 +41,10 @@ def template_faults(template: PodTemplate) -> Iterator[Problem]:
 
 def as_json(template: PodTemplate | None) -> dict[str, Any]:
     """The fields that are set, as a pod spells them."""
-    fields: dict[str, Any] = msgspec.to_builtins(template or PodTemplate(), enc_hook=_plain)
-    return fields
+    return as_written(template or PodTemplate())
 
 
 def template_digest(template: PodTemplate | None) -> str:
     """Empty for none, as for a Job that was started before there were templates."""
     fields = as_json(template)
     return hashlib.sha256(json.dumps(fields, sort_keys=True).encode()).hexdigest()[:12] if fields else ""
-
-
-def _plain(value: Value) -> object:
-    return json.loads(write_json(value))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar, TypeVar
 
-from msgspec import field
-
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import Part, doc
+from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import doc, field
 from varsmith.model.manifest.sources import NameRef, ObjectName
 
 _N = TypeVar("_N", "NameRef", "Volume")

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Annotated, ClassVar, Literal, Self
 
-from msgspec import structs
-
 from varsmith.language.problems import Problem, error
 from varsmith.language.values.value import Value
-from varsmith.model.manifest.base import Part, digest_field, doc
+from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.fields import digest_field, doc, fields_of
 from varsmith.model.manifest.sources import ObjectName
 from varsmith.model.manifest.targets import Capabilities
 from varsmith.plugins import SharedSpec, TargetSpec
@@ -93,7 +92,7 @@ class JobSpec(TargetSpec):
         if not isinstance(weaker, JobSpec):
             return None
         written = {name: node for spec in (weaker, self) for name, node in spec._written().items()}
-        left_out = (each.name for each in structs.fields(self) if each.encode_name not in self._written())
+        left_out = (field.attribute for name, field in fields_of(JobSpec).items() if name not in self._written())
         merged = self.replaced(**{name: getattr(weaker, name) for name in left_out})
         if self.pod_template and weaker.pod_template:
             merged.pod_template = self.pod_template.over(weaker.pod_template)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, ClassVar
 
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import FilePath
 from varsmith.model.manifest.targets import Capabilities
 from varsmith.plugins import SourceSpec, TargetSpec

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated
 
-from varsmith.model.manifest.base import doc
+from varsmith.model.manifest.fields import doc
 from varsmith.model.manifest.sources import Address, TokenFrom
 from varsmith.plugins import SourceSpec
 

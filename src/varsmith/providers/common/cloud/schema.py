@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import ClassVar
 
+from varsmith.model.manifest.fields import fields_of
 from varsmith.model.manifest.sources import NameRef, SourceSpec
 
 
-class CloudSource(SourceSpec, kw_only=True):
+class CloudSource(SourceSpec):
     object_fields: ClassVar = {"credentials_from": "Secret"}
     credentials_from: NameRef | None = None  # each cloud describes its own
 
@@ -18,5 +19,5 @@ class CloudSource(SourceSpec, kw_only=True):
     @property
     def identity(self) -> tuple[object, ...]:
         """Equal for two sources that read the same thing."""
-        own = (name for name in self.__struct_fields__ if name not in CloudSource.__struct_fields__)
-        return (self.kind, *(getattr(self, name) for name in own))
+        own = (field for name, field in fields_of(type(self)).items() if name not in fields_of(CloudSource))
+        return (self.kind, *(getattr(self, field.attribute) for field in own))
