@@ -23,10 +23,13 @@ else:
             return cls(*items)
 
         def _replace(self, /, **changes):
-            changed = tuple.__new__(type(self), map(changes.pop, self._fields, self))
-            if changes:
-                raise TypeError(f"{type(self).__name__} has no field {', '.join(changes)}")
-            return changed
+            items, positions = [*self], self._positions
+            try:
+                for name in changes:
+                    items[positions[name]] = changes[name]
+            except KeyError:
+                raise TypeError(f"{type(self).__name__} has no field {name}") from None
+            return tuple.__new__(type(self), items)
 
         def _asdict(self):
             return dict(zip(self._fields, self, strict=True))
@@ -59,6 +62,7 @@ else:
                 "__new__": _constructor(name, fields, defaults.values()),
                 "__match_args__": fields,
                 "_fields": fields,
+                "_positions": {field: position for position, field in enumerate(fields)},
                 "_field_defaults": defaults,
             }
             return type(name, (_Named,), body | getters | members)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import time
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from threading import Event, Lock, RLock
+from threading import Lock, RLock
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -14,8 +16,8 @@ from varsmith.language.tuples import NamedTuple
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 DEFAULT_PARALLELISM = 16
-_BATCHES_A_THREAD = 4  # at least, so that one slow item holds few others up
-_LARGEST_BATCH = 16
+_GLANCE = 0.02  # seconds between two looks at how the work goes
+_BUSY = 0.75  # the share of that time on a processor, below which the threads count as waiting
 
 
 class Workers(NamedTuple):
@@ -25,40 +27,54 @@ class Workers(NamedTuple):
 
     def each(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
         """The results, in the items' order. On Ctrl-C, work that has begun is told to stop, and waited for."""
+        return self._all(activity, work, items, self.parallelism)
+
+    def each_computed(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
+        """As `each`, for work that seldom waits. Threads that compute slow each other, so more start only if it does."""
+        return self._all(activity, work, items, 1)
+
+    def _all(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T], at_first: int) -> list[_R]:
         if len(items) > 1:
-            return self._in_threads(activity, work, items)
+            return self._in_threads(activity, work, items, at_first)
         try:
             return list(map(work, items))
         except KeyboardInterrupt:
             self.clock.cancelled.set()
             raise
 
-    def in_batches(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
-        """As `each`, for work that changes nothing and is often as quick as handing it to a thread."""
-        size = min(len(items) // (self.parallelism * _BATCHES_A_THREAD), _LARGEST_BATCH)
-        return self._in_threads(activity, work, items, size) if size > 1 else self.each(activity, work, items)
+    def _in_threads(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T], at_first: int) -> list[_R]:
+        from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait  # one stack should not pay for these
 
-    def _in_threads(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T], size: int = 1) -> list[_R]:
-        from concurrent.futures import ThreadPoolExecutor  # one stack should not pay for its import
+        left, results = deque(enumerate(items)), dict[int, _R]()
 
-        def work_on(start: int) -> list[_R]:
-            batch = items[start : start + size]
-            return [work(item) for item in batch if not is_over.is_set()]
+        def work_on() -> None:
+            for index, item in iter(lambda: _next_of(left), None):
+                results[index] = work(item)
 
-        results: list[_R] = []
-        is_over = Event()
-        pool = ThreadPoolExecutor(self.parallelism)
-        try:
-            for done in pool.map(work_on, range(0, len(items), size)):
-                results += done
-                self.progress.advance(activity, len(results), len(items))
-        except BaseException:
-            is_over.set()
-            self.clock.cancelled.set()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return results
+        with ThreadPoolExecutor(self.parallelism) as pool:
+            try:
+                threads = [pool.submit(work_on) for _ in range(min(at_first, len(items)))]
+                while len(results) < len(items):
+                    computed = time.process_time()
+                    for ended in wait(threads, _GLANCE, FIRST_EXCEPTION).done:
+                        ended.result()
+                    if time.process_time() - computed < _BUSY * _GLANCE:
+                        more = min(len(threads), self.parallelism - len(threads), len(left))
+                        threads += [pool.submit(work_on) for _ in range(more)]
+                    self.progress.advance(activity, len(results), len(items))
+            except BaseException:
+                left.clear()
+                self.clock.cancelled.set()
+                raise
+        self.progress.advance(activity, len(items), len(items))
+        return [results[index] for index in range(len(items))]
+
+
+def _next_of(queue: deque[_T]) -> _T | None:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None
 
 
 class Turns:

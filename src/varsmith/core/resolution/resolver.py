@@ -32,6 +32,7 @@ class Resolver:
             for name, variable in (self.declared or {}).items()
         }
         self._latest: tuple[Sequence[Offer], Mapping[str, Resolved]] | None = None
+        self._last_settled: dict[tuple[str, int], tuple[Sequence[Offer], Resolved]] = {}  # by name and chain's length
         self._settled: WeakValueDictionary[tuple[object, ...], Resolved] = WeakValueDictionary()
 
     def resolve(self, offers: Iterable[Offer], read_by_templates: Container[str] = ()) -> Resolution:
@@ -65,7 +66,13 @@ class Resolver:
 
     def settle(self, name: str, chain: Sequence[Offer]) -> Resolved:
         """A name that the module lacks is taken for a variable of any type."""
-        if chain and chain[-1].is_stacks_own:
+        last = self._last_settled.get((name, len(chain)))
+        if last is None or last[0] != chain:
+            last = self._last_settled[name, len(chain)] = chain, self._shared(name, chain)
+        return last[1]
+
+    def _shared(self, name: str, chain: Sequence[Offer]) -> Resolved:
+        if chain and (chain[-1].inputs or chain[-1].is_stacks_own):  # seldom worth looking for in other stacks
             return self._resolved(name, chain)
         key = (name, *chain)
         resolved = self._settled.get(key)

@@ -16,7 +16,6 @@ from varsmith.language.values.value import Value, merge
 from varsmith.model.module.model import Variable
 
 _holds_sensitive = attrgetter("value.holds_sensitive")
-_is_final = attrgetter("final")
 
 
 class Resolved:
@@ -71,7 +70,7 @@ class Resolved:
             prefix = "" if is_computed else f'cannot read "{self.name}"{wanted}: '
             self.problems += [problem._replace(message=prefix + problem.message) for problem in cause.problems]
             return
-        if given.null and not variable.nullable:
+        if not variable.nullable and given.null:
             if variable.default is None:
                 self.problems.append(error("type", f'"{self.name}" is not nullable and has no default', given.where))
             self.value = variable.default
@@ -95,10 +94,16 @@ class Resolved:
         return value is not None and (other is None or not other.same(value))
 
     def _check_chain(self) -> None:
-        if any(map(_is_final, self.offers)):
+        has_final, has_tie = False, False
+        ranks: set[float] = set()
+        for offer in self.offers:
+            has_final = has_final or offer.final
+            if offer.tie is not None:
+                has_tie = has_tie or offer.tie in ranks
+                ranks.add(offer.tie)
+        if has_final:
             self.problems += self._broken_finals()
-        ranks = [offer.tie for offer in self.offers if offer.tie is not None]
-        if len(set(ranks)) < len(ranks):
+        if has_tie:
             self.problems += self._ties()
         if self.sensitive:
             self.problems += self._exposures()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from varsmith.core.stacks.shared_results import ResultSharing, SharedResults
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.functions.templates import Input, Template, placed
 from varsmith.language.hcl.evaluate import Invalid
-from varsmith.language.places import Document
+from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, failure
 from varsmith.language.values.convert import convert
 from varsmith.language.values.types import ANY, STRING
@@ -29,18 +29,19 @@ from varsmith.model.manifest.settings import with_values_known
 
 _STEPS_TO_SETTLE = 8  # for each part of a variable's value, which is copied, converted and compared
 _template_of = attrgetter("template")
+_folder_of = lru_cache(maxsize=64)(attrgetter("parent"))  # a Path is slow to make, and every template asks
 
 
 def manifest_readers(files: Files, home: str | None) -> Readers:
     """A path is relative to the manifest that holds the template."""
 
-    @cache
-    def reader(manifest: Document | None) -> FileReader | NoFiles:
+    def reader(where: Location) -> FileReader | NoFiles:
         if files.refusal:
             return NoFiles(f"{files.refusal.capitalize()}.")
-        return FolderReader(files, manifest.path.parent if manifest and manifest.path else Path.cwd(), home)
+        manifest = where.document and where.document.path
+        return FolderReader(files, _folder_of(manifest) if manifest else Path.cwd(), home)
 
-    return lambda where: reader(where.document)
+    return reader
 
 
 class _Chains(defaultdict[str, list[Offer]]):
@@ -49,8 +50,10 @@ class _Chains(defaultdict[str, list[Offer]]):
     def read_by(self, name: str, template: Template) -> Sequence[Offer]:
         """All of them or, within one of the variable's own definitions, those that are weaker."""
         chain = self.get(name, [])
-        templates = list(map(_template_of, chain))
-        return chain[: templates.index(template)] if template in templates else chain
+        for offer in chain:
+            if offer.template is template:
+                return chain[: chain.index(offer)]
+        return chain
 
 
 class Binder:
@@ -120,7 +123,10 @@ class Binder:
         end = len(chain)
         self.names_read.add(name)
         if (name, end) not in self._inputs:
-            resolved = self._resolver.settle(name, self._bind_chain(chain)) if self._has(name, end) else None
+            if any(map(_template_of, chain)):
+                self._bind_chain(chain)
+                chain = self._with_results(chain)
+            resolved = self._resolver.settle(name, chain) if self._has(name, end) else None
             if resolved is None or resolved.winner is None:
                 return self._absent(name, by, is_own=end < len(self._chains.get(name, ())))
             self._inputs[name, end] = _as_input(resolved, resolved.winner, by)
@@ -137,11 +143,9 @@ class Binder:
             raise failure("expression", f"this needs {reference}, which has no value", by.where)
         return None
 
-    def _bind_chain(self, chain: Sequence[Offer]) -> list[Offer]:
-        if any(map(_template_of, chain)):
-            for offer, template in _templates_that_count(chain):
-                self._bind(offer, template)
-        return self._with_results(chain)
+    def _bind_chain(self, chain: Sequence[Offer]) -> None:
+        for offer, template in _templates_that_count(chain):
+            self._bind(offer, template)
 
     def _with_results(self, offers: Sequence[Offer]) -> list[Offer]:
         return list(map(self._bound.get, offers, offers))
@@ -194,11 +198,15 @@ def _templates_that_count(chain: Sequence[Offer]) -> list[tuple[Offer, Template]
 def _as_input(resolved: Resolved, winner: Offer, by: Template) -> Input:
     """A variable's own errors are passed on as they are, and so are reported once."""
     reference = reference_to("var", resolved.name)
-    if errors := [each for each in resolved.problems if each.severity == "error" and each.code != "unknown-attribute"]:
+    if resolved.problems and (errors := list(filter(_stops_a_reader, resolved.problems))):
         raise VarsmithError(*errors)
     if resolved.value is None:
         raise failure("expression", f"this needs {reference}, which has no value", by.where)
     return Input(reference, resolved.value, winner.supplier, winner.where, winner.template, winner.inputs)
+
+
+def _stops_a_reader(problem: Problem) -> bool:
+    return problem.severity == "error" and problem.code != "unknown-attribute"
 
 
 def _as_text(value: Value) -> Value:

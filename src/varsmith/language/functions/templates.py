@@ -22,6 +22,7 @@ class Template(NamedTuple):
     expression: syntax.Expression
     source: Value  # as it is written
     references: frozenset[tuple[str, str]]  # such as ("var", "region"); the name is "" where it is not written out
+    roots: frozenset[str]
     functions: frozenset[str]
     secret: bool  # whether its own text is sensitive
 
@@ -35,10 +36,6 @@ class Template(NamedTuple):
     def place(self) -> Location:
         """Where its name stands, if it has one."""
         return self.source.key or self.source.where
-
-    @property
-    def roots(self) -> frozenset[str]:
-        return frozenset(root for root, _ in self.references)
 
 
 class Input(NamedTuple):
@@ -77,13 +74,8 @@ def placed(result: Value, source: Value) -> Value:
 def _template(expression: syntax.Expression, source: Value) -> Template:
     found = set(references(expression))
     functions = frozenset(name.removeprefix("core::") for root, name in found if root == CALL)
-    return Template(
-        expression,
-        source,
-        frozenset(pair for pair in found if pair[0] != CALL),
-        functions,
-        source.holds_sensitive,
-    )
+    read = frozenset(pair for pair in found if pair[0] != CALL)
+    return Template(expression, source, read, frozenset(root for root, _ in read), functions, source.holds_sensitive)
 
 
 class _Compiler:

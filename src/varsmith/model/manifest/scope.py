@@ -14,6 +14,7 @@ from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.budget import Budget
 from varsmith.language.values.value import Value, format_path
+from varsmith.model.manifest.templates import ROOTS
 
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Level, Stack
@@ -44,16 +45,25 @@ class _Definition(NamedTuple):
     template: Template
 
 
-class _Root(NamedTuple):
+class _Root:
     """One root as one template sees it. It notes what is read."""
 
-    find: Callable[[str], Input | None]
-    keys: Callable[[], Iterable[str]]
-    inputs: dict[str, Input]
+    __slots__ = ("_by", "_inputs", "_name", "_scope", "_variables")
+
+    def __init__(self, name: str, scope: StackScope, by: Template, variables: Variables, inputs: dict[str, Input]):
+        self._name, self._scope, self._by, self._variables, self._inputs = name, scope, by, variables, inputs
 
     def get(self, name: str) -> Value | None:
-        found = self.find(name)
-        return found and self.inputs.setdefault(found.reference, found).value
+        if self._name == "var":
+            found = self._variables.read(name, self._by)
+        elif self._name == "local":
+            found = self._scope.local(name, self._by, self._variables)
+        else:
+            found = self._scope.fact(self._name, name)
+        return found and self._inputs.setdefault(found.reference, found).value
+
+    def keys(self) -> Iterable[str]:
+        return self._variables.names() if self._name == "var" else self._scope.names(self._name)
 
 
 class StackScope:
@@ -76,12 +86,8 @@ class StackScope:
     def compute(self, template: Template, variables: Variables, name: str = "", *, secret: bool = False) -> Computed:
         """`name` is what the template defines, such as "var.size", for a cycle's message."""
         inputs: dict[str, Input] = {}
-        scope = {
-            "var": _Root(lambda each: variables.read(each, template), variables.names, inputs),
-            "local": _Root(lambda each: self._local(each, template, variables), self._definitions.keys, inputs),
-            "label": _Root(lambda each: self.fact("label", each), self._labels.keys, inputs),
-            "stack": _Root(lambda each: self.fact("stack", each), self._facts.keys, inputs),
-        }
+        roots = template.roots if template.roots and template.roots <= ROOTS else ROOTS  # all, to suggest one
+        scope = {root: _Root(root, self, template, variables, inputs) for root in roots}
         interpreter = Interpreter(self._engine, self._readers(template.where), self.budget)
         self._enter(template, name)
         try:
@@ -104,11 +110,15 @@ class StackScope:
             self._facts_read[root, name] = self._read_fact(root, name, facts)
         return self._facts_read[root, name]
 
+    def names(self, root: str) -> Iterable[str]:
+        """Those under `local`, `label` or `stack`."""
+        return self._definitions if root == "local" else self._labels if root == "label" else self._facts
+
     def _read_fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input:
         written = self._metadata.find(["labels", name] if root == "label" else [name]) or self._metadata
         return Input(reference_to(root, name), Value(facts[name], written.where), self._supplier, written.where)
 
-    def _local(self, name: str, by: Template, variables: Variables) -> Input | None:
+    def local(self, name: str, by: Template, variables: Variables) -> Input | None:
         """The strongest definition or, within one of its own definitions, the next weaker."""
         definitions = self._definitions.get(name, [])
         own = next((index for index, each in enumerate(definitions) if each.template is by), len(definitions))
