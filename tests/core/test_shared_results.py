@@ -39,7 +39,7 @@ def whole_value(value):
 
 def whole_input(read):
     inputs = [whole_input(each) for each in read.inputs]
-    return read.reference, whole_value(read.value), read.supplier, str(read.where), inputs
+    return read.reference, whole_value(read.value), read.supplier, str(read.where), read.fact, inputs
 
 
 def all_about(evaluation):
@@ -121,7 +121,9 @@ def test_a_result_is_shared_only_where_the_inputs_and_their_marks_are_the_same(w
     )
     first, marked, other, twin = (each.variables["x"].winner for each in evaluate().values())
     assert twin.value is first.value
-    assert twin.inputs[1].supplier == "stack twin"
+    told = work.run("explain", "twin", "x").out
+    assert "stack twin" in told
+    assert "stack first" not in told
     results = [(each.value.data, each.sensitive) for each in (first, marked, other)]
     assert results == [("SAME-dev", False), ("SAME-dev", True), ("SAME-prod", False)]
 

@@ -65,6 +65,7 @@ class Offer(NamedTuple):
     stand_in: Offer | None = None  # the same offer with its mock
     template: Template | None = None  # what it is computed from, for each stack; until then its value is Invalid
     inputs: Sequence[Input] = ()  # what the template read
+    is_computed_alone: bool = False  # from something that no other stack has
 
     __hash__, __eq__, __ne__ = object.__hash__, object.__eq__, object.__ne__  # type: ignore[misc]
 
@@ -83,8 +84,8 @@ class Offer(NamedTuple):
 
     @property
     def is_stacks_own(self) -> bool:
-        """Whether it is written out in a stack, so that no other stack has it."""
-        return self.inline and not self.shared
+        """Whether it is written out in a stack or computed for it alone, so that no other stack has it."""
+        return self.is_computed_alone or (self.inline and not self.shared)
 
     @property
     def unreadable(self) -> bool:

@@ -72,7 +72,7 @@ class Resolver:
         return last[1]
 
     def _shared(self, name: str, chain: Sequence[Offer]) -> Resolved:
-        if chain and (chain[-1].inputs or chain[-1].is_stacks_own):  # seldom worth looking for in other stacks
+        if chain and chain[-1].is_stacks_own:
             return self._resolved(name, chain)
         key = (name, *chain)
         resolved = self._settled.get(key)

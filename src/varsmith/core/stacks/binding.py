@@ -161,14 +161,16 @@ class Binder:
             self._bound.setdefault(offer, bound)
         return self._bound[offer]
 
-    def _computed(self, offer: Offer, template: Template) -> Offer:
+    def _computed(self, offer: Offer, template: Template, is_alone: bool) -> Offer:
         name, is_secret = reference_to("var", offer.name), self._resolver.is_secret(offer.name)
         value, inputs = self._scope.compute(template, self, name, secret=is_secret)
         self._scope.budget.spend(_STEPS_TO_SETTLE * value.measure.size, template.where)
         value = _as_text(value) if offer.tier is Tier.VARIABLES else placed(value, template.source)
         if value.key != offer.value.key:
             value = value.keyed(offer.value.key)
-        return offer._replace(value=value.as_sensitive(value.holds_sensitive), inputs=inputs)
+        return offer._replace(
+            value=value.as_sensitive(value.holds_sensitive), inputs=inputs, is_computed_alone=is_alone
+        )
 
     def _entry(self, entry: Offer) -> Offer:
         """A TF_VAR_ entry is computed as its variable's offer, so that the two agree."""

@@ -10,7 +10,9 @@ from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.value import MASKED, Value
 
 if TYPE_CHECKING:
+    from varsmith.core.stacks.explanation import Link
     from varsmith.language.functions.templates import Input, Template
+    from varsmith.model.manifest.project import Stack
 
 
 class Step(NamedTuple):
@@ -33,12 +35,12 @@ def template_text(template: Value) -> str:
     return MASKED if template.data == MASKED else write_json(template, sort=False)
 
 
-def steps(inputs: Sequence[Input], *, hidden: bool, reveal: bool) -> list[Step]:
+def steps(link: Link, *, hidden: bool, reveal: bool) -> list[Step]:
     """Each input followed by its own. One that is read again is not opened again, as that could double at each step."""
     opened: set[Template] = set()
 
     def walk(inputs: Sequence[Input], depth: int, within_secret: bool) -> Iterator[Step]:
-        for each in inputs:
+        for each in (_placed_in(link.stack, each) for each in inputs):
             is_hidden = within_secret or (each.value.holds_sensitive and not reveal)
             value = Value(MASKED) if is_hidden else each.value.masked(reveal=True)
             template = each.template and shown_template(each.template, hidden=is_hidden)
@@ -47,7 +49,14 @@ def steps(inputs: Sequence[Input], *, hidden: bool, reveal: bool) -> list[Step]:
                 opened.add(each.template)
                 yield from walk(each.inputs, depth + 1, is_hidden)
 
-    return list(walk(inputs, 0, hidden))
+    return list(walk(link.inputs, 0, hidden))
+
+
+def _placed_in(stack: Stack | None, read: Input) -> Input:
+    if not (stack and read.fact):
+        return read
+    metadata = stack.spec.metadata
+    return read._replace(supplier=f"stack {stack.title}", where=(metadata.find(read.fact) or metadata).where)
 
 
 def steps_data(found: Sequence[Step]) -> list[dict[str, object]]:

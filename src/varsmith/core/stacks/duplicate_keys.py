@@ -19,7 +19,12 @@ _REFUSE_DUPLICATES = (".json", ".yaml", ".yml")
 def duplicate_key_warnings(evaluations: Sequence[Evaluation]) -> Iterator[Problem]:
     chains = distinct_variables(each.shown.local for each in evaluations)
     secret = {offer.value.where for resolved in chains if resolved.sensitive for offer in resolved.offers}
-    declared = {offer: resolved.variable.type for resolved in chains for offer in resolved.offers}
+    declared = {
+        offer: resolved.variable.type
+        for resolved in chains
+        for offer in resolved.offers
+        if offer.decoding or isinstance(offer.value.data, CONTAINERS)
+    }
     for offer, wanted in declared.items():
         for key, dropped, kept in _duplicates(offer, wanted):
             named = "a key" if offer.value.where in secret else f'the key "{key}"'

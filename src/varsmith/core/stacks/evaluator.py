@@ -73,7 +73,9 @@ class StackEvaluator:
     def evaluate_all(self, subjects: Sequence[Stack | Path], request: Request) -> list[Evaluation]:
         """Never raises for one subject's faults: they are in its `problems`."""
         shared: SharedResults = {}
-        evaluations = self._workers.each_computed("reading", lambda each: self._evaluate(each, request, shared), subjects)
+        evaluations = self._workers.each_computed(
+            "reading", lambda each: self._evaluate(each, request, shared), subjects
+        )
         if request.validate:
             evaluations = list(map(self._with_rules_checked, evaluations))
         evaluations = list(map(_with_problems_attributed, evaluations))

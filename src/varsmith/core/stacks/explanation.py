@@ -18,6 +18,7 @@ from varsmith.language.values.value import Step, Value, format_path
 
 if TYPE_CHECKING:
     from varsmith.language.functions.templates import Input, Template
+    from varsmith.model.manifest.project import Stack
 
 
 class Standing(StrEnum):
@@ -35,6 +36,7 @@ class Link(NamedTuple):
     template: Template | None = None
     inputs: Sequence[Input] = ()
     is_computed: bool = True  # False for a template that was not needed, or failed
+    stack: Stack | None = None  # whose labels the template read
 
 
 class Explanation(NamedTuple):
@@ -62,6 +64,7 @@ def explain(evaluation: Evaluation, resolved: Resolved, path: Sequence[Step] = (
             offer.template,
             offer.inputs,
             is_computed,
+            evaluation.stack,
         )
 
     final = resolved.value and resolved.value.find(path)

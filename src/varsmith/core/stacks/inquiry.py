@@ -42,7 +42,7 @@ def explanation_data(explanation: Explanation, reveal: bool) -> dict[str, object
         computation: dict[str, object] = {}
         if link.template:
             computation["template"] = shown_template(link.template, hidden=hidden)
-            computation["inputs"] = steps_data(steps(link.inputs, hidden=hidden, reveal=reveal))
+            computation["inputs"] = steps_data(steps(link, hidden=hidden, reveal=reveal))
         return data | link.where.data() | computation
 
     shown = explanation.value and explanation.value.masked(reveal=True)

@@ -97,7 +97,7 @@ def _text(explanation: Explanation, reveal: bool) -> str:
 def _computation(link: Link, hidden: bool, reveal: bool) -> list[str]:
     if link.template is None:
         return []
-    found = steps(link.inputs, hidden=hidden, reveal=reveal)
+    found = steps(link, hidden=hidden, reveal=reveal)
     indents = [" " * (6 + 4 * step.depth) for step in found]
     rows = [
         [indent + step.reference, _shown(step.value, step.value.data == MASKED), step.supplier, str(step.input.where)]

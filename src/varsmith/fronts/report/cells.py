@@ -88,7 +88,7 @@ class Cells:
         supplier = f"{link.supplier}, final" if link.final else link.supplier
         template = template_text(shown_template(link.template, hidden=hidden)) if link.template and computes else ""
         inputs = []
-        for step in steps(link.inputs, hidden=hidden, reveal=False) if computes else ():
+        for step in steps(link, hidden=hidden, reveal=False) if computes else ():
             is_hidden, given = step.value.data == MASKED, step.input.value
             own_template = template_text(step.template) if step.template else ""
             shown = MASKED if is_hidden else written(given)

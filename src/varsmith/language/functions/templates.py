@@ -47,6 +47,7 @@ class Input(NamedTuple):
     where: Location
     template: Template | None = None  # if it was computed too
     inputs: Sequence[Input] = ()
+    fact: tuple[str, ...] = ()  # for a label or the name, its path in the stack's metadata, in place of `where`
 
 
 def compile_template(source: Value) -> Template:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from varsmith.language.functions.interpreter import Interpreter
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.functions.templates import Input, Template
-from varsmith.language.places import Location
+from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.budget import Budget
@@ -26,6 +26,14 @@ Readers = Callable[[Location], FileReader | NoFiles]  # for the template at a pl
 def reference_to(root: str, name: str) -> str:
     """Such as var.region. Every stack asks for the same few."""
     return format_path(root, [name])
+
+
+@lru_cache(maxsize=1024)
+def _fact(root: str, name: str, text: str) -> Input:
+    """It has no place, so that stacks with an equal label can share what is computed from it."""
+    return Input(
+        reference_to(root, name), Value(text), "", NOWHERE, fact=("labels", name) if root == "label" else (name,)
+    )
 
 
 class Computed(NamedTuple):
@@ -71,15 +79,12 @@ class StackScope:
 
     def __init__(self, stack: Stack | None, levels: Sequence[Level], engine: str, readers: Readers) -> None:
         self._engine, self._readers, self.budget = engine, readers, Budget()
-        self._supplier = f"stack {stack.title}" if stack else ""
-        self._metadata = stack.spec.metadata if stack else Value(None)
         self._labels: Mapping[str, str] = stack.labels if stack else {}
         self._facts = {"name": stack.name, "namespace": stack.namespace or "default"} if stack else {}
         self._definitions: dict[str, list[_Definition]] = {}
         for level in levels:
             for name, source in level.spec.locals.items():
                 self._definitions.setdefault(name, []).append(_Definition(level, level.spec.template(source)))
-        self._facts_read: dict[tuple[str, str], Input] = {}
         self._locals: dict[Template, Input | VarsmithError] = {}
         self._trail: dict[Template, str] = {}  # what is being computed, outermost first
 
@@ -104,19 +109,11 @@ class StackScope:
     def fact(self, root: str, name: str) -> Input | None:
         """What `label` or `stack` has under this name."""
         facts = self._labels if root == "label" else self._facts
-        if name not in facts:
-            return None
-        if (root, name) not in self._facts_read:
-            self._facts_read[root, name] = self._read_fact(root, name, facts)
-        return self._facts_read[root, name]
+        return _fact(root, name, facts[name]) if name in facts else None
 
     def names(self, root: str) -> Iterable[str]:
         """Those under `local`, `label` or `stack`."""
         return self._definitions if root == "local" else self._labels if root == "label" else self._facts
-
-    def _read_fact(self, root: str, name: str, facts: Mapping[str, str]) -> Input:
-        written = self._metadata.find(["labels", name] if root == "label" else [name]) or self._metadata
-        return Input(reference_to(root, name), Value(facts[name], written.where), self._supplier, written.where)
 
     def local(self, name: str, by: Template, variables: Variables) -> Input | None:
         """The strongest definition or, within one of its own definitions, the next weaker."""

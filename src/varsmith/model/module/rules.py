@@ -77,7 +77,7 @@ class RuleChecker:
         """A rule that reads a variable which `values` lacks, as missing or wrong, is skipped."""
         given = {**values, _WORKSPACE: Value(workspace)}
         keys = {name: _key(given[name]) for name in self._inputs if name in given}
-        problems, steps = [], 0
+        problems, steps, roots = [], 0, self._roots(given)
         for check in self._checks:
             lacks = check.condition.lacks or (_WORKSPACE if not workspace and _WORKSPACE in check.inputs else "")
             if lacks:
@@ -88,7 +88,7 @@ class RuleChecker:
                 continue
             verdict = check.verdicts.get(key)
             if verdict is None:
-                verdict = self._judge(check, given)
+                verdict = self._judge(check, given, roots)
                 reads_files = check.condition.reads_files or check.message.reads_files
                 if len(check.verdicts) < _MOST_VERDICTS and not reads_files:
                     check.verdicts[key] = verdict
@@ -141,16 +141,13 @@ class RuleChecker:
                 return _Parsed(None, lacks="too long a chain of locals")
         return self._parsed_locals[name]
 
-    def _judge(self, check: _Check, given: dict[str, Value]) -> _Verdict:
-        interpreter = Interpreter(self._engine, self._files)
+    def _roots(self, given: dict[str, Value]) -> dict[str, Value | Namespace]:
         workspace = {"workspace": given[_WORKSPACE]}
-        scope: dict[str, Value | Namespace] = {
-            "var": given,
-            "path": self._paths,
-            "terraform": workspace,
-            self._engine: workspace,
-        }
-        if self._parsed_locals:
+        return {"var": given, "path": self._paths, "terraform": workspace, self._engine: workspace}
+
+    def _judge(self, check: _Check, given: dict[str, Value], scope: dict[str, Value | Namespace]) -> _Verdict:
+        interpreter = Interpreter(self._engine, self._files)
+        if self._parsed_locals:  # each rule pays for those that it reads
             scope["local"] = _Locals(self._parsed_locals, self._constants, interpreter, scope)
         verdict = _verdict(check, interpreter, scope, given)
         return _Verdict(verdict.code, verdict.text, MAX_STEPS - interpreter.budget.steps)
