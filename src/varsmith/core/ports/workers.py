@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
-from threading import Lock, RLock
-from typing import TypeVar
+from threading import Event, Lock, RLock, Thread
+from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from varsmith.core.ports.clock import Clock
@@ -30,7 +30,7 @@ class Workers(NamedTuple):
         return self._all(activity, work, items, self.parallelism)
 
     def each_computed(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T]) -> list[_R]:
-        """As `each`, for work that seldom waits. Threads that compute slow each other, so more start only if it does."""
+        """As `each`, for work that seldom waits. Busy threads slow each other, so more start only if it does."""
         return self._all(activity, work, items, 1)
 
     def _all(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T], at_first: int) -> list[_R]:
@@ -43,38 +43,57 @@ class Workers(NamedTuple):
             raise
 
     def _in_threads(self, activity: str, work: Callable[[_T], _R], items: Sequence[_T], at_first: int) -> list[_R]:
-        from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait  # one stack should not pay for these
-
-        left, results = deque(enumerate(items)), dict[int, _R]()
-
-        def work_on() -> None:
-            for index, item in iter(lambda: _next_of(left), None):
-                results[index] = work(item)
-
-        with ThreadPoolExecutor(self.parallelism) as pool:
-            try:
-                threads = [pool.submit(work_on) for _ in range(min(at_first, len(items)))]
-                while len(results) < len(items):
-                    computed = time.process_time()
-                    for ended in wait(threads, _GLANCE, FIRST_EXCEPTION).done:
-                        ended.result()
-                    if time.process_time() - computed < _BUSY * _GLANCE:
-                        more = min(len(threads), self.parallelism - len(threads), len(left))
-                        threads += [pool.submit(work_on) for _ in range(more)]
-                    self.progress.advance(activity, len(results), len(items))
-            except BaseException:
-                left.clear()
-                self.clock.cancelled.set()
-                raise
+        crew = _Crew(work, items, self.parallelism)
+        try:
+            crew.grow(at_first)
+            computed = time.process_time()
+            while not crew.is_over.wait(_GLANCE):
+                earlier, computed = computed, time.process_time()
+                if computed - earlier < _BUSY * _GLANCE:
+                    crew.grow(len(crew.threads))
+                self.progress.advance(activity, len(crew.results), len(items))
+            if crew.failures:
+                raise crew.failures[0]
+        except BaseException:
+            crew.is_over.set()
+            self.clock.cancelled.set()
+            raise
+        finally:
+            for thread in crew.threads:
+                thread.join()
         self.progress.advance(activity, len(items), len(items))
-        return [results[index] for index in range(len(items))]
+        return [crew.results[index] for index in range(len(items))]
 
 
-def _next_of(queue: deque[_T]) -> _T | None:
-    try:
-        return queue.popleft()
-    except IndexError:
-        return None
+class _Crew(Generic[_T, _R]):
+    """Threads that each take the next item, until all are done or one has failed."""
+
+    def __init__(self, work: Callable[[_T], _R], items: Sequence[_T], most: int) -> None:
+        self._work, self._count, self._most = work, len(items), most
+        self._left = deque(enumerate(items))
+        self.threads: list[Thread] = []
+        self.results: dict[int, _R] = {}
+        self.failures: list[BaseException] = []
+        self.is_over = Event()
+
+    def grow(self, more: int) -> None:
+        for _ in range(min(more, self._most - len(self.threads), len(self._left))):
+            thread = Thread(target=self._run)
+            thread.start()
+            self.threads.append(thread)
+
+    def _run(self) -> None:
+        while not self.is_over.is_set():
+            try:
+                index, item = self._left.popleft()
+            except IndexError:
+                return
+            try:
+                self.results[index] = self._work(item)
+            except BaseException as cause:  # the caller's thread raises it
+                self.failures.append(cause)
+            if self.failures or len(self.results) == self._count:
+                self.is_over.set()
 
 
 class Turns:
