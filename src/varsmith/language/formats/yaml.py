@@ -24,6 +24,7 @@ _BOOLEANS = {
     for word in words
     for spelling in (word, word.title(), word.upper())
 }
+_WORDS = {*_NULLS, *_BOOLEANS}
 _NUMBER_STARTS = frozenset("+-.0123456789")
 _SMALL_WHOLE = re.compile("[1-9][0-9]{0,17}")
 _MAX_CHARACTERS = 4 * MAX_FILE_BYTES
@@ -106,7 +107,9 @@ class _Reader:
         if kind is not ScalarEvent:
             return self.sequence(depth, start) if kind is SequenceStartEvent else self.mapping(depth, start)
         where = self.at(start, event.end_mark.index)
-        return Value(text, where) if event.style or tag in _TEXT_TAGS else _guess(text, where)
+        if event.style or tag in _TEXT_TAGS or not (text in _WORDS or text[0] in _NUMBER_STARTS):
+            return Value(text, where)
+        return _guess(text, where)
 
     def alias(self, event: Any, depth: int) -> Value:
         if (anchored := self.anchors.get(event.anchor)) is None:
@@ -156,15 +159,13 @@ class _Reader:
 
 
 def _guess(text: str, where: Location) -> Value:
-    """An unquoted scalar. Dates, times and hexadecimal stay text, since nothing is lost that way."""
+    """An unquoted scalar that may be other than text. Dates, times and hexadecimal stay text: that loses nothing."""
     if text in _NULLS:
         return Value(None, where)
     data: bool | Decimal
     if text in _BOOLEANS:
         data = _BOOLEANS[text]
         exact = text in ("true", "false")
-    elif text[0] not in _NUMBER_STARTS:
-        return Value(text, where)
     elif _SMALL_WHOLE.fullmatch(text):
         data, exact = Decimal(text), True
     elif NUMERIC.match(text):

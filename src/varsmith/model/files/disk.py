@@ -13,17 +13,20 @@ from varsmith.language.places import real_path
 from varsmith.model.files.port import ANY, Endings, Entry, FileKind, Files, Status
 from varsmith.model.files.writing import sweep_unfinished_write
 
+_CHUNK = 2**16  # asking for the limit at once would set that much memory aside for every small file
+
 
 class DiskFiles(Files):
     def __init__(self, ask_git: Callable[[Path], bool] = lambda path: False) -> None:
         self._ask_git = ask_git
 
     def read(self, path: Path, limit: int) -> bytes:
-        with path.open("rb") as file:
-            # Asking for the limit at once would set that much memory aside for every small file.
-            expected = min(os.fstat(file.fileno()).st_size + 1, limit)
-            content = file.read(expected)
-            return content if len(content) < expected else content + file.read(limit - expected)
+        chunks = []
+        with path.open("rb", buffering=0) as file:
+            while limit and (chunk := file.read(min(limit, _CHUNK))):
+                chunks.append(chunk)
+                limit -= len(chunk)
+        return b"".join(chunks)
 
     def status(self, path: Path) -> Status:
         found = path.stat()

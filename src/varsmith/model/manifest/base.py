@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Self, dataclass_transform
 
-from varsmith.language.places import NOWHERE, Location, real_path
+from varsmith.language.places import NOWHERE, Document, Location, real_path
 from varsmith.language.values.value import Value
 from varsmith.model.manifest.fields import field, fields_of, unshare_defaults
 
@@ -37,6 +37,14 @@ class Part:
 
     def __init__(self, **fields: object) -> None:
         self.__dict__.update(fields)
+
+    @classmethod
+    def read_from(cls, node: Value, fields: dict[str, Any]) -> Self:
+        """It takes `fields` for its own."""
+        part = object.__new__(cls)
+        fields["node"] = node
+        part.__dict__ = fields
+        return part
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={item!r}' for name, item in self.as_dict().items())})"
@@ -92,9 +100,12 @@ class Part:
 
     def local_path(self, path: str) -> Path:
         """A path is relative to the file that holds it."""
-        document = self.node.where.document
-        folder = os.path.dirname(document.path) if document and document.path else os.getcwd()  # noqa: PTH109, PTH120
-        return _joined(folder, os.path.expanduser(path))  # noqa: PTH111 - like a shell, it leaves ~old alone
+        return beside(self.node.where.document, path)
+
+
+def beside(document: Document | None, path: str) -> Path:
+    folder = os.path.dirname(document.path) if document and document.path else os.getcwd()  # noqa: PTH109, PTH120
+    return _joined(folder, os.path.expanduser(path))  # noqa: PTH111 - like a shell, it leaves ~old alone
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeVar, Union, cast
 
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
-from varsmith.language.values.value import Value
+from varsmith.language.values.value import Data, Value
 from varsmith.model.manifest.base import Part
 from varsmith.model.manifest.fields import Doc, Form, fields_of
 from varsmith.model.manifest.kinds import Kinds
@@ -60,21 +60,14 @@ class _Layout:
     """What decoding asks about a kind of part, looked up once."""
 
     def __init__(self, part: type[Part]) -> None:
-        self.fields = fields_of(part)
-        self.required = {name for name, field in self.fields.items() if field.is_required}
-        self.one_of = part.one_of
+        self.fields = fields = fields_of(part)
+        self.required = {field.attribute: field.label for field in fields.values() if field.is_required}
+        self.one_of = [fields[name].attribute for name in part.one_of]
+        self.takes_null = "value" if "value" in part.one_of else None  # any other empty field is an absent one
         self.passed_over: Container[str] = ("kind",) if issubclass(part, SourceSpec) else ()
         if part.is_kubernetes_metadata:
             self.passed_over = _SERVER_METADATA
         self.is_plugin = issubclass(part, PluginSource | PluginSpec)
-
-    def lacks(self, given: set[str]) -> list[str]:
-        lacks = []
-        if not self.required <= given:
-            lacks += [f'"{name}"' for name in self.fields if name in self.required - given]
-        if self.one_of and len(given.intersection(self.one_of)) != 1:
-            lacks.append(f"exactly one of {', '.join(self.one_of)}")
-        return lacks
 
 
 _layout_of: Callable[[type], _Layout] = cache(_Layout)
@@ -122,7 +115,8 @@ class _Decoder:
             if issubclass(wanted, Part):
                 return self.target(value, data, what) if wanted is TargetEntry else self.part(value, data, wanted, what)
         if wanted is list and isinstance(data, list):
-            return [self.decode(item, form.inner[0], f"an entry of {what}") for item in data]
+            item_form, entry = form.inner[0], f"an entry of {what}"
+            return [self.decode(item, item_form, entry) for item in data]
         if wanted is bool and isinstance(data, bool):
             return data
         if wanted is int and isinstance(data, Decimal) and data == data.to_integral_value():
@@ -130,10 +124,12 @@ class _Decoder:
         return self.refuse(f"{what} must be {_NOUNS.get(wanted, 'a map')}, not {value.noun}", value.where)
 
     def text(self, value: Value, doc: Doc, what: str) -> str | None:
-        text = value.spelling if doc.is_digest and value.spelling else text_of(value, what)
-        if not isinstance(text, str):
-            self.problems.append(text)
-            return None
+        text: Data | Problem = value.data
+        if value.spelling is not None or not isinstance(text, str):
+            text = value.spelling if doc.is_digest and value.spelling else text_of(value, what)
+            if not isinstance(text, str):
+                self.problems.append(text)
+                return None
         if doc.pattern and not _compiled(doc.pattern).fullmatch(text) and value not in self.templates:
             self.refuse(f"{what} is not valid", value.where, f"{doc.description} It must match {doc.pattern}".strip())
         return text
@@ -169,35 +165,38 @@ class _Decoder:
                 self.refuse(f"{what} needs exactly one of {', '.join(self.kinds.targets)}", value.where)
             return None
         kind, spec = given.popitem()
-        entry = TargetEntry(kind=kind, spec=spec, policy=policy)
-        entry.__dict__["node"] = value
-        return entry
+        return TargetEntry.read_from(value, {"kind": kind, "spec": spec, "policy": policy})
 
     def part(self, value: Value, data: dict[str, Value], part: type[Part], what: str) -> Part | None:
-        layout = _layout_of(part)
-        fields, first_problem = layout.fields, len(self.problems)
-        given, attributes = set(), {}
+        layout, first_problem = _layout_of(part), len(self.problems)
+        given = {}
         for name, item in data.items():
-            if field := fields.get(name):
-                # An empty field is an absent one, except that null is a value.
-                if item.data is not None or (name == "value" and "value" in layout.one_of):
-                    given.add(name)
-                    attributes[field.attribute] = self.decode(item, field.form, field.label)
-            elif name not in layout.passed_over:
-                self.unknown(name, item, fields, what)
-        if lacks := layout.lacks(given):
-            misspelt = any(problem.code == "unknown-field" for problem in self.problems[first_problem:])
-            for lack in () if misspelt else lacks:
-                self.refuse(f"{what} needs {lack}", value.where)
-        if "valueFrom" in given and "value" in given and not layout.one_of:
+            field = layout.fields.get(name)
+            if field is None:
+                if name not in layout.passed_over:
+                    self.unknown(name, item, layout.fields, what)
+            elif item.data is not None or name == layout.takes_null:
+                given[field.attribute] = self.decode(item, field.form_if_given, field.label)
+        if not layout.required.keys() <= given.keys():
+            lacks = [label for attribute, label in layout.required.items() if attribute not in given]
+            self.refuse_lacks(lacks, value, what, first_problem)
+        if layout.one_of:
+            if len(given.keys() & layout.one_of) != 1:
+                self.refuse_lacks([f"exactly one of {', '.join(part.one_of)}"], value, what, first_problem)
+        elif "value_from" in given and "value" in given:
             self.refuse(f"{what} takes value or valueFrom, not both", value.where)
         if len(self.problems) > first_problem:
             return None
-        result = part(**attributes)
-        result.__dict__["node"] = value
+        result = part.read_from(value, given)
         for name, message in result.flaws():
             self.refuse(message, result.at(name))
         return self.plugin(cast(PluginSource | PluginSpec, result), data) if layout.is_plugin else result
+
+    def refuse_lacks(self, lacks: list[str], value: Value, what: str, first_problem: int) -> None:
+        """Unless a field's name is misspelt, which says it better."""
+        if not any(problem.code == "unknown-field" for problem in self.problems[first_problem:]):
+            for lack in lacks:
+                self.refuse(f"{what} needs {lack}", value.where)
 
     def plugin(self, named: PluginSource | PluginSpec, data: dict[str, Value]) -> Part | None:
         """The plug-in's own spec, from `with` and from the fields beside it that every source or target has."""

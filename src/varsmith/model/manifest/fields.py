@@ -118,6 +118,12 @@ class Field:
     def form(self) -> Form:
         return form_of(self.annotation)
 
+    @cached_property
+    def form_if_given(self) -> Form:
+        """Without its None."""
+        alternatives = self.form.alternatives if self.form.type is Union else []
+        return alternatives[0] if len(alternatives) == 1 else self.form
+
 
 def _fields_of(part: type) -> dict[str, Field]:
     """By the name under which each is written. A class's own come before those that it inherits."""
