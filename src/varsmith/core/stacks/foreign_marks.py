@@ -31,7 +31,6 @@ from varsmith.language.values.value import Step
 from varsmith.model.cache import Cache
 from varsmith.model.manifest.lost_modules import lost_modules
 from varsmith.model.manifest.project import Level, Project, Stack
-from varsmith.model.manifest.schema import LevelSpec
 from varsmith.model.module.model import Module
 
 
@@ -41,7 +40,7 @@ class _Users:
     def __init__(self, subject: str, read: Callable[[], Module | None]) -> None:
         self.subject = subject  # for a message
         self.read = read
-        self.stacks: list[Stack] = []  # none if their manifest cannot be read
+        self.stacks: list[Stack] = []  # none if their manifest is faulty or unread
 
     def marks(self) -> Set[str] | None:
         """None if the module cannot be read, and so may mark anything."""
@@ -63,7 +62,9 @@ _Renamed = dict[tuple[Hashable, tuple[Step, ...]], dict[tuple[str, tuple[Step, .
 
 class ForeignMarks:
     def __init__(self, project: Project, levels: Callable[[Stack], Sequence[Level]], modules: Modules) -> None:
-        self._project, self._levels, self._modules = project, levels, modules
+        self._partly = partly = project.partly_read
+        self._project = project if partly is None else project._replace(stacks=partly.at_hand)
+        self._levels, self._modules = levels, modules
         self._indexes: Cache[None, _Index] = Cache()
         self._origins: Cache[_Users, Origins] = Cache()
         self._reasons: Cache[tuple[str, Origins], str] = Cache()
@@ -71,7 +72,8 @@ class ForeignMarks:
 
     def of(self, evaluation: Evaluation) -> dict[str, str]:
         """By name, why a value that this stack does not mark may be a secret."""
-        reasons = self._under_other_names(names_from_sources(evaluation), evaluation.levels)
+        from_sources = names_from_sources(evaluation)
+        reasons = self._under_other_names(from_sources, evaluation.levels)
         for name, origins in offer_origins(evaluation):
             if name not in reasons and (reason := self._reason(name, origins)):
                 reasons[name] = reason
@@ -81,6 +83,9 @@ class ForeignMarks:
         elif evaluation.variables is not evaluation.local:
             held = [name for name, each in evaluation.variables.items() if _has_remote_offer(each)]
             reasons |= self.of_stored(held, evaluation.stack)
+        if self._partly is not None and (reasons or (from_sources and self._renamed.get(None, self._read_renamed))):
+            # Unread stacks count as sharing everything, which can only rule a mark out.
+            return ForeignMarks(self._partly.whole, self._levels, self._modules).of(evaluation)
         return reasons
 
     def of_stored(self, names: Collection[str], stack: Stack | None) -> dict[str, str]:
@@ -132,9 +137,7 @@ class ForeignMarks:
     def _read_renamed(self) -> _Renamed:
         """Layers are looked up only for the stacks whose module may mark a name that something is taken under."""
         project = self._project
-        specs: list[LevelSpec] = [stack.spec for stack in project.stacks.values()]
-        specs += [layer.spec for layer in project.layers.values()]
-        specs += [layer.spec for layer in project.cluster_layers.values()]
+        specs = [*(stack.spec for stack in project.stacks.values()), *project.layer_specs()]
         names = {each.variable for spec in specs for each in takings(spec) if each.renames}
         renamed: _Renamed = {}
         for users in dict.fromkeys(users for name in sorted(names) for users in self._suspects(name)):
@@ -144,6 +147,8 @@ class ForeignMarks:
         return renamed
 
     def _takings_of(self, stacks: Sequence[Stack]) -> Iterator[Taking]:
+        if not stacks:  # their manifest is faulty or unread, and they may take any layer
+            return (taking for spec in self._project.layer_specs() for taking in takings(spec))
         levels: dict[Level, None] = {}
         for stack in stacks:
             with suppress(VarsmithError):
@@ -178,7 +183,7 @@ class ForeignMarks:
 
     def _read_index(self) -> _Index:
         index = _Index({}, [])
-        for users in (*self._users_by_module(), *self._of_faulty_manifests()):
+        for users in (*self._users_by_module(), *self._of_lost_manifests()):
             reference = users.stacks[0].spec.module if users.stacks else None
             marks = None if reference and reference.path is None else users.marks()
             if marks is None:
@@ -197,11 +202,11 @@ class ForeignMarks:
                 found[key].stacks.append(stack)
         return found.values()
 
-    def _of_faulty_manifests(self) -> Iterator[_Users]:
+    def _of_lost_manifests(self) -> Iterator[_Users]:
         def read(folder: Path | None) -> Module | None:
             return self._modules.in_folder(folder) if folder else None
 
-        for manifest, folder in lost_modules(self._project):
+        for manifest, folder in lost_modules(self._project, () if self._partly is None else self._partly.unread):
             yield _Users(f"the module of a stack in {manifest}", partial(read, folder))
 
 

@@ -21,7 +21,7 @@ _CELL_WIDTH = 48
 
 
 def run(args: Namespace) -> int:
-    with open_readers(args, [args.subject], acts=Acts.READS) as readers:
+    with open_readers(args, [args.subject], acts=Acts.EXPLAINS) as readers:
         setup, subject, names = readers.setup, args.subject, args.variables
         if subject and not is_subject(subject, setup) and "/" not in subject and _has_default(setup):
             subject, names = None, [subject, *names]

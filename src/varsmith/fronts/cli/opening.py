@@ -28,6 +28,7 @@ from varsmith.model.module.filenames import holds_module
 
 class Acts(Enum):
     LOOKS = auto()  # as READS, and it leaves nothing behind, not even a new key
+    EXPLAINS = auto()  # as READS, of one stack, and it need not find the faults of others
     READS = auto()  # it gets what can be read of a faulty project
     RUNS = auto()  # it needs whole manifests, but they may be a preview
     WRITES = auto()
@@ -78,7 +79,8 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts)
             if _means_folders(args, named, setup, machine.files):  # they are the caller's own, and no tenant's
                 setup = machine.setup(None, None)
         else:
-            setup = machine.setup(read_manifests(machine.files, paths) if paths else None, store)
+            for_stack = named[0] if acts is Acts.EXPLAINS else None
+            setup = machine.setup(read_manifests(machine.files, paths, for_stack) if paths else None, store)
         faults = manifest_faults(setup)
         if acts in (Acts.RUNS, Acts.WRITES) and faults:
             raise VarsmithError(*faults)
@@ -118,7 +120,10 @@ def _is_plain_module(args: Namespace, named: Sequence[str], files: Files) -> boo
 
 def manifest_faults(setup: Setup) -> Sequence[Problem]:
     """A command that only reads tells of these, and fails, after it has done what it can."""
-    return setup.project.problems if setup.project else ()
+    if setup.project is None:
+        return ()
+    partly = setup.project.partly_read
+    return setup.project.problems if partly is None else partly.problems
 
 
 def request_of(args: Namespace, setup: Setup, *, remote: bool) -> Request:

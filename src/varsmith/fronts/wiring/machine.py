@@ -30,11 +30,11 @@ def machine_files() -> Files:
     return DiskFiles(ask_git)
 
 
-def read_manifests(files: Files, paths: Sequence[Path]) -> Project:
-    from varsmith.model.manifest.loading import load_project
+def read_manifests(files: Files, paths: Sequence[Path], for_stack: str | None = None) -> Project:
+    from varsmith.model.manifest.loading import load_for_stack, load_project
     from varsmith.providers.catalog import KINDS
 
-    return load_project(files, paths, KINDS)
+    return load_for_stack(files, paths, KINDS, for_stack) if for_stack else load_project(files, paths, KINDS)
 
 
 class Machine(NamedTuple):

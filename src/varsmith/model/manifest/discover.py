@@ -16,8 +16,17 @@ def find_root(files: Files, start: Path) -> Path | None:
     return next((folder for folder in (start, *start.parents) if files.is_file(folder / ROOT_FILE)), None)
 
 
-def manifest_files(files: Files, root: Path, enters: Callable[[Path], bool] = lambda folder: True) -> Iterator[Path]:
-    """Passes over dot-folders, node_modules, and a folder with a varsmith.yaml, which is another project."""
+def manifest_files(files: Files, root: Path, enters: Callable[[Path], bool] | None = None) -> Iterator[Path]:
+    return (file for file, _ in manifests_and_links(files, root, enters))
+
+
+def manifests_and_links(
+    files: Files, root: Path, enters: Callable[[Path], bool] | None = None
+) -> Iterator[tuple[Path, bool]]:
+    """Each manifest, and whether it is a link. The walk follows no link to a folder.
+
+    It passes over dot-folders, node_modules, and a folder with a varsmith.yaml, which is another project.
+    """
     waiting = [root]
     while waiting:
         folder = waiting.pop()
@@ -41,7 +50,7 @@ def manifest_files(files: Files, root: Path, enters: Callable[[Path], bool] = la
             elif name == ROOT_FILE or name.endswith(f".{ROOT_FILE}"):
                 if kind is FileKind.SPECIAL:
                     refuse_special(files, folder / name)
-                yield folder / name
+                yield folder / name, is_link
         waiting += filter(enters, reversed(subfolders))
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
@@ -17,12 +18,13 @@ from varsmith.model.files.port import Files
 from varsmith.model.files.reading import read_document
 from varsmith.model.manifest import objects
 from varsmith.model.manifest.base import API_VERSION, GROUP
-from varsmith.model.manifest.discover import find_root, manifest_files
+from varsmith.model.manifest.discover import find_root, manifests_and_links
 from varsmith.model.manifest.faults import Doubt, doubt_of_document, doubt_of_file
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.levels import decode_level
 from varsmith.model.manifest.project import Project, Stack
 from varsmith.model.manifest.schema import ClusterVarLayer, VarLayer, VarStack
+from varsmith.model.manifest.unread import MOST_READ_ANYWAY, PartlyRead, holds_only_other_stacks
 from varsmith.model.module.backends import read_backend_file
 
 _KINDS = {kind.lower(): kind for kind in ("VarStack", "VarLayer", "VarStackSet", "ClusterVarLayer", *objects.KINDS)}
@@ -45,21 +47,57 @@ class ManifestCache:
 
 def load_project(files: Files, paths: Sequence[Path], kinds: Kinds, cache: ManifestCache | None = None) -> Project:
     """The manifests in these files and folders."""
-    paths, cache = [path.absolute() for path in paths], cache or ManifestCache()
-    found_at, manifests = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
-    builder = ProjectBuilder(kinds, cache, files)
-    for file in manifests:
-        try:
-            builder.add_all(cache.documents.get(file, partial(_documents_in, files, file)))
-        except VarsmithError as cause:
-            builder.note_fault(cause, doubt_of_file(cause.problems))
-    builder.refuse_shared_owners()
+    return _Loader(files, paths, kinds, cache or ManifestCache()).project()
 
-    def read_backend(path: Path, at: Location) -> dict[str, Value]:
-        return cache.backend_files.get((path, at), lambda: read_backend_file(files, path, at))
 
-    project = builder.build(_root_of(files, paths[0]), manifests)._replace(found_at=found_at)
-    return project.with_settings_rendered(read_backend)
+def load_for_stack(files: Files, paths: Sequence[Path], kinds: Kinds, name: str) -> Project:
+    """The same, but a large project's other stacks are read, and their faults found, only once they are needed."""
+    loader, bare_name = _Loader(files, paths, kinds, ManifestCache()), name.rpartition("/")[2]
+    unread = loader.only_of_other_stacks(bare_name) if len(loader.manifests) > MOST_READ_ANYWAY else {}
+    project = loader.project(unread)
+    if not unread:
+        return project
+    if project.problems or not any(name in (stack.name, stack.id) for stack in project.stacks.values()):
+        return loader.project()
+    return project._replace(stacks=PartlyRead(bare_name, project.stacks, list(unread.values()), loader.project))
+
+
+class _Loader:
+    def __init__(self, files: Files, paths: Sequence[Path], kinds: Kinds, cache: ManifestCache) -> None:
+        self._files, self._kinds, self._cache = files, kinds, cache
+        self._paths = paths = [path.absolute() for path in paths]
+        self._found_at, self.manifests = cache.listings.get(tuple(paths), lambda: _manifests_in(files, paths))
+        self._pipes = set(filter(files.is_special, paths))
+
+    def project(self, left_out: Container[Path] = ()) -> Project:
+        builder = ProjectBuilder(self._kinds, self._cache, self._files)
+        for file in self.manifests:
+            try:
+                if file not in left_out:
+                    builder.add_all(self._cache.documents.get(file, partial(self._documents_in, file)))
+            except VarsmithError as cause:
+                builder.note_fault(cause, doubt_of_file(cause.problems))
+        builder.refuse_shared_owners()
+        project = builder.build(_root_of(self._files, self._paths[0]), self.manifests)
+        return project._replace(found_at=self._found_at).with_settings_rendered(self._backend_file)
+
+    def only_of_other_stacks(self, name: str) -> dict[Path, Document]:
+        found = {}
+        for file in self.manifests:
+            with suppress(VarsmithError):  # it is told when the file is read in earnest
+                if file not in self._pipes:
+                    document = read_document(self._files, file)
+                    if holds_only_other_stacks(document.text, name):
+                        found[file] = document
+        return found
+
+    def _documents_in(self, file: Path) -> list[Value]:
+        """The paths in a piped manifest are relative to the working folder."""
+        document = read_document(self._files, file)
+        return read_yaml(Document(document.text, Path.cwd() / file.name) if file in self._pipes else document)
+
+    def _backend_file(self, path: Path, at: Location) -> dict[str, Value]:
+        return self._cache.backend_files.get((path, at), lambda: read_backend_file(self._files, path, at))
 
 
 def _manifests_in(files: Files, paths: Sequence[Path]) -> tuple[list[Path], list[Path]]:
@@ -73,11 +111,10 @@ def _manifests_at(files: Files, path: Path) -> dict[Path, Path]:
     if not files.is_folder(path):
         return {path: _resolved(files, path)}
     folder = files.real(path)
-    found = list(manifest_files(files, folder))
+    found = list(manifests_and_links(files, folder))
     if not found:
-        found = [folder / entry.name for entry in files.entries(folder) if fnmatchcase(entry.name, "*.y*ml")]
-    # The walk follows no link to a folder, so only the file itself can be one.
-    return {file: _resolved(files, file) if files.link_target(file) else file for file in found}
+        found = [(folder / name, is_link) for name, _, is_link in files.entries(folder) if fnmatchcase(name, "*.y*ml")]
+    return {file: _resolved(files, file) if is_link else file for file, is_link in found}
 
 
 def _resolved(files: Files, file: Path) -> Path:
@@ -90,12 +127,6 @@ def _root_of(files: Files, path: Path) -> Path:
     else:
         folder = files.real(path) if files.is_folder(path) else files.real(path).parent
     return find_root(files, folder) or folder
-
-
-def _documents_in(files: Files, file: Path) -> list[Value]:
-    """The paths in a piped manifest are relative to the working folder."""
-    document = read_document(files, file)
-    return read_yaml(Document(document.text, Path.cwd() / file.name) if files.is_special(file) else document)
 
 
 class ProjectBuilder:

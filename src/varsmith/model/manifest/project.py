@@ -21,6 +21,7 @@ from varsmith.model.manifest.objects import SHARED_NAMESPACE, DataObject
 from varsmith.model.manifest.references import value_files
 from varsmith.model.manifest.schema import BackendFiles, ClusterVarLayer, LevelSpec, StackSpec, VarLayer
 from varsmith.model.manifest.selectors import matches, parse_selector
+from varsmith.model.manifest.unread import PartlyRead
 
 if TYPE_CHECKING:
     from varsmith.model.discovered import DiscoveredStack, Discovery
@@ -124,10 +125,16 @@ class Project(NamedTuple):
     def __repr__(self) -> str:
         return f"<Project at {self.root}>"  # its manifests may hold secrets
 
+    @property
+    def partly_read(self) -> PartlyRead | None:
+        return self.stacks if isinstance(self.stacks, PartlyRead) else None
+
     def find(self, name: str) -> Stack | None:
         if found := self.stacks.get(name) or self.stacks.get(f"default/{name}"):
             return found
-        named = [stack for stack in self.stacks.values() if stack.name == name]
+        partly = self.partly_read
+        candidates = partly.at_hand if partly is not None and name == partly.name else self.stacks
+        named = [stack for stack in candidates.values() if stack.name == name]
         if len(named) > 1:
             hint = f"Name one of {', '.join(stack.id for stack in named)}."
             raise failure("usage", f'several stacks are called "{name}"', hint=hint)
@@ -163,15 +170,15 @@ class Project(NamedTuple):
 
     def value_files(self) -> frozenset[Path]:
         """Every file that any manifest reads values from or writes them to, and the manifests themselves."""
-        specs = [*(stack.spec for stack in self.stacks.values()), *self._layer_specs()]
-        if any(spec.waiting for spec in self._layer_specs()):
+        specs = [*(stack.spec for stack in self.stacks.values()), *self.layer_specs()]
+        if any(spec.waiting for spec in self.layer_specs()):
             for stack in self.stacks.values():
                 with suppress(VarsmithError):  # that stack's own fault
                     specs += [level.spec for level in self.levels(stack) if level.is_layer]
         named = [path for spec in specs for path in (*value_files(spec), *spec.from_files.paths)]
         return frozenset([*self.files, *named])
 
-    def _layer_specs(self) -> list[LevelSpec]:
+    def layer_specs(self) -> list[LevelSpec]:
         return [layer.spec for group in (self.layers, self.cluster_layers) for layer in group.values()]
 
     def data_object(self, kind: str, name: str, namespace: str | None) -> DataObject | None:
@@ -195,7 +202,7 @@ class Project(NamedTuple):
         A setting that needs a stack's values stays `waiting`, until its evaluation. With no `read_backend`,
         `backendFiles` are not read.
         """
-        inherits = any(map(carries_settings, self._layer_specs()))
+        inherits = any(map(carries_settings, self.layer_specs()))
         stacks = dict(self.stacks)
         for key, stack in self.stacks.items():
             written = stack.spec.written
