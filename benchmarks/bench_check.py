@@ -1,11 +1,12 @@
 """`check` on a fleet, beside running a peer once for each stack. The peers are timed on a sample of the stacks."""
 
 import json
+import statistics
 
 from benchmarks.bench_resolve import tfvars, write_module
-from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
+from benchmarks.harness import VARSMITH, Cost, Figure, environment, measure, medians
 
-SAMPLE = 30
+SAMPLE = 10
 HEAD = "apiVersion: varsmith.dev/v1alpha1\n"
 
 
@@ -74,20 +75,25 @@ def write_fleet(folder, stacks, rules, more=()):
 
 
 def peers(folder, shared, env):
-    """The mean seconds for one stack."""
+    """Two measurements: of `terraform console` and of `terragrunt render`, each the mean for a sample of stacks."""
     (folder / "root.hcl").write_text(f"inputs = {{\n{tfvars(shared)}}}\n")
-    console = render = 0
-    for n in range(SAMPLE):
-        unit = folder / f"units/s{n}"
+    units = [folder / f"units/s{n}" for n in range(SAMPLE)]
+    for n, unit in enumerate(units):
         unit.mkdir(parents=True)
         (unit / "values.tfvars").write_text(tfvars(shared | own_values(n)))
         include = 'include "root" {\n  path = "../../root.hcl"\n}\n'
         (unit / "terragrunt.hcl").write_text(f"{include}inputs = {{\n{tfvars(own_values(n))}}}\n")
-        console += measure(
-            ["terraform", "console", f"-var-file={unit}/values.tfvars"], folder / "module", env, "var.v0\n"
-        ).seconds
-        render += measure(["terragrunt", "render", "--format", "json"], unit, env).seconds
-    return console / SAMPLE, render / SAMPLE
+
+    def console(unit):
+        return measure(["terraform", "console", f"-var-file={unit}/values.tfvars"], folder / "module", env, "var.v0\n")
+
+    def render(unit):
+        return measure(["terragrunt", "render", "--format", "json"], unit, env)
+
+    def mean(peer):
+        return lambda: Cost(*map(statistics.mean, zip(*map(peer, units), strict=True)))
+
+    return mean(console), mean(render)
 
 
 def run(folder):
@@ -98,10 +104,10 @@ def run(folder):
 
     fleets = [("plain", 0, [], 30), ("ruled", 10, [], 100), ("computed", 10, [naming_layer()], 70)]
     for name, rules, more, goal in fleets:
-        console, render = peers(folder / name, write_fleet(folder / name, 1000, rules, more), env)
-        (cost,) = medians(3, check(name))
-        ratio = console * 1000 / cost.seconds
-        ratios = f"{ratio:.0f} times `terraform console`, {render * 1000 / cost.seconds:.0f} times `terragrunt render`"
+        shared = write_fleet(folder / name, 1000, rules, more)
+        cost, *of_peers = medians(9, check(name), *peers(folder / name, shared, env))
+        ratio, to_render = (each.seconds * 1000 / cost.seconds for each in of_peers)
+        ratios = f"{ratio:.0f} times `terraform console`, {to_render:.0f} times `terragrunt render`"
         measured = f"{cost.seconds:.2f} s: {ratios}"
         what = f"1,000 stacks, {rules} rules" + (", 10 computed values" if more else "")
         yield Figure(what, measured, f"{goal} times `console`", ratio >= goal)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
-from operator import attrgetter
+from itertools import compress, count
+from operator import attrgetter, is_not
 from weakref import WeakValueDictionary
 
 from varsmith.core.resolution.offers import Offer, Tier
@@ -12,6 +13,8 @@ from varsmith.language.hcl.evaluate import Invalid
 from varsmith.language.problems import Problem, did_you_mean, error, warning
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.module.model import Module, Variable
+
+_name_of = attrgetter("name")
 
 
 class Resolution(NamedTuple):
@@ -101,6 +104,8 @@ class Resolver:
 
 def _changed_names(before: Sequence[Offer], after: Sequence[Offer]) -> set[str]:
     """Those whose chains may differ."""
+    alike = next(compress(count(), map(is_not, before, after)), min(len(before), len(after)))  # the weakest mostly are
+    before, after = before[alike:], after[alike:]
     earlier, later = set(before), set(after)
     is_order_kept = list(filter(later.__contains__, before)) == list(filter(earlier.__contains__, after))
-    return {offer.name for offer in (earlier ^ later if is_order_kept else earlier | later)}
+    return set(map(_name_of, earlier ^ later if is_order_kept else earlier | later))
