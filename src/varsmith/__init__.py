@@ -5,10 +5,9 @@ The names in `__all__` are the public Python API. Every other module is internal
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from varsmith.version import VERSION
 
+TYPE_CHECKING = False  # type checkers take it for true; `typing` is not imported before the command has tuned Python
 if TYPE_CHECKING:
     from varsmith.fronts.api import (
         Check,

@@ -2,18 +2,20 @@
 
 import gc
 import os
-import signal
 import sys
-from contextlib import suppress
-from typing import NoReturn
 
 _ONLY_READ = frozenset({"check", "eval", "explain", "list", "resolve"})
 
 
-def command() -> NoReturn:
+def command() -> None:
     # Imports and parsers make many objects, and little garbage. A command that only reads keeps nearly all to its end.
     only_reads = not _ONLY_READ.isdisjoint(sys.argv[1:2])
     gc.set_threshold(1_000_000 if only_reads else 50_000, 50, 100)
+    import argparse
+    import signal
+    from contextlib import suppress
+
+    vars(argparse)["_"] = str  # or it searches the disk for a translation of each message, and Python ships none
     _open_closed_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job must clean up as Ctrl-C does
     from varsmith.fronts.cli.main import main

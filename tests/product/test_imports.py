@@ -11,7 +11,7 @@ DISCOVERY = {"varsmith.model.discovery", "varsmith.model.discovered", "pathspec"
 NEVER_NEEDED = SERVICES | PRESENTATION | MANY_STACKS | DISCOVERY
 
 DELIVERY = {"sqlite3", "subprocess", "tempfile", "dataclasses", "difflib", "varsmith.core.sync", "varsmith.core.tasks"}
-DELIVERY |= {"msgspec", "inspect"}
+DELIVERY |= {"msgspec", "inspect", "shutil", "varsmith.core.stacks.outputs"}
 MANIFESTS = {"yaml", "varsmith.model.manifest.schema"}
 EVALUATION = {"re2", "regex", "fractions", "varsmith.language.functions", "varsmith.language.hcl.evaluation"}
 

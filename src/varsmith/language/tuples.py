@@ -41,13 +41,18 @@ else:
             fields = (f"{name}={item!r}" for name, item in self._asdict().items())
             return f"{type(self).__name__}({', '.join(fields)})"
 
+    _MOST_FIELDS = 32
+    _POSITIONAL = namedtuple("Positional", [f"field{index}" for index in range(_MOST_FIELDS)])
+    _GETTERS = [getattr(_POSITIONAL, field) for field in _POSITIONAL._fields]  # every class borrows them
+
     @cache
     def _template(size):
-        """All classes of one size borrow its constructor and its getters, under their own fields' names."""
-        return namedtuple("Template", [f"field{index}" for index in range(size)])
+        """All classes of one size borrow this constructor, under their own fields' names."""
+        fields = "".join(f"{field}, " for field in _POSITIONAL._fields[:size])
+        return eval(f"lambda _cls, {fields}: new(_cls, ({fields}))", {"new": tuple.__new__})
 
     def _constructor(name, fields, defaults):
-        original = _template(len(fields)).__new__
+        original = _template(len(fields))
         code = original.__code__.replace(co_varnames=("_cls", *fields), co_name="__new__", co_qualname=name)
         return FunctionType(code, original.__globals__, argdefs=tuple(defaults))
 
@@ -55,8 +60,7 @@ else:
         def __new__(cls, name, bases, body):
             fields = tuple(body.get("__annotations__", ()))
             defaults = {field: body[field] for field in fields if field in body}
-            template = _template(len(fields))
-            getters = {field: getattr(template, each) for field, each in zip(fields, template._fields, strict=True)}
+            getters = dict(zip(fields, _GETTERS[: len(fields)], strict=True))
             members = {
                 "__slots__": (),
                 "__new__": _constructor(name, fields, defaults.values()),

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from varsmith.core.order.graph import has_links
 from varsmith.core.ports.access import Access
@@ -14,14 +16,16 @@ from varsmith.core.stacks.engine_inputs import terraform_variables
 from varsmith.core.stacks.environment import environment_ties
 from varsmith.core.stacks.evaluation import Evaluation
 from varsmith.core.stacks.level_reader import LevelReader
-from varsmith.core.stacks.neighbours import Neighbours, Trail
-from varsmith.core.stacks.outputs import OutputsReader
 from varsmith.core.stacks.upstream import Upstream
 from varsmith.language.problems import Problem
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.cache import Cache
 from varsmith.model.manifest.project import Level, Project, Stack
 from varsmith.model.manifest.sources import ObjectSource, OutputsSource, SourceSpec
+
+if TYPE_CHECKING:
+    from varsmith.core.stacks.neighbours import Neighbours, Trail
+    from varsmith.core.stacks.outputs import OutputsReader
 
 
 class Gathered(NamedTuple):
@@ -42,7 +46,7 @@ class Gatherer:
         access: Access,
         objects: Objects,
         texts: Texts,
-        outputs: OutputsReader,
+        outputs: Callable[[], OutputsReader],
         upstream: Upstream,
         provided: Source,
         bind: Callable[[Evaluation], Evaluation],
@@ -50,7 +54,13 @@ class Gatherer:
         self._access, self.upstream = access, upstream
         self._objects, self._texts, self._outputs, self._provided = objects, texts, outputs, provided
         self._layers: Cache[tuple[Level, str | None], Gathered] = Cache()
-        self.neighbours = Neighbours(project, access.environ, self.reader, bind)
+        self._project, self._bind = project, bind
+
+    @cached_property
+    def neighbours(self) -> Neighbours:
+        from varsmith.core.stacks.neighbours import Neighbours
+
+        return Neighbours(self._project, self._access.environ, self.reader, self._bind)
 
     def levels(self, stack: Stack) -> list[Level]:
         """Weakest first. Raises VarsmithError if this caller may not read them, or its dependencies are at fault."""
@@ -91,7 +101,7 @@ class Gatherer:
         if isinstance(source, OutputsSource) and source.stack:
             return self.upstream.read(source, namespace)
         if isinstance(source, OutputsSource):
-            return self._outputs.read(source, namespace, self.neighbours, trail)
+            return self._outputs().read(source, namespace, self.neighbours, trail)
         return self._provided.read(source, namespace)
 
     def _of_level(self, level: Level, namespace: str | None) -> Gathered:

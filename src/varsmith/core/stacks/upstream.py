@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from varsmith.core.order.graph import Graph
 from varsmith.core.sources.modules import Modules
 from varsmith.core.sources.reading import Reading
-from varsmith.core.sources.state import Outputs, StackState
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error, failure
 from varsmith.language.values.types import ANY
@@ -18,7 +17,9 @@ from varsmith.model.cache import Cache
 from varsmith.model.manifest.project import Stack
 from varsmith.model.manifest.sources import OutputsSource
 from varsmith.model.module.model import Module
-from varsmith.model.module.outputs import declared_outputs
+
+if TYPE_CHECKING:
+    from varsmith.core.sources.state import Outputs, StackState
 
 _NOT_ASKED = ("offline", "unknown")  # the second is for a state whose place only a pipeline knows
 
@@ -84,6 +85,8 @@ class Upstream:
 
     def _declared_by(self, stack: Stack) -> Mapping[str, bool] | None:
         module = self._modules.of_stack(stack)
+        from varsmith.model.module.outputs import declared_outputs
+
         return self._declared.get(module, lambda: declared_outputs(module, self._modules.engine)) if module else None
 
     def _read(self, stack: Stack) -> Reading:

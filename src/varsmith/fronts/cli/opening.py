@@ -19,6 +19,7 @@ from varsmith.fronts.wiring.machine import Machine, open_machine, read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading
 from varsmith.fronts.wiring.setup import Setup
 from varsmith.language.problems import Problem, VarsmithError, failure
+from varsmith.language.regexes import import_with_lazy_regexes
 from varsmith.model.files.disk import DiskFiles
 from varsmith.model.files.port import Files
 from varsmith.model.manifest.discover import find_root
@@ -69,6 +70,8 @@ def open_setup(args: Namespace, named: Sequence[str | None] = (), *, acts: Acts)
     with machine_of(args) as opened:
         machine = opened._replace(keeps_key=acts is not Acts.LOOKS)
         paths = manifest_paths(args, machine.files)
+        if paths:
+            import_with_lazy_regexes("yaml")  # we read with libyaml; its own patterns take a seventh of a resolve
         store = args.store or machine.environ.get("VARSMITH_STORE") or None
         if args.namespace or (not paths and store == "kubernetes" and not vars(args).get("discover")):
             from varsmith.fronts.wiring.namespace import namespace_setup

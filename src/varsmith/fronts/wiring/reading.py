@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from varsmith.core.provider import Ports
 from varsmith.core.resolution.resolver import Resolver
@@ -21,11 +21,14 @@ if TYPE_CHECKING:
     from varsmith.core.sources.reading import Reading
     from varsmith.core.stacks.evaluation import Evaluation
     from varsmith.core.stacks.foreign_marks import ForeignMarks
+    from varsmith.core.stacks.outputs import OutputsReader
     from varsmith.core.stacks.pins import Pins
     from varsmith.core.stacks.shared_attributes import SharedAttributes
     from varsmith.core.stacks.upstream import StackStates, Upstream
     from varsmith.model.manifest.project import Project, Stack
     from varsmith.model.manifest.sources import SourceSpec
+
+_T = TypeVar("_T")
 
 
 class Readers(NamedTuple):
@@ -86,10 +89,12 @@ def _manifests(
 ) -> Manifests:
     from varsmith.core.order.graph import Graph
     from varsmith.core.stacks.gatherer import Gatherer
-    from varsmith.core.stacks.outputs import OutputsReader
     from varsmith.core.stacks.upstream import Upstream
 
-    outputs = OutputsReader(ports.files, ports.access, ports.clock, setup.engine, modules, providers)
+    def outputs() -> OutputsReader:
+        from varsmith.core.stacks.outputs import OutputsReader
+
+        return OutputsReader(ports.files, ports.access, ports.clock, setup.engine, modules, providers)
 
     def bind(evaluation: Evaluation) -> Evaluation:
         from varsmith.core.stacks.binding import Binder, manifest_readers
@@ -119,16 +124,21 @@ def _manifests(
 
         return SharedAttributes(project, modules)
 
-    made: Cache[None, ForeignMarks] = Cache()
     upstream = Upstream(Graph(project), modules, states, has_run)
-    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, outputs, upstream, providers, bind)
+    gatherer = Gatherer(project, ports.access, ports.objects, ports.texts, _once(outputs), upstream, providers, bind)
     return Manifests(
         gatherer,
         lambda: build_pins(setup, modules),
         ports.access.is_offline,
-        lambda: made.get(None, marks),
+        _once(marks),
         shared_attributes,
     )
+
+
+def _once(make: Callable[[], _T]) -> Callable[[], _T]:
+    """For a part that is loaded only if it is needed. Threads that ask together get the same one."""
+    made: Cache[None, _T] = Cache()
+    return lambda: made.get(None, make)
 
 
 def marks_of(readers: Readers) -> ForeignMarks:

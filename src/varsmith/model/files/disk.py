@@ -11,7 +11,6 @@ from pathlib import Path
 
 from varsmith.language.places import real_path
 from varsmith.model.files.port import ANY, Endings, Entry, FileKind, Files, Status
-from varsmith.model.files.writing import sweep_unfinished_write
 
 _CHUNK = 2**16  # asking for the limit at once would set that much memory aside for every small file
 
@@ -57,6 +56,8 @@ class DiskFiles(Files):
         return any(os.path.samestat(path.stat(), each) for each in self._outputs)
 
     def sweep_unfinished_write(self, path: Path) -> None:
+        from varsmith.model.files.writing import sweep_unfinished_write
+
         sweep_unfinished_write(path)
 
     @cached_property

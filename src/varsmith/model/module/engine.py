@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
@@ -26,7 +26,11 @@ class Engine(NamedTuple):
 
 
 def find_program(name: str, environ: Mapping[str, str]) -> str | None:
-    found = shutil.which(name, path=os.pathsep.join(os.get_exec_path(environ)))
+    """As `shutil.which` does. Every command looks for the engine, and shutil brings three compressors with it."""
+    folders = [""] if os.sep in name else os.get_exec_path(environ)
+    endings = [*environ.get("PATHEXT", "").split(";"), ""] if os.name == "nt" else [""]
+    candidates = (f"{folder}{os.sep if folder else ''}{name}{ending}" for folder in folders for ending in endings)
+    found = next((each for each in candidates if os.access(each, os.X_OK) and Path(each).is_file()), None)
     return found and os.path.abspath(found)  # noqa: PTH100 - the program may be run from another folder
 
 
