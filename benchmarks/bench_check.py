@@ -4,7 +4,7 @@ import json
 import statistics
 
 from benchmarks.bench_resolve import tfvars, write_module
-from benchmarks.harness import VARSMITH, Cost, Figure, environment, measure, medians
+from benchmarks.harness import VARSMITH, Cost, Figure, beside, environment, measure, medians
 
 SAMPLE = 10
 HEAD = "apiVersion: varsmith.dev/v1alpha1\n"
@@ -105,8 +105,8 @@ def run(folder):
     fleets = [("plain", 0, [], 30), ("ruled", 10, [], 100), ("computed", 10, [naming_layer()], 70)]
     for name, rules, more, goal in fleets:
         shared = write_fleet(folder / name, 1000, rules, more)
-        cost, *of_peers = medians(9, check(name), *peers(folder / name, shared, env))
-        ratio, to_render = (each.seconds * 1000 / cost.seconds for each in of_peers)
+        cost, *times_one_stack = beside(9, check(name), *peers(folder / name, shared, env))
+        ratio, to_render = (1000 / each for each in times_one_stack)
         ratios = f"{ratio:.0f} times `terraform console`, {to_render:.0f} times `terragrunt render`"
         measured = f"{cost.seconds:.2f} s: {ratios}"
         what = f"1,000 stacks, {rules} rules" + (", 10 computed values" if more else "")
@@ -114,8 +114,7 @@ def run(folder):
         yield Figure("its memory", f"{cost.megabytes:.0f} MB", "under 100 MB", cost.megabytes < 100)
     for name, rules in (("modules", 0), ("ruled-modules", 10)):
         write_modules(folder / name, 300, rules)
-    without, ruled = medians(3, check("modules"), check("ruled-modules"))
-    ratio = ruled.seconds / without.seconds
+    ruled, ratio = beside(5, check("ruled-modules"), check("modules"))
     measured = f"{ruled.seconds:.2f} s, {ratio:.2f} times as long as without"
     yield Figure("300 modules, 10 rules each", measured, "at most 1.5 times", ratio <= 1.5)
     write_fleet(folder / "large", 10_000, 0)

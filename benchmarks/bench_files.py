@@ -2,7 +2,7 @@
 
 import subprocess
 
-from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
+from benchmarks.harness import VARSMITH, Figure, beside, environment, measure
 
 STACKS = 20
 FILES_A_FOLDER = 10
@@ -58,8 +58,7 @@ def tracked_files(folder, env):
         (project / "modules/m0/more.tf").write_text("locals {}\n")
         return lambda: measure([VARSMITH, "affected", "--since", "HEAD"], project, env)
 
-    few, many = medians(9, affected(5_000), affected(50_000))
-    growth = many.seconds / few.seconds
+    many, growth = beside(21, affected(50_000), affected(5_000))
     measured = f"{many.seconds:.2f} s, {growth:.2f} times as long as with 5,000"
     return Figure("`affected` with 50,000 unrelated tracked files", measured, "at most 1.5 times", growth <= 1.5)
 
@@ -71,8 +70,7 @@ def node_modules(folder, env):
         write_unrelated(project / "node_modules", count)
         return lambda: measure([VARSMITH, "check"], project, env)
 
-    without, beside = medians(9, check(0), check(100_000))
-    growth = beside.seconds / without.seconds
+    _, growth = beside(21, check(100_000), check(0))
     measured = f"{growth:.2f} times as long as without"
     return Figure("`check` with 100,000 files in `node_modules`", measured, "at most 1.2 times", growth <= 1.2)
 

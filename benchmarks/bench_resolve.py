@@ -1,12 +1,7 @@
 """The whole `resolve` process beside `terraform console`, on a module and its tfvars."""
 
-import sys
+from benchmarks.harness import VARSMITH, Figure, beside, environment, measure, medians
 
-from benchmarks.harness import VARSMITH, Figure, environment, measure, medians
-
-# What `resolve` imports beside Varsmith's own modules. No tuning of ours can get below these.
-LIBRARIES = "argparse, decimal, json, locale, pathlib, shutil, signal, threading, typing, unicodedata, weakref"
-MANIFEST_LIBRARIES = f"{LIBRARIES}, fractions, re2, yaml"
 SHAPES = [
     ("string", '"value-{n}"'),
     ("number", "{n}"),
@@ -51,26 +46,22 @@ spec: {module: {path: .}, values: {v1: 7}}
 """
 
 
-def beside_console(folder, env, libraries):
-    """The cost of `resolve`, then as multiples of `terraform console`: its time, and Python's with only `libraries`."""
+def beside_console(folder, env):
     question = "jsonencode({" + ", ".join(f"v{n} = var.v{n}" for n in range(200)) + "})\n"
-    mine, floor, peer = medians(
-        31,
+    return beside(
+        61,
         lambda: measure([VARSMITH, "resolve", "--format", "json"], folder, env),
-        lambda: measure([sys.executable, "-c", f"import os, {libraries}; os._exit(0)"], folder, env),
         lambda: measure(["terraform", "console"], folder, env, question),
     )
-    return mine, mine.seconds / peer.seconds, floor.seconds / peer.seconds
 
 
 def with_manifest(folder, env):
     values = write_module(folder, 200, rules=10)
     (folder / "terraform.tfvars").write_text(tfvars(values))
     (folder / "varsmith.yaml").write_text(MANIFEST)
-    mine, ratio, floor = beside_console(folder, env, MANIFEST_LIBRARIES)
+    mine, ratio = beside_console(folder, env)
     measured = f"{mine.seconds * 1000:.0f} ms, {ratio:.2f} times `terraform console`"
     yield Figure("with a manifest, a layer and 10 rules", measured, "at most 1.3 times", ratio <= 1.3)
-    yield Figure("its floor, with PyYAML and RE2", f"{floor:.2f} times `terraform console`")
 
 
 def run(folder):
@@ -82,10 +73,9 @@ def run(folder):
     def ours(count):
         return lambda: measure([VARSMITH, "resolve", "--format", "json"], folder / str(count), env)
 
-    mine, ratio, floor = beside_console(folder / "200", env, LIBRARIES)
+    mine, ratio = beside_console(folder / "200", env)
     times = f"{mine.seconds * 1000:.0f} ms, {ratio:.2f} times `terraform console`"
     yield Figure("200 variables", times, "at most 0.9 times", ratio <= 0.9)
-    yield Figure("its floor: Python and its standard library", f"{floor:.2f} times `terraform console`")
     yield Figure("its memory", f"{mine.megabytes:.0f} MB", "under 60 MB", mine.megabytes < 60)
     yield from with_manifest(folder / "managed", env)
     large, larger = medians(3, ours(2000), ours(20_000))

@@ -46,6 +46,21 @@ def measure(command, folder, env, typed=""):
 
 
 def medians(runs, *measurements):
-    """The median cost of each. They take turns, so that a slow moment falls on all alike; one warm-up is dropped."""
-    rounds = [[each() for each in measurements] for _ in range(runs + 1)][1:]
-    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*rounds, strict=True)]
+    """The median cost of each."""
+    return [_median(costs) for costs in _in_turns(runs, measurements)]
+
+
+def beside(runs, ours, *peers):
+    """Our median cost, then how many times as long as each peer we take: the median of each turn's own ratio."""
+    mine, *theirs = _in_turns(runs, [ours, *peers])
+    ratios = ([one.seconds / other.seconds for one, other in zip(mine, costs, strict=True)] for costs in theirs)
+    return _median(mine), *map(statistics.median, ratios)
+
+
+def _in_turns(runs, measurements):
+    """The costs of each. They take turns, so that a slow moment falls on all alike; one warm-up is dropped."""
+    return list(zip(*[[each() for each in measurements] for _ in range(runs + 1)][1:], strict=True))
+
+
+def _median(costs):
+    return Cost(*map(statistics.median, zip(*costs, strict=True)))
