@@ -9,6 +9,7 @@ from varsmith.language.values.convert import convert
 from varsmith.language.values.types import ANY, PRIMITIVES, Member, Type
 from varsmith.language.values.value import Value
 
+_KEYWORDS = {name: Type(name) for name in (*PRIMITIVES, "any")}
 _HINT = "The types are string, number, bool, any, list(T), set(T), map(T), tuple([T, ...]) and object({name = T})."
 
 
@@ -19,9 +20,9 @@ def read_constraint(node: syntax.Expression, evaluator: Evaluator, *, shorthand:
 
 
 def _type(node: syntax.Expression, evaluator: Evaluator) -> Type:
+    if type(node) is syntax.Name and node.name in _KEYWORDS:
+        return _KEYWORDS[node.name]
     match node:
-        case syntax.Name() if node.name in PRIMITIVES or node.name == "any":
-            return Type(node.name)
         case syntax.Call(name="list" | "set" | "map", arguments=[element]):
             return Type(node.name, _type(element, evaluator))
         case syntax.Call(name="tuple", arguments=[Value(data=list() as items) | syntax.TupleOf(items=items)]):

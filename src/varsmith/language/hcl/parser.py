@@ -36,8 +36,9 @@ Reading = Literal["parse", "outline", "skip"]
 
 _PLAIN_STRING = re.compile(r'"([^"\\$%\n]*)"')
 _NUMBER = lazy_regex(r"[0-9]+(?:\.?(?=[eE][-+]?[0-9])|\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-# Two short cuts, for the commonest text. Whatever they do not match takes the long way, to the same result.
+# Three short cuts, for the commonest text. Whatever they do not match takes the long way, to the same result.
 _PLAIN_ASSIGNMENT = re.compile(r"[ \n]*+([a-z][a-z0-9_]*+) ++= (?![ \t\r#/\n])")
+_PLAIN_BLOCK = re.compile(r'[ \n]*+([a-z]++) "([^"\\$%\n]*+)" (?=\{)')
 _LONE = re.compile(r' ?("([^"\\$%\n]*)"|([1-9][0-9]{0,30})|([a-z_][a-z0-9_]*))(?=(\n)| ?[],)}]| = )')
 _TERM_ENDS = (",", ")", "]", "}")
 _TERM_OR_LINE_ENDS = (*_TERM_ENDS, "\n")
@@ -76,6 +77,9 @@ class Parser(Scanner):
             if name := _PLAIN_ASSIGNMENT.match(self.text, self.position):
                 self.position = name.end()
                 self.attribute(body, name[1], name.start(1), reading)
+            elif head := _PLAIN_BLOCK.match(self.text, self.position):
+                self.position = head.end()
+                self.block(body, head[1], head.start(1), [head[2]], readings, "skip" if opened is None else reading)
             elif self.peek(over_lines=True) == closer:
                 self.position += 1
                 return body
@@ -97,8 +101,7 @@ class Parser(Scanner):
             self.peek()
             self.attribute(body, name, start, reading)
         else:
-            labels, inner = self.block(readings, readings.get(name, "skip" if opened is None else reading))
-            body.blocks.append(Block(name, labels, self.document.at(start, found.end()), inner))
+            self.block(body, name, start, self.labels(), readings, "skip" if opened is None else reading)
 
     def attribute(self, body: Body, name: str, start: int, reading: Reading) -> None:
         """From the first character of its value. `start` is that of its name."""
@@ -111,8 +114,7 @@ class Parser(Scanner):
         where, span = self.document.at(start, start + len(name)), self.document.at(first, self.position)
         body.attributes[name] = Attribute(name, where, self.text[first : self.position], span, expression)
 
-    def block(self, readings: Mapping[str, Reading], reading: Reading) -> tuple[list[str], Body]:
-        self.count()
+    def labels(self) -> list[str]:
         labels = []
         while self.peek() != "{":
             label = self.match(IDENTIFIER) or self.match(_PLAIN_STRING)
@@ -122,15 +124,23 @@ class Parser(Scanner):
                 labels.append(str(escaped.data))
             else:
                 raise self.fail('expected "=" and a value after the name')
-        opened = self.position
+        return labels
+
+    def block(
+        self, body: Body, name: str, start: int, labels: list[str], readings: Mapping[str, Reading], unlisted: Reading
+    ) -> None:
+        """From its opening brace. `start` is that of its name."""
+        self.count()
+        opened, reading = self.position, readings.get(name, unlisted)
         self.position += 1
         if reading == "skip":
             self.skip_block(opened)
-            return labels, Body({}, [])
-        self.descend()
-        body = self.body(readings, reading, opened)
-        self.depth -= 1
-        return labels, body
+            inner = Body({}, [])
+        else:
+            self.descend()
+            inner = self.body(readings, reading, opened)
+            self.depth -= 1
+        body.blocks.append(Block(name, labels, self.document.at(start, start + len(name)), inner))
 
     def expression(self) -> Expression:
         # Most expressions are one token, and this spares them the descent through the grammar.
@@ -145,9 +155,9 @@ class Parser(Scanner):
                     return Value(_KEYWORDS[word], where) if word in _KEYWORDS else Name(where, word)
                 return Value(Decimal(whole) if whole else text, where)
         self.descend()
-        self.peek()
+        character = self.peek()
         start = self.position
-        result = self.term()
+        result = self.term(character)
         end = self.position
         if self.peek() not in ",\n]})":
             result = self.operation(result, start, 1)
@@ -172,17 +182,17 @@ class Parser(Scanner):
                 return Operation(self.since(start), first, rest) if rest else first
             self.position = found.end()
             self.descend()
-            rest.append((found[0], self.operation(self.term(), found.end(), _LEVELS[found[0]] + 1)))
+            rest.append((found[0], self.operation(self.term(self.peek()), found.end(), _LEVELS[found[0]] + 1)))
             self.depth -= 1
 
-    def term(self) -> Expression:
+    def term(self, character: str) -> Expression:
+        """From its first character."""
         self.count()
-        character = self.peek()
         start = self.position
         if character and character in "-!":
             self.position += 1
             self.descend()
-            operand = self.term()
+            operand = self.term(self.peek())
             self.depth -= 1
             if character == "-" and isinstance(operand, Value) and isinstance(operand.data, Decimal):
                 return Value(operand.data.copy_negate(), self.since(start))

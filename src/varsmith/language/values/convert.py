@@ -218,7 +218,7 @@ def make_set(elements: list[Value], set_type: Type, where: Location) -> Value:
     """A set's order and size tell of its elements, so a mark on any of them is a mark on the whole."""
     whole = Value(elements)
     sensitive = whole.holds_sensitive
-    if unknown := whole.first_unknown():
+    if whole.holds_unknown and (unknown := whole.first_unknown()):
         return Value.unknown_of(set_type, unknown.reason, where).as_sensitive(sensitive)
     distinct = {item.identity(): item for item in reversed(elements)}
     ordered = sorted((item.revealed() for item in distinct.values()), key=_set_order)

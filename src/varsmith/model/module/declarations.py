@@ -18,8 +18,7 @@ from varsmith.model.module.config import Config, expression_of
 from varsmith.model.module.model import Backend, Rule, Variable
 
 _RESERVED = {"source", "version", "providers", "count", "for_each", "lifecycle", "depends_on", "locals"}
-_SWITCHES = ("sensitive", "ephemeral", "nullable")
-_ARGUMENTS = ("type", "default", "description", *_SWITCHES, "deprecated", "const")
+_ARGUMENTS = {"type", "default", "description", "sensitive", "ephemeral", "nullable", "deprecated", "const"}
 
 
 class Declarations:
@@ -54,6 +53,11 @@ def _expressions(body: Body, prefix: str = "") -> dict[str, str]:
     for block in body.blocks:
         found |= _expressions(block.body, prefix + ".".join([block.type, *block.labels, ""]))
     return found
+
+
+def _unknown_argument(attribute: Attribute) -> Problem:
+    hint = did_you_mean(attribute.name, sorted(_ARGUMENTS))
+    return error("declaration", f'a variable has no argument "{attribute.name}"', attribute.where, hint)
 
 
 class _Reader:
@@ -104,17 +108,14 @@ class _Reader:
     def variable(self, block: Block) -> Variable:
         base = self.base(block)
         arguments = block.body.attributes
-        problems = [
-            error("declaration", f'a variable has no argument "{name}"', each.where, did_you_mean(name, _ARGUMENTS))
-            for name, each in arguments.items()
-            if name not in _ARGUMENTS
-        ]
-        if problems:
-            raise VarsmithError(*problems)
+        if not arguments.keys() <= _ARGUMENTS:
+            raise VarsmithError(
+                *(_unknown_argument(each) for name, each in arguments.items() if name not in _ARGUMENTS)
+            )
         constraint = self.constraint(arguments["type"]) if "type" in arguments else base.type
-        sensitive, ephemeral, nullable = (
-            bool(self.scalar(arguments[name], BOOL)) if name in arguments else getattr(base, name) for name in _SWITCHES
-        )
+        sensitive = self.switch(arguments["sensitive"]) if "sensitive" in arguments else base.sensitive
+        ephemeral = self.switch(arguments["ephemeral"]) if "ephemeral" in arguments else base.ephemeral
+        nullable = self.switch(arguments["nullable"]) if "nullable" in arguments else base.nullable
         default = self.evaluate(arguments["default"]) if "default" in arguments else base.default
         if default is not None:
             converted, findings = convert(default, constraint or ANY)
@@ -127,7 +128,7 @@ class _Reader:
             default = converted
         description = self.scalar(arguments["description"], STRING) if "description" in arguments else base.description
         rules = tuple(map(self.rule, block.body.blocks)) or base.rules
-        const = bool(self.scalar(arguments["const"], BOOL)) if "const" in arguments else base.const
+        const = self.switch(arguments["const"]) if "const" in arguments else base.const
         return Variable(
             base.name,
             base.where,
@@ -163,6 +164,9 @@ class _Reader:
         if converted is None:
             raise failure("declaration", f'"{attribute.name}" must be a {wanted}', attribute.span)
         return converted.data
+
+    def switch(self, attribute: Attribute) -> bool:
+        return bool(self.scalar(attribute, BOOL))
 
     def constraint(self, attribute: Attribute) -> Type:
         node = expression_of(attribute)
