@@ -40,8 +40,10 @@ def test_the_short_search_of_a_commit_finds_what_a_whole_one_does(work, committe
     expected = list(manifest_files(disk, root))
     work.commit(root)
     toggle(toggled)
-    past = GitRepository(root, os.environ, Clock()).files_at("HEAD", disk)
-    assert manifest_files_again(past, root, manifest_files(disk, root), past.replaced) == expected
+    found = list(manifest_files(disk, root))
+    for likely in (None, found):
+        past = GitRepository(root, os.environ, Clock()).files_at("HEAD", disk, likely)
+        assert manifest_files_again(past, root, found, past.replaced) == expected
 
 
 def test_a_linked_manifest_has_a_past(work):

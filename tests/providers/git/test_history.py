@@ -14,8 +14,8 @@ from varsmith.model.files.disk import DiskFiles
 from varsmith.providers.git.repository import GitRepository
 
 
-def at_head(folder):
-    return GitRepository(folder, os.environ, Clock()).files_at("HEAD", DiskFiles())
+def at_head(folder, likely=None):
+    return GitRepository(folder, os.environ, Clock()).files_at("HEAD", DiskFiles(), likely)
 
 
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -31,6 +31,19 @@ def test_any_edits_are_undone(work, committed, later, staged):
     if staged:
         work.git("add", "--all", cwd=root)
     assert view(at_head(root), root) == expected
+    assert view(at_head(root, [root / "keep"]), root) == expected
+
+
+@pytest.mark.parametrize("setting", [{}, {"GIT_LITERAL_PATHSPECS": "1"}, {"GIT_ICASE_PATHSPECS": "1"}])
+def test_a_folder_that_is_unlikely_to_be_read_is_compared_only_when_it_is(work, setting):
+    used, idle = work.write("us*ed/a.tf", "then"), work.write("idle/a.tf", "then")
+    work.commit()
+    for path in (used, idle):
+        path.write_text("now")
+    work.setenv(**setting)
+    files = at_head(work.folder, [used])
+    assert list(files.replaced) == [used]
+    assert [files.read(path, 100) for path in (used, idle)] == [b"then", b"then"]
 
 
 def test_filters_and_line_ends_are_those_of_a_checkout(work):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -31,8 +32,11 @@ class Repository(Protocol):
 
     def uncommitted(self) -> Uncommitted: ...
 
-    def files_at(self, ref: str, today: Files) -> OverlayFiles:
-        """The files as that commit has them. What is ignored, or outside the repository, is as it is today."""
+    def files_at(self, ref: str, today: Files, likely: Collection[Path] | None = None) -> OverlayFiles:
+        """The files as that commit has them. What is ignored, or outside the repository, is as it is today.
+
+        Given the resolved paths that are `likely` to be read, it compares others only if they are, or are manifests.
+        """
 
 
 class ModuleFetcher(Protocol):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from varsmith.core.sync.affected import Affected, Difference, ProjectAtCommit
 from varsmith.core.sync.downstream import Reached, affected_with_downstream, describe_upstream
@@ -16,6 +17,7 @@ from varsmith.fronts.wiring.machine import read_manifests
 from varsmith.fronts.wiring.reading import Readers, build_reading, upstream_of
 from varsmith.language.formats.json import write_json
 from varsmith.language.problems import Problem, failure, warning
+from varsmith.model.files.port import Files
 from varsmith.model.manifest.discover import manifest_files_again
 from varsmith.model.manifest.project import Project, Stack
 
@@ -83,7 +85,7 @@ def _past(args: Namespace, readers: Readers) -> Readers:
     setup, repository = readers.setup, build_repository(readers)
     if repository is None:
         raise failure("usage", "affected compares files in git, and a cluster's stacks have none")
-    files = repository.files_at(args.since, setup.files)
+    files = repository.files_at(args.since, setup.files, _paths_named(require_project(setup), setup.files))
     if found := require_project(setup).discovery:
         from varsmith.fronts.wiring.discovery import rediscovered
 
@@ -95,6 +97,15 @@ def _past(args: Namespace, readers: Readers) -> Readers:
         paths = manifest_files_again(files, root, require_project(setup).found_at, files.replaced)
     project = read_manifests(files, paths) if paths else Project(setup.root)
     return build_reading(setup._replace(project=project, files=files, state_files=setup.files))
+
+
+def _paths_named(project: Project, files: Files) -> set[Path] | None:
+    """Where its past is likely to be too. None for one that was discovered, by looking everywhere."""
+    if project.discovery:
+        return None
+    modules = (stack.spec.module for stack in project.stacks.values())
+    folders = {module.local_path(module.path) for module in modules if module and module.path}
+    return {*project.found_at, *project.value_files(), *map(files.real, folders)}
 
 
 def _snapshot(readers: Readers) -> ProjectAtCommit:

@@ -36,9 +36,12 @@ class DiskFiles(Files):
     def entries(self, folder: Path, endings: Endings = ANY) -> list[Entry]:
         with os.scandir(folder) as listing:
             wanted = [
-                each for each in listing if each.name.endswith(endings) or not each.is_file(follow_symlinks=False)
+                Entry(each.name, self._kind_of(each), each.is_symlink())
+                for each in listing
+                if not each.is_file(follow_symlinks=False) or each.name.endswith(endings)
             ]
-        return sorted(Entry(each.name, self._kind_of(each), each.is_symlink()) for each in wanted)
+        wanted.sort()
+        return wanted
 
     def real(self, path: Path) -> Path:
         return real_path(path)

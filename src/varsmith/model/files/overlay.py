@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +21,13 @@ class Replacement(NamedTuple):
     is_link: bool = False
 
 
+class Deferred(NamedTuple):
+    """Folders that are there with and without the overlay, and whose replacements are slow to find."""
+
+    folders: Set[Path] = frozenset()
+    replacements: Callable[[], Mapping[Path, Replacement | None]] = dict  # called when one of them is first entered
+
+
 class OverlayFiles(Files):
     """`replacements` is by path, with its folder resolved, and has None for what is to be absent.
 
@@ -28,16 +35,20 @@ class OverlayFiles(Files):
     and goes with the last. Whatever is cached from a read of these files is dropped when `replace` changes what it saw.
     """
 
-    def __init__(self, base: Files, replacements: Mapping[Path, Replacement | None]) -> None:
-        self._base = base
+    def __init__(
+        self, base: Files, replacements: Mapping[Path, Replacement | None], deferred: Deferred | None = None
+    ) -> None:
+        self._base, self._deferred = base, deferred or Deferred()
         self._replacements: dict[Path, Replacement | None] = {}
         self._touched: dict[Path, set[str]] = {}  # by folder, the names that are replaced or lead to one that is
         # These hold nothing. Asking for an entry makes whatever is being computed depend on it.
         self._visits: Cache[Path, None] = Cache()
         self._contents: Cache[Path, None] = Cache()
         self._listings: Cache[Path, None] = Cache()
-        for path, replacement in replacements.items():
-            self._lay(path, replacement)
+        self._deferred_laid: Cache[None, None] = Cache()
+        self._lay_all(replacements)
+        for folder in self._deferred.folders:  # now, so that no listing changes under a thread that reads it
+            self._touch(folder)
 
     def replace(self, path: Path, replacement: Replacement | None) -> None:
         with self._changing(path):
@@ -66,7 +77,8 @@ class OverlayFiles(Files):
 
     @property
     def replaced(self) -> Collection[Path]:
-        return self._replacements.keys()
+        """Without what is still deferred."""
+        return [*self._replacements]
 
     def is_needed(self, path: Path) -> bool:
         """Whether anything that is cached may have looked at this resolved path."""
@@ -146,8 +158,15 @@ class OverlayFiles(Files):
                 self._visits.drop(step)
                 self._listings.drop(step.parent)
 
+    def _lay_all(self, replacements: Mapping[Path, Replacement | None]) -> None:
+        for path, replacement in replacements.items():
+            self._lay(path, replacement)
+
     def _lay(self, path: Path, replacement: Replacement | None) -> None:
         self._replacements[path] = replacement
+        self._touch(path)
+
+    def _touch(self, path: Path) -> None:
         for step in (path, *path.parents[:-1]):
             self._touched.setdefault(step.parent, set()).add(step.name)
 
@@ -177,6 +196,8 @@ class OverlayFiles(Files):
 
     def _link_at(self, path: Path) -> Path | None:
         self._visits.get(path, lambda: None)
+        if path in self._deferred.folders:
+            self._deferred_laid.get(None, lambda: self._lay_all(self._deferred.replacements()))
         if replacement := self._replacements.get(path):
             return Path(os.fsdecode(replacement.content())) if replacement.is_link else None
         return self._base.link_target(path) if self._is_as_in_base(path) else None

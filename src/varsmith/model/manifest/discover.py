@@ -36,7 +36,7 @@ def manifests_and_links(
             if files.is_ignored(folder) or (folder is not root and files.kind(folder / ROOT_FILE)):
                 continue
             raise file_failure("read", folder, cause) from None  # a layer in there must not count as removed
-        if folder is not root and any(entry.name == ROOT_FILE and entry.kind for entry in entries):
+        if not entries or (folder is not root and any(entry.name == ROOT_FILE and entry.kind for entry in entries)):
             continue
         subfolders = []
         for name, kind, is_link in entries:

@@ -15,6 +15,7 @@ from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 
 _TIMEOUT = 120
+_CHANGE_PATHSPECS = [f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")]
 _USER_INFO = lazy_regex(r"(?<=://)[^/@\s]+@")
 _DENIED = lazy_regex(r"could not read Username|Authentication failed|Permission denied \(|Host key verification")
 _NAMES_A_REPOSITORY = lazy_regex(
@@ -42,6 +43,7 @@ class Git(NamedTuple):
         program = self.require()
         # In English, as we quote its messages within our own.
         environ = {**self.environ, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LANGUAGE": "en"}
+        environ |= dict.fromkeys(_CHANGE_PATHSPECS, "0")
         try:
             done = run_program([program, *arguments], environ, _TIMEOUT, self.cancelled, folder)
         except subprocess.TimeoutExpired:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -43,14 +43,16 @@ class GitRepository:
         untracked = frozenset(real_path(tree.top / name) for name in tree.untracked())
         return Uncommitted(edited, untracked)
 
-    def files_at(self, ref: str, today: Files) -> OverlayFiles:
+    def files_at(self, ref: str, today: Files, likely: Collection[Path] | None = None) -> OverlayFiles:
         tree = self._working_tree()
         try:
             commit = self._git.text(tree.top, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
         except GitRefusal:
             hint = "A shallow clone may have to fetch it first."
             raise failure("git", f'git knows no commit "{ref}"', hint=hint) from None
-        return OverlayFiles(today, tree.replacements_for(commit))
+        if likely is None:
+            return OverlayFiles(today, tree.replacements_for(commit))
+        return OverlayFiles(today, *tree.replacements_around(commit, likely))
 
     @cached_property
     def _git(self) -> Git:

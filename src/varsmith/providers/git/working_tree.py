@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
 from varsmith.language.places import real_path
 from varsmith.language.tuples import NamedTuple
-from varsmith.model.files.overlay import Replacement
+from varsmith.model.files.overlay import Deferred, Replacement
+from varsmith.model.manifest.discover import ROOT_FILE
 from varsmith.providers.git.program import Git, GitRefusal
 
+_MOST_NAMED = 200  # paths in one question. Git holds each file against each of them
+
 # Git's modes
+_FOLDER = "040000"
 _EXECUTABLE = "100755"
 _LINK = "120000"
 _SUBMODULE = "160000"
@@ -29,24 +35,43 @@ class GitTree(NamedTuple):
 
     def edited_since(self, commit: str) -> list[str]:
         """The tracked files that were changed, added or removed."""
-        return self._diff(commit)
+        return self._diff(commit, "--")
 
     def untracked(self) -> list[str]:
         """Without what is ignored. A repository inside this one is listed as its folder."""
         names = self.git.records(self.top, "ls-files", "--others", "--exclude-standard")
         return [name.removesuffix("/") for name in names]
 
-    def replacements_for(self, commit: str) -> dict[Path, Replacement | None]:
-        """What to lay over this tree to see the commit. An ignored file has no past, so it stays as it is."""
+    def replacements_around(
+        self, commit: str, likely: Collection[Path]
+    ) -> tuple[dict[Path, Replacement | None], Deferred]:
+        """As `replacements_for`, deferring the top's folders that hold none of these paths and no changed manifest."""
+        committed = _entries(self.git.records(self.top, "ls-tree", commit))
+        with os.scandir(self.top) as listing:
+            is_folder = {each.name: each.is_dir(follow_symlinks=False) for each in listing if each.name != ".git"}
+        names = {*committed, *is_folder}
+        used = {path.relative_to(self.top).parts[0] for path in likely if self.top in path.parents}
+        idle = {name for name, each in committed.items() if each.mode == _FOLDER and is_folder.get(name)} - used
+        if idle and self.top not in likely and len(names) <= _MOST_NAMED:
+            found = self.replacements_for(commit, names - idle, [f"*{ROOT_FILE}"])
+            if idle.isdisjoint(path.relative_to(self.top).parts[0] for path in found):
+                return found, Deferred({self.top / name for name in idle}, lambda: self.replacements_for(commit, idle))
+        return self.replacements_for(commit), Deferred()
+
+    def replacements_for(
+        self, commit: str, within: Collection[str] = (), also_edited: Collection[str] = ()
+    ) -> dict[Path, Replacement | None]:
+        """What to lay over this tree, or these paths, to see the commit. An ignored file has no past, so it stays."""
         from concurrent.futures import ThreadPoolExecutor  # apply and run should not pay for its import
 
+        paths = [f":(literal){name}" for name in within]
         with ThreadPoolExecutor() as pool:  # each question makes git go through the whole tree
             # The option overrides any setting that would hide a submodule's arrival.
-            edited = pool.submit(self._diff, "--ignore-submodules=dirty", commit)
-            untracked, unwatched = pool.submit(self.untracked), pool.submit(self._unwatched)
-            listing = self.git.records(self.top, "ls-tree", "-r", commit)
-        differing = {*edited.result(), *untracked.result(), *unwatched.result()}
-        committed = _submodules_and(differing, listing)
+            edited = pool.submit(self._diff, "--ignore-submodules=dirty", commit, "--", *paths, *also_edited)
+            overlooked = pool.submit(self._overlooked, *paths)
+            listing = self.git.records(self.top, "ls-tree", "-r", commit, "--", *paths)
+        differing = {*edited.result(), *overlooked.result()}
+        committed = _entries(each for each in listing if _is_submodule_or_among(differing, each))
         replacements: dict[Path, Replacement | None] = {}
         for name in differing | committed.keys():
             found = committed.get(name)
@@ -59,12 +84,14 @@ class GitTree(NamedTuple):
         return replacements
 
     def _diff(self, *arguments: str) -> list[str]:
-        return self.git.records(self.top, "diff", "--name-only", "--no-renames", *arguments, "--")
+        return self.git.records(self.top, "diff", "--name-only", "--no-renames", *arguments)
 
-    def _unwatched(self) -> list[str]:
-        """`diff` overlooks an edit of a file that is marked assume-unchanged (a small letter) or skip-worktree (S)."""
-        tagged = self.git.records(self.top, "ls-files", "-v")
-        return [record[2:] for record in tagged if record[0].islower() or record[0] == "S"]
+    def _overlooked(self, *paths: str) -> list[str]:
+        """By `diff`: files that are untracked (?), or marked assume-unchanged (a small letter) or skip-worktree (S)."""
+        tagged = self.git.records(
+            self.top, "ls-files", "-v", "--cached", "--others", "--exclude-standard", "--", *paths
+        )
+        return [record[2:].removesuffix("/") for record in tagged if record[0].islower() or record[0] in "S?"]
 
     def _file(self, name: str, committed: _Committed) -> Replacement:
         is_link = committed.mode == _LINK
@@ -83,11 +110,14 @@ class GitTree(NamedTuple):
             return {folder: None}
 
 
-def _submodules_and(names: set[str], listing: list[str]) -> dict[str, _Committed]:
+def _is_submodule_or_among(names: set[str], record: str) -> bool:
+    return record.startswith(_SUBMODULE) or record.partition("\t")[2] in names
+
+
+def _entries(listing: Iterable[str]) -> dict[str, _Committed]:
     committed = {}
     for record in listing:
         facts, _, name = record.partition("\t")
-        if name in names or facts.startswith(_SUBMODULE):
-            mode, _, id = facts.split()
-            committed[name] = _Committed(mode, id)
+        mode, _, id = facts.split()
+        committed[name] = _Committed(mode, id)
     return committed
