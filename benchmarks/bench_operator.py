@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.bare_client import LEASE, BareStack, connect
 from benchmarks.harness import Figure
@@ -18,7 +19,7 @@ from tests.support import config_map, stack
 
 STACKS = int(os.environ.get("BENCH_STACKS", "1000"))
 NAMESPACES, WORKERS = STACKS // 10, 4
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", "2"))
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
 PATIENCE = 1800
 WRITING = ("POST", "PUT", "PATCH", "APPLY", "DELETE")
 
@@ -131,6 +132,27 @@ def idle_writes(cluster):
     return Figure(f"writes in a restart and an idle resync of {STACKS:,} stacks", str(count), "0", count == 0)
 
 
+class Turn(NamedTuple):
+    seconds: float
+    bare_seconds: float
+    writes: int
+    reads: float
+    megabytes: float
+
+
+def take_turns(cluster, fleet, edition):
+    """The operator, then at once the bare client, so that a slow minute falls on both."""
+    cluster.apply(fleet_layer(edition))  # it also puts right what the bare client has left
+    with Replica(cluster, "--grace=0s") as operator:
+        await_all_ready(cluster)
+        seconds, writes, reads = operators_round(cluster, operator, edition + 1)
+        megabytes = peak_megabytes(operator)
+    with connect(cluster) as http:
+        bare_seconds, bare_writes = bare_round(cluster, BareStack.all_of(cluster, http, fleet), 1000 + edition)
+    assert writes == bare_writes, (writes, bare_writes)
+    return Turn(seconds, bare_seconds, writes.total(), reads, megabytes)
+
+
 def run(folder):
     with Cluster(folder) as cluster:
         fleet = places(cluster, {"fleet": "yes"})
@@ -139,20 +161,16 @@ def run(folder):
             yield one_stack(Tenant(cluster))
         cluster.apply(fleet_layer(1))
         for_all(lambda place: place[0].apply(dependent(place[1])), fleet)
-        with Replica(cluster) as operator:
+        with Replica(cluster):
             await_all_ready(cluster)
-            rounds = [operators_round(cluster, operator, edition) for edition in range(2, 2 + ROUNDS)]
-            megabytes = peak_megabytes(operator)
-            yield Figure("the operator's peak memory", f"{megabytes:.0f} MB", "under 250 MB", megabytes < 250)
         yield idle_writes(cluster)
-        with connect(cluster) as http:
-            stacks = BareStack.all_of(cluster, http, fleet)
-            bare_rounds = [bare_round(cluster, stacks, edition) for edition in range(100, 100 + ROUNDS)]
-        made = rounds[0][1]
-        assert all(each[1] == made for each in (*rounds, *bare_rounds)), (rounds, bare_rounds)
-        ours, theirs = (statistics.median(seconds for seconds, *_ in each) for each in (rounds, bare_rounds))
-        what = f"a ClusterVarLayer's edit to {STACKS:,} stacks in {NAMESPACES} namespaces"
-        measured = f"{ours:.1f} s, {ours / theirs:.2f} times a bare client's {theirs:.1f} s for the same writes"
-        yield Figure(what, measured, "at most 1.5 times", ours <= 1.5 * theirs)
-        yield Figure("writes for each stack", str(made.total()), "under 8", made.total() < 8)
-        yield Figure("reads for each stack", f"{statistics.median(reads for *_, reads in rounds):.1f}")
+        turns = [take_turns(cluster, fleet, 2 + 2 * number) for number in range(ROUNDS)]
+    middle = Turn(*map(statistics.median, zip(*turns, strict=True)))
+    ratios = sorted(turn.seconds / turn.bare_seconds for turn in turns)
+    ratio, megabytes = statistics.median(ratios), max(turn.megabytes for turn in turns)
+    what = f"a ClusterVarLayer's edit to {STACKS:,} stacks in {NAMESPACES} namespaces"
+    measured = f"{middle.seconds:.1f} s, {ratio:.2f} times a bare client's time ({ratios[0]:.2f} to {ratios[-1]:.2f})"
+    yield Figure(what, measured, "at most 1.5 times", ratio <= 1.5)
+    yield Figure("writes for each stack", str(middle.writes), "under 8", middle.writes < 8)
+    yield Figure("reads for each stack", f"{middle.reads:.1f}")
+    yield Figure("the operator's peak memory", f"{megabytes:.0f} MB", "under 250 MB", megabytes < 250)

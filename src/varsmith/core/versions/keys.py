@@ -73,12 +73,14 @@ class Keyring:
         return AESGCM(self._derived("seal"))
 
     @cached_property
-    def _digest_key(self) -> bytes:
-        return self._derived("digest")
+    def _digester(self) -> hmac.HMAC:
+        """To be copied. `hmac.digest` lets other threads run each time, which costs more than a short digest."""
+        return hmac.new(self._derived("digest"), digestmod="sha256")
 
     def digest(self, *parts: str) -> str:
-        message = b"".join(b"%d:%s" % (len(encoded), encoded) for encoded in map(str.encode, parts))
-        return hmac.digest(self._digest_key, message, "sha256").hex()
+        digester = self._digester.copy()
+        digester.update(b"".join(b"%d:%s" % (len(encoded), encoded) for encoded in map(str.encode, parts)))
+        return digester.hexdigest()
 
     def seal(self, text: str) -> str:
         nonce = secrets.token_bytes(12)

@@ -30,7 +30,8 @@ class WorkQueue:
             if due < self._due.get(key, float("inf")):
                 self._due[key] = due
                 heappush(self._heap, (due, key))
-                self._changed.notify_all()
+                if self._has_room():  # otherwise the dispatcher is waiting for room
+                    self._changed.notify_all()
 
     def running(self) -> list[StackKey]:
         with self._changed:
@@ -40,6 +41,11 @@ class WorkQueue:
         with self._changed:
             now = time.monotonic()
             return sum(due <= now for due in self._due.values())
+
+    def is_behind(self) -> bool:
+        """Whether a key has been due for a while, and has not had its turn."""
+        with self._changed:
+            return bool(self._heap) and self._heap[0][0] < time.monotonic() - _SLOW
 
     def stop(self, grace: float) -> None:
         """Starts nothing more, and waits a while for what is running."""
@@ -51,25 +57,57 @@ class WorkQueue:
     def _dispatch(self) -> None:
         with self._changed:
             while not self._stopped:
-                now = time.monotonic()
-                quick = sorted(began for began in self._running.values() if now - began < _SLOW)
-                if len(quick) >= self._workers or len(self._running) >= _MAX_THREADS:
-                    self._changed.wait(quick[0] + _SLOW - now if quick else None)
-                elif not self._heap or self._heap[0][0] > now:
-                    self._changed.wait(self._heap[0][0] - now if self._heap else None)
+                if key := self._take():
+                    Thread(target=self._run, args=(key,), daemon=True).start()
                 else:
-                    due, key = heappop(self._heap)
-                    if self._due.get(key) == due and key not in self._running:
-                        del self._due[key]
-                        self._running[key] = now
-                        Thread(target=self._run, args=(key,), daemon=True).start()
+                    self._changed.wait(self._seconds_to_wait())
 
-    def _run(self, key: StackKey) -> None:
-        try:
-            self._work(key)
-        finally:
+    def _run(self, first: StackKey) -> None:
+        """It goes on to the next key itself, which costs less than waking the dispatcher to start a thread."""
+        key: StackKey | None = first
+        while key:
+            try:
+                self._work(key)
+            except BaseException:
+                with self._changed:
+                    self._finish(key)
+                    self._changed.notify_all()
+                raise
             with self._changed:
-                del self._running[key]
-                if key in self._due:  # it was asked for again meanwhile
-                    heappush(self._heap, (self._due[key], key))
-                self._changed.notify_all()
+                self._finish(key)
+                key = self._take()
+                if key is None or self._has_room():
+                    self._changed.notify_all()
+
+    # The rest are called with `_changed` held.
+
+    def _take(self) -> StackKey | None:
+        """The next key that is due, if there is room for it. It then counts as running."""
+        now = time.monotonic()
+        while self._heap and self._heap[0][0] <= now and self._has_room() and not self._stopped:
+            due, key = heappop(self._heap)
+            if self._due.get(key) == due and key not in self._running:
+                del self._due[key]
+                self._running[key] = now
+                return key
+        return None
+
+    def _finish(self, key: StackKey) -> None:
+        del self._running[key]
+        if key in self._due:  # it was asked for again meanwhile
+            heappush(self._heap, (self._due[key], key))
+
+    def _quick(self) -> list[float]:
+        """When each key that counts against the workers began."""
+        since = time.monotonic() - _SLOW
+        return [began for began in self._running.values() if began > since]
+
+    def _has_room(self) -> bool:
+        return len(self._quick()) < self._workers and len(self._running) < _MAX_THREADS
+
+    def _seconds_to_wait(self) -> float:
+        """Until a key is due or one turns slow. It is bounded, as the last room may be taken without a word."""
+        now = time.monotonic()
+        if self._has_room():
+            return min(self._heap[0][0] - now, _SLOW) if self._heap else _SLOW
+        return min(self._quick(), default=now) + _SLOW - now

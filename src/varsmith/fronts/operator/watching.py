@@ -64,6 +64,8 @@ def _poll_labels(reads: ClusterReads, controller: Controller, stopping: Event) -
         for namespace, known in reads.known_labels.copy().items():
             if stopping.wait(_LABEL_PAUSE_SECONDS):
                 return
+            if controller.queue.is_behind():  # a stack that was woken now would only join the queue
+                break
             try:
                 is_same = read_namespace_labels(reads.client, namespace) == known
             except VarsmithError:  # its stacks will tell of that, if it has any left

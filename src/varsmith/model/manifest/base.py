@@ -77,6 +77,11 @@ class Part:
         """Every field, by its attribute's name."""
         return {each.attribute: getattr(self, each.attribute) for each in fields_of(type(self)).values()}
 
+    def given(self) -> list[Any]:
+        """What its fields hold, apart from defaults."""
+        given = self.__dict__
+        return [given[each.attribute] for each in fields_of(type(self)).values() if each.attribute in given]
+
     def holds_any(self, values: Container[Value]) -> bool:
         """Whether any of these very values is written within it."""
         pending = [self.node]

@@ -7,13 +7,15 @@ from pathlib import Path
 
 from varsmith.model.manifest.base import Part
 
+_HOLDERS = (Part, list)
+
 
 def parts(root: Part | list[object]) -> Iterator[Part]:
     """It, and every part within it at any depth."""
     if isinstance(root, Part):
         yield root
-    for child in root.as_dict().values() if isinstance(root, Part) else root:
-        if child and isinstance(child, Part | list):
+    for child in root.given() if isinstance(root, Part) else root:
+        if child and isinstance(child, _HOLDERS):
             yield from parts(child)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import quote, urlsplit
 
@@ -79,6 +80,7 @@ def is_loopback(url: str) -> bool:
         return False
 
 
+@lru_cache(maxsize=1024)
 def segment(name: str) -> str:
     """A user's text as one segment of a URL's path."""
     return name.replace(".", "%2E") if not name.strip(".") else quote(name, safe="")
