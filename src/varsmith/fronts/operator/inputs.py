@@ -41,6 +41,8 @@ class Inputs(NamedTuple):
     absent: frozenset[Reference]  # the ConfigMaps and Secrets that are named, and do not exist
     layers: frozenset[Reference]  # all of the namespace and of the cluster, taken or not
     taken: Mapping[Reference, Hashable]  # the stamps of the layers that it takes
+    other_stamp: int  # differs if anything does but the contents of those layers
+    layers_since: float  # when a read, for any stack, first showed all of those as they are
 
     def gone_since(self, earlier: Inputs) -> list[Reference]:
         """What was deleted. An input that a manifest has only stopped naming is not among it."""
@@ -99,12 +101,20 @@ def read_stack(body: Json, manifests: Manifests, snapshot: ClusterSnapshot, on_r
         raise VarsmithError(*(problem for fault in faults for problem in fault.problems))
     layers = {Reference(kind, name): stamp for kind, scope in scopes.items() for name, stamp in scope.stamps.items()}
     taken_stamps = {each: layers[each] for each in taken & layers.keys()}
-    stamps = dict(taken_stamps)
+    stamps = {}
     for reference in objects:
         if (stamp := _object_stamp(reference, snapshot, key.namespace)) is not None:
             stamps[reference] = stamp
-    whole = hash((manifest_stamp(body), frozenset(stamps.items())))
-    inputs = Inputs(whole, frozenset(stamps), frozenset(objects - stamps.keys()), frozenset(layers), taken_stamps)
+    other = hash((manifest_stamp(body), frozenset(stamps.items()), frozenset(taken_stamps)))
+    inputs = Inputs(
+        stamp=hash((other, frozenset(taken_stamps.items()))),
+        present=frozenset([*stamps, *taken_stamps]),
+        absent=frozenset(objects - stamps.keys()),
+        layers=frozenset(layers),
+        taken=taken_stamps,
+        other_stamp=other,
+        layers_since=max((scopes[each.kind].known_since[each.name] for each in taken_stamps), default=0),
+    )
     return ReadStack(stack, project, inputs)
 
 

@@ -20,6 +20,7 @@ class Layers(NamedTuple):
     stamps: Mapping[str, Hashable] = {}
     faults: Mapping[str, VarsmithError] = {}
     bodies: Mapping[str, Json] = {}
+    known_since: Mapping[str, float] = {}  # when a read first showed each as it is
 
 
 def layer_kind(namespace: str) -> Kind:

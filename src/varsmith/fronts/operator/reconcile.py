@@ -19,7 +19,7 @@ from varsmith.fronts.operator.resources import StackKey
 from varsmith.fronts.operator.rollouts import Needs, Rollouts, needs_of
 from varsmith.fronts.operator.sets import Sets
 from varsmith.fronts.operator.settings import Settings
-from varsmith.fronts.operator.settling import Settling, Unsettled
+from varsmith.fronts.operator.settling import ReadTooEarly, Settling, Unsettled
 from varsmith.fronts.operator.snapshot import ClusterReads, ClusterSnapshot
 from varsmith.fronts.operator.stack_objects import StackObjects
 from varsmith.fronts.operator.stack_resource import StackResource
@@ -65,6 +65,11 @@ class Reconciler:
 
     def reconcile(self, key: StackKey, occasion: Occasion) -> Outcome | None:
         """None once the stack is gone. Raises Unsettled while a change to its inputs may be incomplete."""
+        with suppress(ReadTooEarly):
+            return self._guess_or_read(key, occasion)
+        return self._guess_or_read(key, occasion)  # at once, so that the stacks behind it get the fresh reads
+
+    def _guess_or_read(self, key: StackKey, occasion: Occasion) -> Outcome | None:
         if occasion.was_ready:
             with suppress(Outdated):
                 return self._attempt(key, occasion, guesses=True)

@@ -1,7 +1,8 @@
 """Whether a change is complete. Kubernetes takes one object at a time, so a change to several passes through mixes.
 
 Inputs are settled once they have been read twice, a quiet period apart, and were the same. That rests on reads alone,
-so a late or broken watch, a resync, a retry and a new leader all meet the same test.
+so a late or broken watch, a resync, a retry and a new leader all meet the same test. The first read of a layer
+may have been for another stack, so a fleet need not look at each stack twice.
 """
 
 from __future__ import annotations
@@ -20,6 +21,13 @@ class Unsettled(Exception):
 
     def __init__(self, seconds: float, reason: str = "") -> None:
         self.seconds, self.reason = seconds, reason
+
+
+class ReadTooEarly(Unsettled):
+    """The quiet period is over, but the reads that would show that are from before its end."""
+
+    def __init__(self) -> None:
+        super().__init__(0)
 
 
 class _Patience:
@@ -78,7 +86,8 @@ class Settling:
             due = max(self._since, namespace_edited) + self._settle
             if read_at < due and not self._settle_patience.is_spent():
                 self._due = due
-                raise Unsettled(self._settle_patience.pause_until(due))
+                pause = self._settle_patience.pause_until(due)
+                raise Unsettled(pause) if pause else ReadTooEarly
             self._settled = inputs.stamp
             self.is_overdue = self.is_overdue or read_at < due
         self._settle_patience.renew()
@@ -113,7 +122,8 @@ class Settling:
         elif earlier.stamp != inputs.stamp:
             if now - self._since >= self._grace:  # a stack that was failing or suspended has had its grace too
                 self._accept(earlier, Counter())
-            self._since = now
+            only_layers_differ = earlier.other_stamp == inputs.other_stamp
+            self._since = max(self._since, inputs.layers_since) if only_layers_differ else now
         self._latest = inputs
 
     def _accept(self, inputs: Inputs, offers: Counter[object]) -> None:

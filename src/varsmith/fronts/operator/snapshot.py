@@ -40,6 +40,7 @@ class ClusterReads:
         self.layers = SharedReads[str, Layers](self._read_layers, lifetime)
         self.labels = SharedReads[str, Mapping[str, str]](self._read_labels, lifetime)
         self.known_labels: dict[str, Mapping[str, str]] = {}  # by namespace, the oldest that a stack may have acted on
+        self._first_read: dict[str, dict[tuple[str, Hashable], float]] = {}  # by namespace, then a layer and its stamp
 
     def _read_object(self, key: ObjectKey) -> DataObject:
         return read_data_object(self.client, key.kind, key.name, key.namespace, self._settings.home)
@@ -47,7 +48,11 @@ class ClusterReads:
     def _read_layers(self, namespace: str) -> Layers:
         if namespace == CLUSTER and not self._settings.reads_cluster_layers:
             return Layers()
-        return read_layers(self.client, namespace, self.kinds)
+        layers = read_layers(self.client, namespace, self.kinds)
+        earlier, now = self._first_read.pop(namespace, {}), time.monotonic()
+        if first_read := {each: earlier.get(each, now) for each in layers.stamps.items()}:
+            self._first_read[namespace] = first_read
+        return layers._replace(known_since={name: moment for (name, _), moment in first_read.items()})
 
     def _read_labels(self, namespace: str) -> Mapping[str, str]:
         labels = read_namespace_labels(self.client, namespace)
