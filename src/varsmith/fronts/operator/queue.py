@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from heapq import heappop, heappush
@@ -11,6 +12,7 @@ from varsmith.fronts.operator.resources import StackKey
 
 _SLOW = 1.0  # seconds, after which a key no longer counts against the workers
 _MAX_THREADS = 256
+_TICK = 0.02
 
 
 class WorkQueue:
@@ -26,7 +28,8 @@ class WorkQueue:
     def add(self, key: StackKey, delay: float = 0) -> None:
         """The earliest of several requests wins."""
         with self._changed:
-            due = time.monotonic() + delay
+            # Rounded, so that stacks which wait for one moment come by namespace, and share its reads.
+            due = math.ceil((time.monotonic() + delay) / _TICK) * _TICK if delay else time.monotonic()
             if due < self._due.get(key, float("inf")):
                 self._due[key] = due
                 heappush(self._heap, (due, key))
