@@ -90,7 +90,7 @@ class Offer(NamedTuple):
     @property
     def unreadable(self) -> bool:
         """Whether it is set remotely, to a value that we cannot see."""
-        return self.tier is Tier.REMOTE and self.value.unknown
+        return self.value.unknown and self.tier is Tier.REMOTE
 
     def decoded(self, declared: Type | None) -> Value:
         value = self.value

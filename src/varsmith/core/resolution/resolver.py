@@ -38,11 +38,12 @@ class Resolver:
         self._last_settled: dict[tuple[str, int], tuple[Sequence[Offer], Resolved]] = {}  # by name and chain's length
         self._settled: WeakValueDictionary[tuple[object, ...], Resolved] = WeakValueDictionary()
 
-    def resolve(self, offers: Iterable[Offer], read_by_templates: Container[str] = ()) -> Resolution:
+    def resolve(self, offers: Iterable[Offer], read_by_templates: Iterable[str] = ()) -> Resolution:
         """`offers` is weakest first. With no module, every name is a variable of any type."""
         offers = list(offers)
         variables = self._variables(offers)
-        dropped = [offer for offer in offers if offer.name not in variables and offer.name not in read_by_templates]
+        undeclared = set(map(_name_of, offers)).difference(variables, read_by_templates)
+        dropped = [offer for offer in offers if offer.name in undeclared] if undeclared else []
         faulty = filter(attrgetter("problems"), variables.values())
         problems = [problem for resolved in faulty for problem in resolved.problems]
         problems += [self._undeclared(offer) for offer in dropped if offer.undeclared != "quiet"]
@@ -59,9 +60,8 @@ class Resolver:
         else:
             names = set(self.declared)
         chains: dict[str, list[Offer]] = {name: [] for name in sorted(names)}
-        for offer in offers:
-            if offer.name in chains:
-                chains[offer.name].append(offer)
+        for offer in compress(offers, map(names.__contains__, map(_name_of, offers))):
+            chains[offer.name].append(offer)
         for name, chain in chains.items():
             variables[name] = self.settle(name, chain)
         self._latest = offers, variables
@@ -69,14 +69,14 @@ class Resolver:
 
     def settle(self, name: str, chain: Sequence[Offer]) -> Resolved:
         """A name that the module lacks is taken for a variable of any type."""
-        last = self._last_settled.get((name, len(chain)))
+        key = name, len(chain)
+        last = self._last_settled.get(key)
         if last is None or last[0] != chain:
-            last = self._last_settled[name, len(chain)] = chain, self._shared(name, chain)
+            is_own = chain and chain[-1].is_stacks_own
+            last = self._last_settled[key] = chain, self._resolved(name, chain) if is_own else self._shared(name, chain)
         return last[1]
 
     def _shared(self, name: str, chain: Sequence[Offer]) -> Resolved:
-        if chain and chain[-1].is_stacks_own:
-            return self._resolved(name, chain)
         key = (name, *chain)
         resolved = self._settled.get(key)
         if resolved is None:

@@ -16,6 +16,7 @@ from varsmith.language.values.value import Value, merge
 from varsmith.model.module.model import Variable
 
 _holds_sensitive = attrgetter("value.holds_sensitive")
+_is_final, _tie_of = attrgetter("final"), attrgetter("tie")
 
 
 class Resolved:
@@ -29,12 +30,12 @@ class Resolved:
         self.offers = offers
         # The mark covers the whole chain: a shadowed value is often the last secret, or the next.
         self.sensitive = variable.secret or any(map(_holds_sensitive, offers))
-        self.winners = winners_of(offers)  # more than one only through `merge`
         self.winner = offers[-1] if offers else None
+        self.winners = winners_of(offers)  # more than one only through `merge`
         self.value: Value | None = None  # None if missing, wrong or unreadable
         self.problems: list[Problem] = []
-        if offers and not offers[-1].unreadable:
-            self._settle()
+        if self.winner and not self.winner.unreadable:
+            self._settle(self.winner)
         if self.value is not None and self.sensitive:
             self.value = self.value.as_sensitive()
         if self.value is not None and len(offers) > 1:
@@ -53,8 +54,8 @@ class Resolved:
             merged = merge(merged, offer.decoded(self.variable.type))
         return merged
 
-    def _settle(self) -> None:
-        variable, winner = self.variable, self.offers[-1]
+    def _settle(self, winner: Offer) -> None:
+        variable = self.variable
         if self.sensitive and winner.from_environment and winner.value.data == "":
             hint = "CI systems give an empty value for a secret that they withhold, as on a fork's pull request."
             self.problems.append(
@@ -62,7 +63,7 @@ class Resolved:
             )
             return
         try:
-            given = self._merged(self.winners)
+            given = self._merged(self.winners) if winner.merge else winner.decoded(variable.type)
         except VarsmithError as cause:
             wanted = f" as {variable.type}" if winner.decoding and variable.type else ""
             # A template's error has its own place, and is one problem however many values need that template.
@@ -94,16 +95,9 @@ class Resolved:
         return value is not None and (other is None or not other.same(value))
 
     def _check_chain(self) -> None:
-        has_final, has_tie = False, False
-        ranks: set[float] = set()
-        for offer in self.offers:
-            has_final = has_final or offer.final
-            if offer.tie is not None:
-                has_tie = has_tie or offer.tie in ranks
-                ranks.add(offer.tie)
-        if has_final:
+        if any(map(_is_final, self.offers)):
             self.problems += self._broken_finals()
-        if has_tie:
+        if len(set(map(_tie_of, self.offers))) < len(self.offers):
             self.problems += self._ties()
         if self.sensitive:
             self.problems += self._exposures()

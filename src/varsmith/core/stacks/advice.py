@@ -97,13 +97,11 @@ def _idle_overrides(evaluations: Sequence[Evaluation], whole: bool) -> Iterator[
     needed: set[Location] = set()
     for resolved in distinct_variables(each.local for each in evaluations):
         winner = resolved.winner
-        if not winner or winner.tier is not Tier.MANIFEST or (winner.shared and not whole):
-            continue
-        if (where := winner.where) in needed:
+        if not winner or (where := winner.where) in needed or (winner.shared and not whole):
             continue
         if below := resolved.idle_override():
             idle[where] = (winner, below)
-        else:
+        elif winner.tier is Tier.MANIFEST:
             needed.add(where)
             idle.pop(where, None)
     for winner, below in idle.values():

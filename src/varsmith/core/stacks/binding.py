@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from operator import attrgetter
 from pathlib import Path
 
@@ -28,8 +27,7 @@ from varsmith.model.manifest.scope import Computed, Readers, StackScope, referen
 from varsmith.model.manifest.settings import with_values_known
 
 _STEPS_TO_SETTLE = 8  # for each part of a variable's value, which is copied, converted and compared
-_template_of = attrgetter("template")
-_folder_of = lru_cache(maxsize=64)(attrgetter("parent"))  # a Path is slow to make, and every template asks
+_name_of, _template_of = attrgetter("name"), attrgetter("template")
 
 
 def manifest_readers(files: Files, home: str | None) -> Readers:
@@ -39,7 +37,7 @@ def manifest_readers(files: Files, home: str | None) -> Readers:
         if files.refusal:
             return NoFiles(f"{files.refusal.capitalize()}.")
         manifest = where.document and where.document.path
-        return FolderReader(files, _folder_of(manifest) if manifest else Path.cwd(), home)
+        return FolderReader(files, manifest.parent if manifest else Path.cwd(), home)
 
     return reader
 
@@ -86,10 +84,11 @@ class Binder:
     def bound(self) -> Evaluation:
         """The evaluation with results in place of its templates, in its values, environment and settings."""
         evaluation, declared = self._evaluation, self._resolver.declared
-        for name in dict.fromkeys(offer.name for offer in filter(_template_of, evaluation.offers)):
+        for name in dict.fromkeys(map(_name_of, filter(_template_of, evaluation.offers))):
             if declared is None or name in declared:
                 self._bind_chain(self._chains[name])
-        environment, problems = dict(evaluation.environment), list[Problem]()
+        environment = dict(evaluation.environment)
+        problems: list[Problem] = []
         for name, entry in evaluation.environment.items():
             try:
                 environment[name] = self._entry(entry) if entry.template else entry
@@ -122,15 +121,15 @@ class Binder:
         chain = self._chains.read_by(name, by)
         end = len(chain)
         self.names_read.add(name)
-        if (name, end) not in self._inputs:
+        if (found := self._inputs.get((name, end))) is None:
             if any(map(_template_of, chain)):
                 self._bind_chain(chain)
                 chain = self._with_results(chain)
             resolved = self._resolver.settle(name, chain) if self._has(name, end) else None
             if resolved is None or resolved.winner is None:
                 return self._absent(name, by, is_own=end < len(self._chains.get(name, ())))
-            self._inputs[name, end] = _as_input(resolved, resolved.winner, by)
-        return self._inputs[name, end]
+            found = self._inputs[name, end] = _as_input(resolved, resolved.winner, by)
+        return found
 
     def _has(self, name: str, offers: int) -> bool:
         return offers > 0 or name in (self._resolver.declared or ())
@@ -144,22 +143,26 @@ class Binder:
         return None
 
     def _bind_chain(self, chain: Sequence[Offer]) -> None:
-        for offer, template in _templates_that_count(chain):
-            self._bind(offer, template)
+        *weaker, last = chain
+        if last.template and not any(map(_template_of, weaker)):
+            self._bind(last, last.template)
+        else:
+            for offer, template in _templates_that_count(chain):
+                self._bind(offer, template)
 
     def _with_results(self, offers: Sequence[Offer]) -> list[Offer]:
         return list(map(self._bound.get, offers, offers))
 
     def _bind(self, offer: Offer, template: Template) -> Offer:
-        if offer not in self._bound:
+        if (bound := self._bound.get(offer)) is None:
             try:
                 bound = self._sharing.bound(offer, template, self._computed)
             except VarsmithError as cause:
                 value = Invalid(cause, template.where, offer.where).as_sensitive(offer.sensitive)
                 bound = offer._replace(value=value, inputs=())
             # Within a cycle it is asked for again, and that first failure is the one to keep.
-            self._bound.setdefault(offer, bound)
-        return self._bound[offer]
+            bound = self._bound.setdefault(offer, bound)
+        return bound
 
     def _computed(self, offer: Offer, template: Template, is_alone: bool) -> Offer:
         name, is_secret = reference_to("var", offer.name), self._resolver.is_secret(offer.name)
@@ -188,8 +191,6 @@ class Binder:
 def _templates_that_count(chain: Sequence[Offer]) -> list[tuple[Offer, Template]]:
     """Those that win, and whatever `final` or a tie must compare with them."""
     computed = [(offer, offer.template) for offer in chain if offer.template]
-    if computed[0][0] is chain[-1]:
-        return computed
     winners = winners_of(chain)
     tied = {offer.tie for offer in winners} - {None}
     first_final = next((index for index, offer in enumerate(chain) if offer.final), len(chain))

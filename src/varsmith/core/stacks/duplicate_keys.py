@@ -20,10 +20,10 @@ def duplicate_key_warnings(evaluations: Sequence[Evaluation]) -> Iterator[Proble
     chains = distinct_variables(each.shown.local for each in evaluations)
     secret = {offer.value.where for resolved in chains if resolved.sensitive for offer in resolved.offers}
     declared = {
-        offer: resolved.variable.type
+        offer: wanted
         for resolved in chains
+        if (wanted := resolved.variable.type) is None or wanted.kind not in PRIMITIVES
         for offer in resolved.offers
-        if offer.decoding or isinstance(offer.value.data, CONTAINERS)
     }
     for offer, wanted in declared.items():
         for key, dropped, kept in _duplicates(offer, wanted):
@@ -36,7 +36,7 @@ def duplicate_key_warnings(evaluations: Sequence[Evaluation]) -> Iterator[Proble
 
 def _duplicates(offer: Offer, wanted: Type | None) -> list[Duplicate]:
     data, where = offer.value.data, offer.value.where
-    if isinstance(data, str) and offer.decoding and wanted and wanted.kind not in PRIMITIVES:
+    if isinstance(data, str) and offer.decoding and wanted:
         return duplicate_keys(Document(data.lstrip(), inside=where))
     if isinstance(data, CONTAINERS) and where.document and not where.document.name.endswith(_REFUSE_DUPLICATES):
         return duplicate_keys(where.document, where.start)

@@ -72,7 +72,9 @@ class Gatherer:
         return levels
 
     def gather(self, levels: Sequence[Level], namespace: str | None) -> Gathered:
-        values, from_environment, problems = list[Offer](), list[Offer](), list[Problem]()
+        values: list[Offer] = []
+        from_environment: list[Offer] = []
+        problems: list[Problem] = []
         environment: dict[str, Offer] = {}
         entries, awaits = [], False
         for level in levels:

@@ -34,7 +34,8 @@ class LevelReader:
     def values(self) -> list[Offer]:
         """Weakest first."""
         spec = self._level.spec
-        below, above = list[Offer](), list[Offer]()
+        below: list[Offer] = []
+        above: list[Offer] = []
         for entry in spec.vars:
             beats_sources = entry.override or spec.precedence == "vars"
             (above if beats_sources else below).extend(self._var(entry))

@@ -23,6 +23,8 @@ from varsmith.model.manifest.discover import ROOT_FILE
 if TYPE_CHECKING:
     from varsmith.model.manifest.project import Project
 
+_left_to_exit: list[Evaluation] = []  # taking a fleet's apart takes time, and the process is about to end
+
 
 def run(args: Namespace) -> int:
     try:
@@ -31,6 +33,7 @@ def run(args: Namespace) -> int:
         if cause.code == "usage":
             raise
         evaluations, problems = [], list(cause.problems)
+    _left_to_exit[:] = evaluations
     checked = [each.title for each in evaluations]
     problems = graded(problems, strict=args.strict)
     failed = has_errors(problems)

@@ -105,7 +105,7 @@ class _Reader:
             self.check_limits(depth, event)
         start = event.start_mark.index
         if kind is not ScalarEvent:
-            return self.sequence(depth, start) if kind is SequenceStartEvent else self.mapping(depth, start)
+            return (self.sequence if kind is SequenceStartEvent else self.mapping)(depth + 1, start)
         where = self.at(start, event.end_mark.index)
         if event.style or tag in _TEXT_TAGS or not (text in _WORDS or text[0] in _NUMBER_STARTS):
             return Value(text, where)
@@ -132,30 +132,38 @@ class _Reader:
     def sequence(self, depth: int, start: int) -> Value:
         items = []
         while type(event := self.next()) is not SequenceEndEvent:
-            items.append(self.node(event, depth + 1))
+            items.append(self.node(event, depth))
         return Value(items, self.span(start, event))
 
     def mapping(self, depth: int, start: int) -> Value:
         entries: dict[str, Value] = {}
         inherited: dict[str, Value] = {}
-        while type(event := self.next()) is not MappingEndEvent:
-            key = self.at(event.start_mark.index, event.end_mark.index)
-            if type(event) is not ScalarEvent:
-                raise failure("syntax", "a key must be plain text", key, "Quote a value that starts with {{.")
+        while type(found := self.next()) is ScalarEvent:
+            event: Any = found
             name = intern(event.value)  # a fleet's manifests repeat the same few
+            key = self.at(event.start_mark.index, event.end_mark.index)
             if name in entries:
                 raise failure("syntax", "duplicate key", key, f"It is also set at {entries[name].key}.")
             self.characters += len(name)
-            item = self.node(self.next(), depth + 1)
+            item = self.node(self.next(), depth)
             if name == "<<" and not event.style:
-                for base in item.data if isinstance(item.data, list) else [item]:
-                    if not isinstance(base.data, dict):
-                        raise failure("syntax", "<< takes a map or a list of maps", key)
-                    inherited = base.data | inherited
+                inherited = _bases(item, key) | inherited
             else:
                 item.key = key
                 entries[name] = item
-        return Value(inherited | entries if inherited else entries, self.span(start, event))
+        if type(found) is not MappingEndEvent:
+            raise failure("syntax", "a key must be plain text", self.place(found), "Quote a value that starts with {{.")
+        return Value(inherited | entries if inherited else entries, self.span(start, found))
+
+
+def _bases(merged: Value, key: Location) -> dict[str, Value]:
+    """What a << brings in. An earlier map beats a later one."""
+    entries: dict[str, Value] = {}
+    for base in merged.data if isinstance(merged.data, list) else [merged]:
+        if not isinstance(base.data, dict):
+            raise failure("syntax", "<< takes a map or a list of maps", key)
+        entries = base.data | entries
+    return entries
 
 
 def _guess(text: str, where: Location) -> Value:

@@ -128,7 +128,7 @@ class _Calling(ExpressionEvaluator):
             raise CallError("takes 1 argument" if name == "can" else "takes at least 1 argument")
         for argument in arguments:
             value, faults = self.apart(argument, scope)
-            firm = [fault for fault in faults if fault.firm]
+            firm = [fault for fault in faults if fault.firm] if faults else []
             if firm or (not faults and value.holds_unknown):
                 self.faults += firm
                 return unknown_from(BOOL if name == "can" else ANY, node.where, value)

@@ -145,7 +145,8 @@ def _result(call: Call, pattern: Pattern, found: Any) -> Value:
 @function(CALL, TEXT, TEXT)
 def regex(call: Call, source: str, text: str) -> Value | str:
     pattern = compile_pattern(call, source, 0)
-    _result_type(pattern)
+    if pattern.groups:
+        _result_type(pattern)
     for found in matches(call, pattern, text.encode()):
         return _result(call, pattern, found) if pattern.groups else str(found[0], "utf-8")
     raise CallError("does not match the pattern", 1)

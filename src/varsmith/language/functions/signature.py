@@ -112,6 +112,10 @@ class Function(NamedTuple):
         given: list[Any] = [call] if self.takes_call else []
         sensitive = discreet = unknown = moves_parts = False
         for index, (parameter, value) in enumerate(zip(self._parameters(len(arguments)), arguments, strict=True)):
+            if type(value.data) is parameter.native and parameter.unwrap and not value.sensitive:  # most arguments
+                steps += value.measure.size
+                given.append(parameter.unwrap(value, index))
+                continue
             if value.data is None and value.null and not parameter.nullable:
                 raise CallError("must not be null", index)
             if parameter.type is not ANY and type(value.data) is not parameter.native:

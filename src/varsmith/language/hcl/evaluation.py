@@ -80,10 +80,13 @@ class ExpressionEvaluator:
 
     def value(self, node: Expression, scope: Scope) -> Value:
         if scope:  # without one there is no loop, and the parser has bounded the work
-            self.budget.spend(1, node.where)
-        if isinstance(node, Value):
-            return node if node.measure.composed else self.literal(node)
-        return self.call(node, scope) if type(node) is syntax.Call else _WALKS[type(node)](self, node, scope)
+            self.budget.steps -= 1  # whatever repeats a node spends too, and that finds a budget overdrawn
+        if type(node) is syntax.Call:
+            return self.call(node, scope)
+        if walk := _WALKS.get(type(node)):
+            return walk(self, node, scope)
+        assert isinstance(node, Value)
+        return node if node.measure.composed else self.literal(node)
 
     def fail(
         self,

@@ -34,15 +34,15 @@ def name(evaluation: ExpressionEvaluator, node: syntax.Name, scope: Scope) -> Va
 
 
 def traversal(evaluation: ExpressionEvaluator, node: syntax.Traversal, scope: Scope) -> Value:
-    source, first = node.source, node.steps[0]
-    if isinstance(source, syntax.Name) and not isinstance(first, syntax.Splat):
-        root = scope.get(source.name)
-        if root is not None and not isinstance(root, Value):
-            if isinstance(first, Value) and isinstance(first.data, str):
-                member = _read(evaluation, source, root, first.data, scope)
-            else:
-                member = _chosen(evaluation, source, root, first, scope)
-            return member if len(node.steps) == 1 else _follow(evaluation, member, node.steps[1:], scope)
+    _, source, (first, *rest) = node
+    if type(source) is syntax.Name and (root := scope.get(source.name)) is not None and not isinstance(root, Value):
+        member = None
+        if type(first) is Value and type(first.data) is str:
+            member = _read(evaluation, source, root, first.data, scope)
+        elif not isinstance(first, syntax.Splat):
+            member = _chosen(evaluation, source, root, first, scope)
+        if member:
+            return _follow(evaluation, member, rest, scope) if rest else member
     first_fault = len(evaluation.faults)
     value = evaluation.value(source, scope)
     if len(evaluation.faults) > first_fault and any(isinstance(step, syntax.Splat) for step in node.steps):
@@ -71,7 +71,7 @@ def _read(evaluation: ExpressionEvaluator, node: syntax.Name, root: Namespace, m
     if value is None:
         message = f"there is no {format_path(node.name, [member[:_LONGEST_NAME]])}"
         return evaluation.fail(message, node.where, hint=evaluation.suggestion(member, root.keys), code=UNDEFINED)
-    return evaluation.literal(value)
+    return value if value.measure.composed else evaluation.literal(value)
 
 
 def _follow(

@@ -176,7 +176,8 @@ class _Decoder:
                 if name not in layout.passed_over:
                     self.unknown(name, item, layout.fields, what)
             elif item.data is not None or name == layout.takes_null:
-                given[field.attribute] = self.decode(item, field.form_if_given, field.label)
+                form = field.form_if_given
+                given[field.attribute] = item if form.type is Value else self.decode(item, form, field.label)
         if not layout.required.keys() <= given.keys():
             lacks = [label for attribute, label in layout.required.items() if attribute not in given]
             self.refuse_lacks(lacks, value, what, first_problem)

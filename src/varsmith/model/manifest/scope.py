@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 from varsmith.language.functions.interpreter import Interpreter
 from varsmith.language.functions.reader import FileReader, NoFiles
 from varsmith.language.functions.templates import Input, Template
-from varsmith.language.places import NOWHERE, Location
+from varsmith.language.places import NOWHERE, Document, Location
 from varsmith.language.problems import VarsmithError, failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.language.values.budget import Budget
@@ -85,6 +85,7 @@ class StackScope:
         for level in levels:
             for name, source in level.spec.locals.items():
                 self._definitions.setdefault(name, []).append(_Definition(level, level.spec.template(source)))
+        self._interpreters: dict[Document | None, Interpreter] = {}
         self._locals: dict[Template, Input | VarsmithError] = {}
         self._trail: dict[Template, str] = {}  # what is being computed, outermost first
 
@@ -93,12 +94,18 @@ class StackScope:
         inputs: dict[str, Input] = {}
         roots = template.roots if template.roots and template.roots <= ROOTS else ROOTS  # all, to suggest one
         scope = {root: _Root(root, self, template, variables, inputs) for root in roots}
-        interpreter = Interpreter(self._engine, self._readers(template.where), self.budget)
+        interpreter = self._interpreter(template.where)
         self._enter(template, name)
         try:
             return Computed(interpreter.render(template, scope, secret=secret), tuple(inputs.values()))
         finally:
             del self._trail[template]
+
+    def _interpreter(self, where: Location) -> Interpreter:
+        """One for each manifest, since paths are relative to that."""
+        if where.document not in self._interpreters:
+            self._interpreters[where.document] = Interpreter(self._engine, self._readers(where), self.budget)
+        return self._interpreters[where.document]
 
     def _enter(self, template: Template, name: str) -> None:
         if template in self._trail:
