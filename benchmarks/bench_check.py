@@ -105,7 +105,7 @@ def run(folder):
     fleets = [("plain", 0, [], 30), ("ruled", 10, [], 100), ("computed", 10, [naming_layer()], 70)]
     for name, rules, more, goal in fleets:
         shared = write_fleet(folder / name, 1000, rules, more)
-        cost, *times_one_stack = beside(9, check(name), *peers(folder / name, shared, env))
+        cost, *times_one_stack = beside(15 if more else 5, check(name), *peers(folder / name, shared, env))
         ratio, to_render = (1000 / each for each in times_one_stack)
         ratios = f"{ratio:.0f} times `terraform console`, {to_render:.0f} times `terragrunt render`"
         measured = f"{cost.seconds:.2f} s: {ratios}"

@@ -171,5 +171,7 @@ def test_run_refuses_until_the_state_is_given(platform):
     spec = {"module": "components/db", "values": {"size": 1}, "stateFromPipeline": True, "backendType": "local"}
     platform.manifests(stack(**spec))
     assert "nothing says where the state of stack app is" in platform.run("run", "app", "plan", code=1).err
+    assert platform.run("list", "--format", "json").json["stacks"][0]["state"] is None
     platform.manifests(stack(**spec), layer("state", selector={}, backendConfig={"path": "app.tfstate"}))
+    assert platform.run("list", "--format", "json").json["stacks"][0]["state"].endswith("app.tfstate")
     platform.spawn("run", "app", "plan")

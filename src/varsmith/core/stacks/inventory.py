@@ -10,13 +10,13 @@ from varsmith.core.sources.modules import Modules
 from varsmith.language.places import NOWHERE, real_path
 from varsmith.language.problems import Problem, VarsmithError
 from varsmith.language.tuples import NamedTuple
-from varsmith.model.module.backends import describe_state
+from varsmith.model.module.backends import describe_state, places_state
 from varsmith.model.module.filenames import auto_var_files
 from varsmith.model.module.model import Backend
 
 if TYPE_CHECKING:
     from varsmith.core.order.graph import Graph
-    from varsmith.model.manifest.project import Stack
+    from varsmith.model.manifest.project import Level, Stack
 
 
 class Listed(NamedTuple):
@@ -44,15 +44,24 @@ def _described(stack: Stack, graph: Graph, modules: Modules) -> Listed:
         address = f"ConfigMap {reference.config_map.name}"
     try:
         graph.require_sound(stack)
-        sources = [source for level in graph.levels(stack) for source in level.spec.vars_from]
+        levels = graph.levels(stack)
         module = modules.of_stack(stack) if isinstance(address, Path) else None
     except VarsmithError as cause:
         return Listed(stack, address, problems=[each._replace(stack=stack.title) for each in cause.problems])
     files = [module.folder / name for name in auto_var_files(module.names)] if module and module.folder else []
-    files += filter(None, (source.value_file() for source in sources))
+    files += filter(None, (source.value_file() for level in levels for source in level.spec.vars_from))
     spec = stack.spec
-    backend = Backend(spec.backend_type, {}, NOWHERE) if spec.backend_type else None
+    backend = module.backend if module else Backend(spec.backend_type, {}, NOWHERE) if spec.backend_type else None
     state = None
-    if (module or backend) and (spec.backend_config or not stack.discovered):  # else only a pipeline knows
-        state = describe_state(module.backend if module else backend, spec.backend_config, spec.workspace)
+    if (module or backend) and not _only_a_pipeline_knows(stack, levels, backend):
+        state = describe_state(backend, spec.backend_config, spec.workspace)
     return Listed(stack, address, files, spec.from_files.paths, state)
+
+
+def _only_a_pipeline_knows(stack: Stack, levels: Sequence[Level], backend: Backend | None) -> bool:
+    spec = stack.spec
+    if stack.discovered:
+        return not spec.backend_config
+    configs = (level.spec.backend_config for level in levels)
+    is_placed = spec.workspace or places_state(backend.kind if backend else "local", configs)
+    return bool(spec.state_from_pipeline) and not is_placed

@@ -9,7 +9,7 @@ from varsmith.language.formats.json import write_json
 from varsmith.language.places import real_path
 from varsmith.language.problems import failure
 from varsmith.language.values.value import Value
-from varsmith.model.module.backends import PLACES
+from varsmith.model.module.backends import PLACES, places_state
 from varsmith.model.module.model import Module, with_workspaces_flattened
 
 # The settings that tell one state from another, each with its default. For any other backend, all of them count.
@@ -82,12 +82,10 @@ def refuse_unplaced_state(evaluation: Evaluation) -> None:
     stack, module = evaluation.stack, evaluation.module
     if not (stack and module and stack.spec.state_from_pipeline):
         return
-    given = with_workspaces_flattened(
-        {k: v for level in evaluation.levels for k, v in level.spec.backend_config.items()}
-    )
-    places = PLACES.get(backend_kind(module), given.keys())
-    if stack.spec.workspace or "TF_WORKSPACE" in evaluation.environment or given.keys() & places:
+    kind, configs = backend_kind(module), (level.spec.backend_config for level in evaluation.levels)
+    if stack.spec.workspace or "TF_WORKSPACE" in evaluation.environment or places_state(kind, configs):
         return
+    places = PLACES.get(kind)
     wanted = f" ({', '.join(places)})" if places else ""
     hint = f"Give it the backendConfig{wanted} or the workspace that your pipeline does."
     hint += " For a new state, remove stateFromPipeline."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from varsmith.language.formats.json import read_json
@@ -41,6 +42,12 @@ def describe_state(backend: Backend | None, config: dict[str, Value], workspace:
     parts = [settings[name].masked().text or "?" if name in settings else "?" for name in PLACES.get(kind, ())]
     place = f"{kind} {'/'.join(parts)}".rstrip()
     return f"{place}, workspace {workspace}" if workspace else place
+
+
+def places_state(kind: str, configs: Iterable[Mapping[str, Value]]) -> bool:
+    """Whether any of these `backendConfig`s says where the state is. For an unfamiliar backend, any setting does."""
+    given = with_workspaces_flattened({name: value for config in configs for name, value in config.items()})
+    return not given.keys().isdisjoint(PLACES.get(kind, given))
 
 
 def read_backend_file(files: Files, path: Path, at: Location = NOWHERE) -> dict[str, Value]:
