@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import chain
 from operator import attrgetter
 
@@ -138,7 +139,9 @@ class Resolved:
     def idle_override(self) -> Offer | None:
         """The weaker layer's offer that would give the same value without the winner, if there is one."""
         winner = self.winner
-        if winner is None or winner.tier is not Tier.MANIFEST or winner.final or self.value is None:
+        if winner is None or self.value is None or len(self.offers) < 2 or winner.final:
+            return None
+        if _plainly_differ(self.offers[-2], winner, self.value) or winner.tier is not Tier.MANIFEST:
             return None
         if self.problems and any(problem.code == "unknown-attribute" for problem in self.problems):
             return None  # that is why it changes nothing, and is told already
@@ -146,6 +149,14 @@ class Resolved:
         if not rest or rest[-1].tier is not Tier.MANIFEST or (winner.tie is not None and rest[-1].tie == winner.tie):
             return None
         return None if self.differs(rest, self.value) else rest[-1]
+
+
+def _plainly_differ(weaker: Offer, winner: Offer, value: Value) -> bool:
+    """Whether another supplier gives other text or another number than `value`, which takes no converting to see."""
+    data = weaker.value.data
+    is_plain = data.isascii() if isinstance(data, str) else isinstance(data, Decimal)
+    is_comparable = is_plain and type(data) is type(value.data) and weaker.decoding is None
+    return is_comparable and weaker.supplier != winner.supplier and data != value.data
 
 
 def distinct_variables(stacks: Iterable[Mapping[str, Resolved]]) -> Collection[Resolved]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from varsmith.language.places import real_path
 from varsmith.model.files.port import ANY, Endings, Entry, FileKind, Files, Status
 
-_CHUNK = 2**16  # asking for the limit at once would set that much memory aside for every small file
+_CHUNK = 2**16
 
 
 class DiskFiles(Files):
@@ -22,9 +22,11 @@ class DiskFiles(Files):
     def read(self, path: Path, limit: int) -> bytes:
         chunks = []
         with path.open("rb", buffering=0) as file:
-            while limit and (chunk := file.read(min(limit, _CHUNK))):
+            # Asking for the limit would set that much memory aside, and joining many chunks would take it twice.
+            size = os.fstat(file.fileno()).st_size or _CHUNK
+            while limit and (chunk := file.read(min(limit, size))):
                 chunks.append(chunk)
-                limit -= len(chunk)
+                limit, size = limit - len(chunk), _CHUNK
         return b"".join(chunks)
 
     def status(self, path: Path) -> Status:
