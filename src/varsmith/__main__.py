@@ -10,7 +10,7 @@ _ONLY_READ = frozenset({"check", "eval", "explain", "list", "resolve"})
 def command() -> None:
     # Imports and parsers make many objects, and little garbage. A command that only reads keeps nearly all to its end.
     only_reads = not _ONLY_READ.isdisjoint(sys.argv[1:2])
-    gc.set_threshold(1_000_000 if only_reads else 50_000, 50, 100)
+    gc.set_threshold(3_000_000 if only_reads else 50_000, 50, 100)
     import argparse
     import signal
     from contextlib import suppress

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from varsmith.core.ports.clock import Clock
 from varsmith.core.ports.progress import Progress
+from varsmith.language.frames import with_room_for_calls
 from varsmith.language.tuples import NamedTuple
 
 _T = TypeVar("_T")
@@ -82,6 +83,7 @@ class _Crew(Generic[_T, _R]):
             thread.start()
             self.threads.append(thread)
 
+    @with_room_for_calls
     def _run(self) -> None:
         while not self.is_over.is_set():
             try:

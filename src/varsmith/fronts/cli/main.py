@@ -12,9 +12,11 @@ from importlib import import_module
 from varsmith.fronts.cli.arguments import parse
 from varsmith.fronts.cli.commands import COMMANDS
 from varsmith.fronts.cli.output import report
+from varsmith.language.frames import with_room_for_calls
 from varsmith.language.problems import Problem, VarsmithError, error, unexpected
 
 
+@with_room_for_calls
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -9,6 +9,7 @@ from heapq import heappop, heappush
 from threading import Condition, Thread
 
 from varsmith.fronts.operator.resources import StackKey
+from varsmith.language.frames import with_room_for_calls
 
 _SLOW = 1.0  # seconds, after which a key no longer counts against the workers
 _MAX_THREADS = 256
@@ -65,6 +66,7 @@ class WorkQueue:
                 else:
                     self._changed.wait(self._seconds_to_wait())
 
+    @with_room_for_calls
     def _run(self, first: StackKey) -> None:
         """It goes on to the next key itself, which costs less than waking the dispatcher to start a thread."""
         key: StackKey | None = first

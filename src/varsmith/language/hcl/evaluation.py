@@ -80,7 +80,7 @@ class ExpressionEvaluator:
 
     def value(self, node: Expression, scope: Scope) -> Value:
         if scope:  # without one there is no loop, and the parser has bounded the work
-            self.budget.steps -= 1  # whatever repeats a node spends too, and that finds a budget overdrawn
+            self.budget.spend(1, node.where)
         if type(node) is syntax.Call:
             return self.call(node, scope)
         if walk := _WALKS.get(type(node)):

@@ -67,7 +67,6 @@ def _gather(evaluation: ExpressionEvaluator, node: syntax.For, turns: Iterator[S
         return value
 
     for scope in turns:
-        evaluation.budget.spend(0, node.where)
         if node.condition is not None and not choice(node.condition, scope, is_key=False).data:
             continue
         key = "" if node.key is None else choice(node.key, scope, is_key=True).data
