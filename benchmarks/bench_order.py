@@ -8,7 +8,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from benchmarks.harness import VARSMITH, Figure, environment, measure
+from benchmarks.harness import VARSMITH, Figure, beside, environment, measure
 
 PARALLELISM = 4
 LEVELS = ("network", "cluster", "app")
@@ -121,18 +121,16 @@ def compare_checks(folder, runs):
     write_fleet(folder / "ordered", ordered=True)
     write_fleet(folder / "loose", ordered=False)
     env = environment(folder)
-    ordered, loose = timings(
+    ordered, ratio = beside(
         runs,
         lambda: measure([VARSMITH, "check"], folder / "ordered", env),
         lambda: measure([VARSMITH, "check"], folder / "loose", env),
     )
-    added = ordered.seconds / loose.seconds - 1
-    measured = f"adds {added:.0%}: {ordered.seconds:.2f} s against {loose.seconds:.2f} s"
-    measured += f"; in processor time {ordered.processor / loose.processor - 1:.0%}"
-    yield Figure(f"`check`, {FLEET:,} stacks with dependencies", measured, "at most 10%", added <= 0.1)
+    measured = f"adds {ratio - 1:.0%}, to make {ordered.seconds:.2f} s"
+    yield Figure(f"`check`, {FLEET:,} stacks with dependencies", measured, "at most 10%", ratio <= 1.1)
 
 
 def run(folder):
     yield from compare_plans(folder / "small", 12, runs=3)
     yield from compare_plans(folder / "large", 120, runs=1)
-    yield from compare_checks(folder / "fleet", runs=3)
+    yield from compare_checks(folder / "fleet", runs=15)
