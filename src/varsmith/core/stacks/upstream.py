@@ -84,9 +84,9 @@ class Upstream:
         return reading._replace(values=values, notes=tuple(notes), mocks=mocks)
 
     def _declared_by(self, stack: Stack) -> Mapping[str, bool] | None:
-        module = self._modules.of_stack(stack)
         from varsmith.model.module.outputs import declared_outputs
 
+        module = self._modules.of_stack(stack)
         return self._declared.get(module, lambda: declared_outputs(module, self._modules.engine)) if module else None
 
     def _read(self, stack: Stack) -> Reading:

@@ -42,7 +42,7 @@ class Planner(NamedTuple):
 
     def plan(self, stacks: Sequence[Stack], intent: Intent, pinned: PinnedValues | None = None) -> Plan:
         live = [stack for stack in stacks if intent.previews or not stack.spec.suspend]
-        evaluations = self.evaluator.evaluate_all(live, Request(shell=False, remote=True, pinned=pinned, shows=True))
+        evaluations = self.evaluator.evaluate_all(live, _for_a_plan(pinned))
         planned = self.workers.each("planning", lambda each: self._plan_stack(each, intent), evaluations)
         by_id = {plan.stack.id: plan for plan in with_rivals_refused(planned)}
         return Plan(
@@ -53,7 +53,7 @@ class Planner(NamedTuple):
         self, stack: Stack, choose: Callable[[Stack], Sequence[TargetEntry]], intent: Intent, pinned: PinnedValues
     ) -> StackPlan:
         """They are chosen once the stack's values have rendered their settings. No other target is touched."""
-        evaluation = self.evaluator.evaluate(stack, Request(shell=False, remote=True, pinned=pinned, shows=True))
+        evaluation = self.evaluator.evaluate(stack, _for_a_plan(pinned))
         rendered = evaluation.stack or stack
         spec = rendered.spec.replaced(targets=list(choose(rendered)), deletion_policy="retain")
         return self._plan_stack(evaluation._replace(stack=rendered._replace(spec=spec)), intent)
@@ -115,6 +115,10 @@ class Planner(NamedTuple):
             active_number=active[0] if active else None,
             targets=self.targets.plan_all(delivery, Mode.DELIVER, state),
         )
+
+
+def _for_a_plan(pinned: PinnedValues | None) -> Request:
+    return Request(shell=False, remote=True, pinned=pinned, shows=True)
 
 
 def _masking_notes(plan: StackPlan, evaluation: Evaluation) -> list[Problem]:

@@ -108,6 +108,10 @@ class Part:
         return beside(self.node.where.document, path)
 
 
+def is_part(annotation: object) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Part)
+
+
 def beside(document: Document | None, path: str) -> Path:
     folder = os.path.dirname(document.path) if document and document.path else os.getcwd()  # noqa: PTH109, PTH120
     return _joined(folder, os.path.expanduser(path))  # noqa: PTH111 - like a shell, it leaves ~old alone

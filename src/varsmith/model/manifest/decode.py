@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar, Union, cast
 from varsmith.language.places import Location
 from varsmith.language.problems import Problem, VarsmithError, did_you_mean, error
 from varsmith.language.values.value import Data, Value
-from varsmith.model.manifest.base import Part
+from varsmith.model.manifest.base import Part, is_part
 from varsmith.model.manifest.fields import Doc, Form, fields_of
 from varsmith.model.manifest.kinds import Kinds
 from varsmith.model.manifest.plugins import PluginSource, PluginSpec
@@ -75,11 +75,7 @@ _layout_of: Callable[[type], _Layout] = cache(_Layout)
 
 def _alternative(union: Form, *, is_map: bool) -> Form:
     present = union.alternatives
-    return next((each for each in present if _is_part(each.type) == is_map), present[0])
-
-
-def _is_part(wanted: object) -> bool:
-    return isinstance(wanted, type) and issubclass(wanted, Part)
+    return next((each for each in present if is_part(each.type) == is_map), present[0])
 
 
 class _Decoder:

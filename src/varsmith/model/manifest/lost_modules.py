@@ -10,11 +10,11 @@ from varsmith.language.regexes import lazy_regex
 from varsmith.language.tuples import NamedTuple
 from varsmith.model.manifest.base import beside
 from varsmith.model.manifest.project import Project
+from varsmith.model.manifest.unread import DOCUMENT_SEPARATOR
 
 # A folder that is written out plainly, or else any other `module`, for which the groups are empty.
 _FOLDER = r"""["']([^"'$%\\\n]+)["']|([^\s"',}$%]+)(?= *(?:[,}#\r\n]|\Z))"""
 _MODULE = lazy_regex(rf"""\bmodule\W+path\W*?:\s*(?:{_FOLDER})|\bmodule["']?\s*:""")
-_SEPARATOR = lazy_regex(r"(?m)^---")
 
 
 class LostModule(NamedTuple):
@@ -47,5 +47,5 @@ def _faulty_texts(project: Project) -> Iterator[tuple[Document, str]]:
 
 def _document_around(file: Document, at: Location) -> str:
     """In a file that is sound YAML, the other documents are not lost."""
-    before, after = _SEPARATOR.split(file.text[: at.start]), _SEPARATOR.split(file.text[at.start :])
+    before, after = map(DOCUMENT_SEPARATOR.split, (file.text[: at.start], file.text[at.start :]))
     return before[-1] + after[0]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 MOST_READ_ANYWAY = 200  # files. So few are read in a moment, and a fault in any of them is told
 
-_SEPARATOR = lazy_regex(r"(?m)^---")
+DOCUMENT_SEPARATOR = lazy_regex(r"(?m)^---")
 _STACK = lazy_regex(r"(?m)^kind: VarStack *\r?$")
 _ONLY_COMMENTS = lazy_regex(r"(?:\s|#.*)*+")
 # Whoever takes a source's value under a name of their own bears on which of other stacks' values are secret.
@@ -29,7 +29,7 @@ def holds_only_other_stacks(text: str, name: str) -> bool:
         return False
     if name in text and re.search(rf"\bname\W+{re.escape(name)}(?![\w.-])", text):
         return False
-    return all(_STACK.search(each) or _ONLY_COMMENTS.fullmatch(each) for each in _SEPARATOR.split(text))
+    return all(_STACK.search(each) or _ONLY_COMMENTS.fullmatch(each) for each in DOCUMENT_SEPARATOR.split(text))
 
 
 class PartlyRead(Mapping[str, "Stack"]):

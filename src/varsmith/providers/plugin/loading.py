@@ -12,8 +12,9 @@ from typing import Literal, Union
 
 from varsmith.language.places import NOWHERE, Location
 from varsmith.language.problems import VarsmithError, did_you_mean, failure
+from varsmith.model.manifest.base import is_part
 from varsmith.model.manifest.fields import Form, fields_of
-from varsmith.plugins import Part, Plugin, SourceSpec, TargetSpec, Value
+from varsmith.plugins import Plugin, SourceSpec, TargetSpec, Value
 
 _ROLES = {"source": SourceSpec, "target": TargetSpec}
 Role = type[SourceSpec] | type[TargetSpec]
@@ -72,7 +73,7 @@ def _can_be_written(form: Form, seen: set[type]) -> bool:
         return len(form.alternatives) == 1 and _can_be_written(form.alternatives[0], seen)
     if form.type is Literal:
         return all(isinstance(each, str) for each in form.choices)
-    if isinstance(form.type, type) and issubclass(form.type, Part):
+    if is_part(form.type):
         if form.type in seen:
             return True
         seen.add(form.type)
