@@ -67,15 +67,6 @@ def service(work, request):
         yield server
 
 
-@pytest.fixture
-def pauses(work):
-    """The pauses that are asked for, none of which is taken."""
-    asked = []
-    work.monkeypatch.setattr(retry.Retrier, "sleep", lambda self, seconds: asked.append(seconds))
-    work.monkeypatch.setattr("varsmith.providers.common.rate.RateLimiter.close_for", lambda self, seconds: None)
-    return asked
-
-
 @pytest.mark.parametrize("opening", [b"HTTP/1.1 200 OK\r\nX-Slow: ", b"HTTP/1.1 200 OK\r\n\r\n"], ids=["head", "body"])
 def test_a_reply_that_trickles_meets_the_deadline(work, service, opening):
     work.monkeypatch.setattr(connection, "DEADLINE_SECONDS", 0.3)

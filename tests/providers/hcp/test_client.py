@@ -318,7 +318,7 @@ def test_reads_are_repeated_and_a_dead_server_is_asked_once_for_all_stacks(work,
     hcp.requests.clear()
     released = threading.Event()
     hcp.chaos = lambda request: lambda request: released.wait(60)
-    work.monkeypatch.setattr(connection, "_SILENCE", httpx2.Timeout(30, read=0.2))
+    work.monkeypatch.setattr(connection, "SILENCE_SECONDS", 0.2)
     assert "timed out" in work.run("plan", code=1).err
     released.set()
     assert len(hcp.requests) <= 1

@@ -218,7 +218,7 @@ def test_vaults_own_proxy_setting_is_followed(work, front):
 
 
 def test_a_silent_vault_times_out(work, front, monkeypatch):
-    monkeypatch.setattr("varsmith.providers.common.connection._SILENCE", 0.05)
+    monkeypatch.setattr("varsmith.providers.common.connection.SILENCE_SECONDS", 0.05)
     front.latency = 3
     assert "timed out" in stopped(work)
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import ssl
 import time
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, wait
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from threading import Event, Thread
@@ -20,7 +21,8 @@ from varsmith.version import VERSION
 
 DEADLINE_SECONDS = 60  # from looking up the host to the reply's last byte
 MAX_REPLY_BYTES = 64 * 2**20  # after decompression
-_SILENCE = httpx2.Timeout(30, connect=10)
+CONNECT_SECONDS, SILENCE_SECONDS = 10, 30
+USER_AGENT = f"varsmith/{VERSION}"
 _POLL_SECONDS = 0.05
 _log = logging.getLogger("varsmith.http")  # never given a body or a header
 
@@ -56,32 +58,76 @@ def open_http(url: str, route: Route, headers: Mapping[str, str], auth: httpx2.A
     tls = route.tls or (system_trust() if url.startswith("https") else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     return httpx2.Client(
         base_url=url,
-        headers={"User-Agent": f"varsmith/{VERSION}", **headers},
+        headers={"User-Agent": USER_AGENT, **headers},
         auth=auth,
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
         verify=verifying_as_go(tls),
         proxy=route.proxy,
-        timeout=_SILENCE,
+        timeout=httpx2.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
         trust_env=not is_loopback(url),  # as in Go's clients, loopback never goes through the environment's proxy
         event_hooks={"request": [name_server] if route.server_name else []},
     )
 
 
-class Connection:
-    """`name` is for messages. After a cancellation, requests are still served for `grace` seconds in all."""
+class BoundedConnection(ABC):
+    """The limits and the errors, whichever library sends a request. `name` is for messages."""
+
+    def __init__(self, name: str, trust_hint: str) -> None:
+        self._name, self._trust_hint = name, trust_hint
+
+    @abstractmethod
+    def exchange(self, method: str, path: str, **request: Any) -> Reply:
+        """Whatever the status."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def _deadline(self) -> float:
+        return time.monotonic() + DEADLINE_SECONDS
+
+    def _stop_if_past(self, deadline: float) -> None:
+        if time.monotonic() > deadline:
+            message = f"no whole answer from {self._name}: timed out after {DEADLINE_SECONDS:g} s"
+            raise ApiError(None, message, lasting=True)
+
+    def _whole(self, chunks: Iterable[bytes], asked: str, deadline: float) -> bytes:
+        content = bytearray()
+        for chunk in chunks:
+            content += chunk
+            self._stop_if_past(deadline)
+            if len(content) > MAX_REPLY_BYTES:
+                message = f"{self._name} answered {asked} with more than {MAX_REPLY_BYTES >> 20} MiB"
+                raise ReplyTooLarge(502, message, lasting=True)
+        return bytes(content)
+
+    def _log_answer(self, method: str, url: str, status: int) -> None:
+        _log.debug("%s %s: %d", method, url.partition("?")[0], status)
+
+    def _no_answer(self, cause: BaseException, *, timed_out: bool) -> ApiError:
+        message = f"no answer from {self._name}: {cause}"
+        if is_certificate_failure(cause):
+            return ApiError(None, message, self._trust_hint, lasting=True)
+        return ApiError(None, message, lasting=timed_out)
+
+    def _odd_token(self) -> ApiError:
+        return ApiError(400, f"the token for {self._name} holds a character that no token has")
+
+
+class Connection(BoundedConnection):
+    """After a cancellation, requests are still served for `grace` seconds in all."""
 
     def __init__(self, http: httpx2.Client, name: str, trust_hint: str, cancelled: Event, grace: float = 0) -> None:
-        self._http, self._name, self._trust_hint = http, name, trust_hint
-        self._cancelled, self._grace = cancelled, grace
+        super().__init__(name, trust_hint)
+        self._http, self._cancelled, self._grace = http, cancelled, grace
         self._grace_ends: float | None = None
 
     def close(self) -> None:
         self._http.close()
 
     def exchange(self, method: str, path: str, **request: Any) -> Reply:
-        """Whatever the status. A lookup or a socket cannot be interrupted, so it gets a thread that we can leave."""
+        """A lookup or a socket cannot be interrupted, so it gets a thread that we can leave."""
         self._stop_if_cancelled()
-        deadline = time.monotonic() + DEADLINE_SECONDS
+        deadline = self._deadline()
         outcome: Future[Reply] = Future()
 
         def work() -> None:
@@ -101,34 +147,15 @@ class Connection:
         return outcome.result()
 
     def _receive(self, method: str, path: str, request: Mapping[str, Any], deadline: float) -> Reply:
-        content = bytearray()
         try:
             with self._http.stream(method, path, **request) as response:
-                for chunk in response.iter_bytes():
-                    content += chunk
-                    self._stop_if_past(deadline)
-                    if len(content) > MAX_REPLY_BYTES:
-                        asked = f"{method} {response.url.path}"
-                        message = f"{self._name} answered {asked} with more than {MAX_REPLY_BYTES >> 20} MiB"
-                        raise ReplyTooLarge(502, message, lasting=True)
+                content = self._whole(response.iter_bytes(), f"{method} {response.url.path}", deadline)
+        except httpx2.LocalProtocolError:  # its text quotes the header
+            raise self._odd_token() from None
         except httpx2.HTTPError as cause:
-            raise self._no_answer(cause) from None
-        if _log.isEnabledFor(logging.DEBUG):
-            _log.debug("%s %s: %d", method, response.url.copy_with(query=None), response.status_code)
-        return Reply(method, response.url.path, response.status_code, response.headers, bytes(content))
-
-    def _no_answer(self, cause: httpx2.HTTPError) -> ApiError:
-        if isinstance(cause, httpx2.LocalProtocolError):  # its text quotes the header
-            return ApiError(400, f"the token for {self._name} holds a character that no token has")
-        message = f"no answer from {self._name}: {cause}"
-        if is_certificate_failure(cause):
-            return ApiError(None, message, self._trust_hint, lasting=True)
-        return ApiError(None, message, lasting=isinstance(cause, httpx2.TimeoutException))
-
-    def _stop_if_past(self, deadline: float) -> None:
-        if time.monotonic() > deadline:
-            message = f"no whole answer from {self._name}: timed out after {DEADLINE_SECONDS:g} s"
-            raise ApiError(None, message, lasting=True)
+            raise self._no_answer(cause, timed_out=isinstance(cause, httpx2.TimeoutException)) from None
+        self._log_answer(method, str(response.url), response.status_code)
+        return Reply(method, response.url.path, response.status_code, response.headers, content)
 
     def _stop_if_cancelled(self) -> None:
         if not self._cancelled.is_set():
@@ -137,16 +164,3 @@ class Connection:
             self._grace_ends = time.monotonic() + self._grace
         if time.monotonic() >= self._grace_ends:
             raise Interrupted
-
-
-class DirectConnection(Connection):
-    """For a trusted server, in a process that cancels nothing. A thread for each request would add half to its cost.
-
-    Connecting, silence and the reply are bounded as ever. Only the resolver bounds a lookup.
-    """
-
-    def __init__(self, http: httpx2.Client, name: str, trust_hint: str) -> None:
-        super().__init__(http, name, trust_hint, Event())
-
-    def exchange(self, method: str, path: str, **request: Any) -> Reply:
-        return self._receive(method, path, request, time.monotonic() + DEADLINE_SECONDS)

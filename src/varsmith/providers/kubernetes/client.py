@@ -14,11 +14,12 @@ import msgspec
 from varsmith.language.problems import failure
 from varsmith.language.tuples import NamedTuple
 from varsmith.providers.common.addresses import ApiError, Interrupted, ReplyTooLarge, segment
-from varsmith.providers.common.connection import Connection, DirectConnection, Reply
+from varsmith.providers.common.connection import BoundedConnection, Connection, Reply
 from varsmith.providers.common.http import NOT_OF_THAT_SHAPE
 from varsmith.providers.common.paging import PageGuard
 from varsmith.providers.common.retry import Retrier, Trouble, asked_wait
 from varsmith.providers.kubernetes import replies as kube_replies
+from varsmith.providers.kubernetes.direct import DirectConnection, is_direct
 from varsmith.providers.kubernetes.kubeconfig import ClusterLogin
 from varsmith.providers.kubernetes.login import TRUST_HINT, login_failure, open_cluster
 
@@ -98,7 +99,7 @@ class KubernetesClient:
     guesses = False  # `recall` may give what is out of date
 
     def __init__(
-        self, login: ClusterLogin, retrier: Retrier | None = None, connection: Connection | None = None
+        self, login: ClusterLogin, retrier: Retrier | None = None, connection: BoundedConnection | None = None
     ) -> None:
         self.login = login
         self.namespace = login.config.namespace
@@ -110,9 +111,10 @@ class KubernetesClient:
         )
 
     def direct(self) -> KubernetesClient:
-        """Another client, whose requests cost less and cannot be abandoned."""
-        connection = DirectConnection(open_cluster(self.login), self._name, TRUST_HINT)
-        return KubernetesClient(self.login, self.retrier, connection)
+        """A client whose requests cost less and cannot be abandoned, if the way to the cluster allows that."""
+        if not is_direct(self.login):
+            return self
+        return KubernetesClient(self.login, self.retrier, DirectConnection(self.login, self._name))
 
     def close(self) -> None:
         self.connection.close()
@@ -197,8 +199,7 @@ class KubernetesClient:
         media_type: str = "application/json",
     ) -> Reply:
         """A throttled request was never acted on, so any may be repeated. After another failure, only a read is."""
-        # Whole, since the HTTP client would parse it again for each part that it had to add.
-        url = f"{self.server.rstrip('/')}{path}?{urlencode(query or {})}".removesuffix("?")
+        target = f"{path}?{urlencode(query)}" if query else path
         request: Json = {}
         if body is not None:
             request |= {"content": msgspec.json.encode(body), "headers": {"Content-Type": media_type}}
@@ -206,7 +207,7 @@ class KubernetesClient:
         def attempt() -> Reply:
             _log.debug("%s", call.action)
             try:
-                reply = self.connection.exchange(method, url, **request)
+                reply = self.connection.exchange(method, target, **request)
             except (Interrupted, ReplyTooLarge):
                 raise
             except ApiError as cause:

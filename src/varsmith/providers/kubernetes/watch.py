@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from enum import Enum
@@ -10,6 +9,7 @@ from threading import Event
 
 import httpx2
 import lightkube
+import msgspec
 
 from varsmith.language.problems import failure
 from varsmith.providers.common.addresses import segment
@@ -71,7 +71,7 @@ class Watch:
                     self._follow()
                 except _Refused as refusal:
                     self._fail(refusal.status)
-                except (httpx2.HTTPError, lightkube.ConfigError, OSError, json.JSONDecodeError):
+                except (httpx2.HTTPError, lightkube.ConfigError, OSError, msgspec.DecodeError):
                     self._fail(None)
                 stopping.wait(min(_FIRST_PAUSE * 2 ** len(self._failures), _MAX_PAUSE))
 
@@ -108,7 +108,7 @@ class Watch:
             response = self._http.get(self._path, params=query)
             if not response.is_success:
                 raise _Refused(response.status_code)
-            page = response.json()
+            page = msgspec.json.decode(response.content)
             yield page
             if not page["metadata"].get("continue"):
                 return
@@ -126,7 +126,7 @@ class Watch:
                 raise _Refused(response.status_code)
             self._failures = []
             for line in _lines(response.iter_bytes()):
-                self._take(json.loads(line))
+                self._take(msgspec.json.decode(line))
 
     def _take(self, event: Json) -> None:
         assert self._objects is not None
