@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.bare_client import LEASE, BareStack, connect
+from benchmarks.bare_client import LEASE, BareStack, through_httpx, through_the_operators_connection
 from benchmarks.harness import Figure
 from tests.servers.kube import Cluster
 from tests.servers.operator import API, HOME, Replica, Tenant, cluster_layer, data_of, install
@@ -107,11 +107,16 @@ def operators_round(cluster, operator, edition):
     return seconds, for_each_stack(cluster.requests(*WRITING) - writes), reads.total() / STACKS
 
 
-def bare_round(cluster, stacks, edition):
+def bare_round(cluster, fleet, connect, edition, expected_writes):
     """With no operator running, whose watches would slow it."""
-    writes, began = cluster.requests(*WRITING), time.perf_counter()
-    for_all(lambda each: each.deliver(edition), stacks)
-    return time.perf_counter() - began, for_each_stack(cluster.requests(*WRITING) - writes)
+    with connect(cluster) as send:
+        stacks = BareStack.all_of(cluster, send, fleet)
+        before, began = cluster.requests(*WRITING), time.perf_counter()
+        for_all(lambda each: each.deliver(edition), stacks)
+        seconds = time.perf_counter() - began
+    writes = for_each_stack(cluster.requests(*WRITING) - before)
+    assert writes == expected_writes, (writes, expected_writes)
+    return seconds
 
 
 def idle_writes(cluster):
@@ -135,6 +140,7 @@ def idle_writes(cluster):
 class Turn(NamedTuple):
     seconds: float
     bare_seconds: float
+    lighter_seconds: float
     writes: int
     reads: float
     megabytes: float
@@ -147,10 +153,13 @@ def take_turns(cluster, fleet, edition):
         await_all_ready(cluster)
         seconds, writes, reads = operators_round(cluster, operator, edition + 1)
         megabytes = peak_megabytes(operator)
-    with connect(cluster) as http:
-        bare_seconds, bare_writes = bare_round(cluster, BareStack.all_of(cluster, http, fleet), 1000 + edition)
-    assert writes == bare_writes, (writes, bare_writes)
-    return Turn(seconds, bare_seconds, writes.total(), reads, megabytes)
+    bare = bare_round(cluster, fleet, through_httpx, 1000 + edition, writes)
+    lighter = bare_round(cluster, fleet, through_the_operators_connection, 1001 + edition, writes)
+    return Turn(seconds, bare, lighter, writes.total(), reads, megabytes)
+
+
+def in_words(ratios):
+    return f"{statistics.median(ratios):.2f} times ({', '.join(f'{each:.2f}' for each in ratios)})"
 
 
 def run(folder):
@@ -166,11 +175,12 @@ def run(folder):
         yield idle_writes(cluster)
         turns = [take_turns(cluster, fleet, 2 + 2 * number) for number in range(ROUNDS)]
     middle = Turn(*map(statistics.median, zip(*turns, strict=True)))
-    ratios = sorted(turn.seconds / turn.bare_seconds for turn in turns)
-    ratio, megabytes = statistics.median(ratios), max(turn.megabytes for turn in turns)
+    ratios, megabytes = [turn.seconds / turn.bare_seconds for turn in turns], max(turn.megabytes for turn in turns)
     what = f"a ClusterVarLayer's edit to {STACKS:,} stacks in {NAMESPACES} namespaces"
-    measured = f"{middle.seconds:.1f} s, {ratio:.2f} times a bare client's time ({ratios[0]:.2f} to {ratios[-1]:.2f})"
-    yield Figure(what, measured, "at most 1.5 times", ratio <= 1.5)
+    measured = f"{middle.seconds:.1f} s; beside a bare client, {in_words(ratios)}"
+    yield Figure(what, measured, "at most 1.5 times", statistics.median(ratios) <= 1.5)
+    ratios = [turn.seconds / turn.lighter_seconds for turn in turns]
+    yield Figure("beside a bare client on the operator's own connection", in_words(ratios))
     yield Figure("writes for each stack", str(middle.writes), "under 8", middle.writes < 8)
     yield Figure("reads for each stack", f"{middle.reads:.1f}")
     yield Figure("the operator's peak memory", f"{megabytes:.0f} MB", "under 250 MB", megabytes < 250)
