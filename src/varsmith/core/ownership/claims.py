@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 from varsmith.language.problems import failure
 from varsmith.language.regexes import lazy_regex
@@ -43,5 +44,6 @@ def write_claims(claims: Mapping[str, Claim]) -> str:
     return "\n".join(tagged(key, claim, _NO_LIMIT) for key, claim in sorted(claims.items()))
 
 
-def read_claims(text: str) -> dict[str, Claim]:
+@lru_cache(maxsize=16)  # a delivery asks four times
+def read_claims(text: str) -> Mapping[str, Claim]:
     return {key: claim for key, claim in map(untagged, text.splitlines()) if claim}
