@@ -8,12 +8,38 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from threading import Event, Thread
+from threading import Event, Lock, Thread, Timer
 
 from varsmith.providers.common.addresses import ApiError
 from varsmith.providers.kubernetes.client import LEASE, Json, KubernetesClient
 
 _NOTE = "varsmith.dev/left-at"
+_BATCH_SECONDS = 0.25
+
+
+class _Batches:
+    """Calls what it is given a little later, with one thread for all that comes meanwhile."""
+
+    def __init__(self) -> None:
+        self._guard = Lock()
+        self._waiting: list[Callable[[], None]] = []
+
+    def add(self, call: Callable[[], None]) -> None:
+        with self._guard:
+            if not self._waiting:
+                timer = Timer(_BATCH_SECONDS, self._call_all)
+                timer.daemon = True
+                timer.start()
+            self._waiting.append(call)
+
+    def _call_all(self) -> None:
+        with self._guard:
+            waiting, self._waiting = self._waiting, []
+        for call in waiting:
+            call()
+
+
+_soon = _Batches()
 
 
 class Lease:
@@ -31,7 +57,7 @@ class Lease:
         self._on_loss = on_loss
         self._renewed = float("-inf")
         self._released = Event()
-        self._keeper: Thread | None = None
+        self._renewing = Lock()
         self._metadata: Json = {}  # as of our last write
         self.note: str | None = None  # from `leave`, if nobody has held it since
 
@@ -44,8 +70,10 @@ class Lease:
         """Try once. If it succeeds, the lease is renewed in the background until `release`."""
         if not (self._take_if_free() or self._claim()):
             return False
-        self._keeper = Thread(target=self._keep, daemon=True)
-        self._keeper.start()
+        if self._on_loss:
+            self._start_keeper()
+        else:
+            _soon.add(self._start_keeper)  # most locks are released by then, and never need a thread
         return True
 
     def release(self) -> None:
@@ -63,9 +91,8 @@ class Lease:
     def _stop_renewing(self) -> bool:
         """Whether it is still ours to give up."""
         self._released.set()
-        if self._keeper:
-            self._keeper.join()
-        return self.held
+        with self._renewing:
+            return self.held
 
     def _take_if_free(self) -> bool:
         """In one request, if it is as we expect: absent, or for a long-lived client as it was left."""
@@ -103,11 +130,15 @@ class Lease:
         self._renewed, self._metadata = started, _identity(written)
         return True
 
+    def _start_keeper(self) -> None:
+        if not self._released.is_set():
+            Thread(target=self._keep, daemon=True).start()
+
     def _keep(self) -> None:
         while not self._released.wait(self.seconds / 5):
             # A holder that cannot reach the API server cannot write to it either, so it need not give way yet.
-            with suppress(ApiError):
-                if not self._claim():
+            with self._renewing, suppress(ApiError):
+                if not self._released.is_set() and not self._claim():
                     self._renewed = float("-inf")
                     if self._on_loss:
                         self._on_loss()

@@ -29,7 +29,7 @@ def key_digest(keyring: Keyring, name: str, encoded: str) -> str:
     return keyring.digest(name, encoded)[:20]
 
 
-def claims_in(secret: Mapping[str, Any]) -> dict[str, dict[str, Claim]]:
+def claims_in(secret: Mapping[str, Any]) -> dict[str, Mapping[str, Claim]]:
     """By annotation, of which each stack has one, and then by key."""
     annotations = secret["metadata"].get("annotations") or {}
     return {name: read_claims(text) for name, text in annotations.items() if name.startswith(ANNOTATION_PREFIX)}
