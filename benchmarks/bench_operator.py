@@ -19,7 +19,7 @@ from tests.support import config_map, stack
 
 STACKS = int(os.environ.get("BENCH_STACKS", "1000"))
 NAMESPACES, WORKERS = STACKS // 10, 4
-ROUNDS = int(os.environ.get("BENCH_ROUNDS", "5"))
+ROUNDS = int(os.environ.get("BENCH_ROUNDS", "7"))
 PATIENCE = 1800
 WRITING = ("POST", "PUT", "PATCH", "APPLY", "DELETE")
 
