@@ -148,7 +148,7 @@ def test_a_write_with_no_answer_is_not_repeated_and_a_read_is(server, connect):
     assert (caught.value.uncertain, login_seen(kube), len(server.writes)) == (True, "Bearer plain", 1)
 
 
-@pytest.mark.parametrize("spelling", ["Retry_After", "retry_after"])
+@pytest.mark.parametrize("spelling", ["Retry_After", "retry_after", "X_RateLimit_Reset"])
 def test_a_throttled_request_waits_as_it_is_told(server, connect, pauses, spelling):
     server.fault("GET", "", Raw.of({}, 429, **{spelling: 7}))
     assert (login_seen(connect()), pauses) == ("Bearer plain", [7])

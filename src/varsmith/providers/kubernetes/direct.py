@@ -100,7 +100,7 @@ class DirectConnection(BoundedConnection):
         if link.sock:
             self._idle.append(_Idle(link, time.monotonic()))
         self._log_answer(method, f"https://{self._host}{path}", response.status)
-        return Reply(method, path, response.status, {name.title(): each for name, each in response.getheaders()}, body)
+        return Reply(method, path, response.status, httpx2.Headers(response.getheaders(), encoding="latin-1"), body)
 
     def _reusable(self) -> HTTPSConnection | None:
         """The oldest first, so that those of a busy spell are closed after it."""
