@@ -85,6 +85,20 @@ def estate(hcp):
     return hcp
 
 
+def test_the_first_plan_says_that_no_value_changes(work, estate):
+    imported(work)
+    counts = re.search(r"(\d+) to change, .* (\d+) variables will only be adopted", work.run("plan").out)
+    assert counts[1] == counts[2] == str(len(adopts_and_changes_nothing(work, estate)))
+
+
+def test_a_value_that_differs_or_is_masked_is_not_said_to_stay(work, hcp):
+    put(hcp, "prod", owner="platform", size="small", password="s3cret")
+    entries = [{"name": "password", "value": "s3cret", "sensitive": True}]
+    targets = [{"workspace": {"organization": "acme", "name": "prod"}}]
+    work.manifests(stack(values={"owner": "platform", "size": "large"}, vars=entries, targets=targets))
+    assert "3 to change, 0 to delete, in 1 stack. 1 variable will only be adopted" in work.run("plan").out
+
+
 def test_tags_become_labels_sets_layers_and_repeats_are_said_once(work, estate):
     ran = imported(work)
     assert "Imported 3 workspaces, with 3 variable sets and 2 shared layers." in ran.err
