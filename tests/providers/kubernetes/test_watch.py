@@ -1,5 +1,6 @@
-"""The list and watch, on a real API server."""
+"""The list and watch, on a real API server, and on a small one for refusals."""
 
+import os
 import socket
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
@@ -7,6 +8,8 @@ from threading import Event, Thread
 
 import pytest
 
+from tests.providers.kubernetes.test_client import ApiServer, configure
+from tests.servers.http import Raw
 from tests.servers.kube import Cluster
 from tests.servers.operator import PATIENCE, Tenant
 from tests.support import config_map
@@ -117,3 +120,38 @@ def test_a_connection_that_falls_silent_is_replaced(tenant, tmp_path, caplog):
             tenant.apply(config_map("during"))
             assert told(1) == [("ADDED", "during", None)]
     assert "were cut off" in caplog.text
+
+
+class Attempts:
+    """In place of `stopping`: it allows so many, with no pause, and notes whether the watch counted as tried."""
+
+    def __init__(self, watch, count):
+        self.watch, self.count, self.tried = watch, count, []
+
+    def is_set(self):
+        return len(self.tried) == self.count
+
+    def wait(self, seconds):
+        self.tried.append(self.watch.tried.is_set())
+
+
+@pytest.mark.parametrize(
+    ("statuses", "tried", "warned_of"),
+    [
+        ([429] * 3, [False] * 3, []),
+        ([429] * 9, [False] * 3 + [True] * 6, [429]),
+        ([429, 403, 403, 500], [False, True, True, True], [403, 500]),
+    ],
+)
+def test_throttling_is_a_failure_only_if_it_lasts(work, caplog, statuses, tried, warned_of):
+    with ApiServer(tls=True) as server:
+        configure(work, server)
+        for status in statuses:
+            server.fault("GET", "", Raw.of({}, status))
+        watch = Watch(find_login(DiskFiles(), os.environ, None), CONFIG_MAP, "north", print, {})
+        watch.run(attempts := Attempts(watch, len(statuses)))
+    assert attempts.tried == tried
+    assert [each.getMessage() for each in caplog.records if each.name == "varsmith.watch"] == [
+        f"the watches were refused with status {status} for ConfigMaps in namespace north, and try again"
+        for status in warned_of
+    ]

@@ -21,6 +21,7 @@ _log = logging.getLogger("varsmith.watch")
 _PAGE = 200
 _FIRST_PAUSE, _MAX_PAUSE = 0.25, 5.0
 _MAX_NOT_FOUND = 5  # an API server that is starting may not know a custom kind yet
+_MAX_THROTTLED = 3  # it answers 429 while it fills its cache of a kind, as after every install
 
 
 class Seen(Enum):
@@ -59,6 +60,7 @@ class Watch:
         self._version = ""  # where to go on from; empty if it must list first
         self._objects: dict[tuple[str, str], str] | None = None  # each one's resourceVersion; None until listed
         self._failures: list[int | None] = []  # the latest statuses since the last success; None for no answer
+        self._throttled = 0  # the 429s since the last success
 
     def run(self, stopping: Event) -> None:
         """Raises only if the cluster no longer has this kind. A right or a namespace that is lost may come back."""
@@ -73,9 +75,12 @@ class Watch:
                     self._fail(refusal.status)
                 except (httpx2.HTTPError, lightkube.ConfigError, OSError, msgspec.DecodeError):
                     self._fail(None)
-                stopping.wait(min(_FIRST_PAUSE * 2 ** len(self._failures), _MAX_PAUSE))
+                stopping.wait(min(_FIRST_PAUSE * 2 ** (len(self._failures) + self._throttled), _MAX_PAUSE))
 
     def _fail(self, status: int | None) -> None:
+        if status == 429 and self._throttled < _MAX_THROTTLED:
+            self._throttled += 1
+            return
         self.tried.set()
         self._version = ""  # even a version that has not expired can be unknown to a restored cluster
         if status == 410:
@@ -124,7 +129,7 @@ class Watch:
         with self._http.stream("GET", self._path, params=query) as response:
             if not response.is_success:
                 raise _Refused(response.status_code)
-            self._failures = []
+            self._failures, self._throttled = [], 0
             for line in _lines(response.iter_bytes()):
                 self._take(msgspec.json.decode(line))
 
