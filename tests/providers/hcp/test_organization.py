@@ -8,7 +8,7 @@ import yaml
 
 from tests.providers.hcp.test_import import AWKWARD
 from tests.servers.hcp_imitations import OtfServer
-from tests.services import applied, serving_hcp
+from tests.services import applied, serving_hcp, workspace
 from tests.support import layer, stack, variables
 from varsmith.language.hcl.evaluate import read_literal
 from varsmith.language.places import NOWHERE
@@ -94,8 +94,7 @@ def test_the_first_plan_says_that_no_value_changes(work, estate):
 def test_a_value_that_differs_or_is_masked_is_not_said_to_stay(work, hcp):
     put(hcp, "prod", owner="platform", size="small", password="s3cret")
     entries = [{"name": "password", "value": "s3cret", "sensitive": True}]
-    targets = [{"workspace": {"organization": "acme", "name": "prod"}}]
-    work.manifests(stack(values={"owner": "platform", "size": "large"}, vars=entries, targets=targets))
+    work.manifests(stack(values={"owner": "platform", "size": "large"}, vars=entries, targets=[workspace()]))
     assert "3 to change, 0 to delete, in 1 stack. 1 variable will only be adopted" in work.run("plan").out
 
 
@@ -395,9 +394,9 @@ def test_a_random_organization_resolves_as_its_runs_do_and_is_left_as_it_was(wor
     imported(work, *words)
     chosen = [each for each in hcp.workspaces.values() if not words or "eu" in each.tags]
     assert {name for name in documents(work, "VarStack") if not name.startswith("set-")} == {e.name for e in chosen}
-    for workspace in chosen:
-        resolved = work.values(workspace.name)
-        for holder, winner in hcp._winners(workspace):
+    for one in chosen:
+        resolved = work.values(one.name)
+        for holder, winner in hcp._winners(one):
             if winner.category == "terraform" and is_carried(holder, winner.key):
                 assert resolved[winner.key] == meaning(winner)
     adopts_and_changes_nothing(work, hcp)
@@ -411,7 +410,7 @@ def test_a_random_organization_resolves_as_its_runs_do_and_is_left_as_it_was(wor
             if "[varsmith:" in (variable.description or ""):
                 assert is_carried(holder, variable.key)
                 assert all(each in chosen for each in served)
-    for workspace in chosen:
-        for holder, winner in hcp._winners(workspace):
-            if holder is workspace and is_carried(holder, winner.key):
+    for one in chosen:
+        for holder, winner in hcp._winners(one):
+            if holder is one and is_carried(holder, winner.key):
                 assert "[varsmith:" in winner.description

@@ -171,14 +171,14 @@ def summary(plan: Plan) -> str:
     parts += [f"{signs['<']} to release"] if signs["<"] else []
     if unknown := sum(len(stack.unknowns) for stack in changing):
         parts.append(f"{unknown} not known yet")
-    kept = sum(_adopts_as_it_is(change.shown()) for change in changes)
+    kept = sum(_keeps_its_value(change.shown()) for change in changes if change.action is Action.ADOPT)
     adopted = f" {count(kept, 'variable')} will only be adopted, with no change of value." if kept else ""
     return f"Plan {plan.digest}: {', '.join(parts)}, in {count(len(changing), 'stack')}.{adopted}{failed}"
 
 
-def _adopts_as_it_is(change: Change) -> bool:
+def _keeps_its_value(change: Change) -> bool:
     """Never said of a masked value, since that would tell what it equals."""
-    if change.action is not Action.ADOPT or change.hides_before or not (change.before and change.after):
+    if change.hides_before or not (change.before and change.after):
         return False
     return change.before.value.same(change.after.value)
 
